@@ -1,0 +1,96 @@
+//! What every service needs to know about references and Handoff content.
+
+use std::collections::HashSet;
+
+use crate::*;
+
+/// The family of Handoffs, and the id of a Scope's own.
+pub const HANDOFF: &str = "handoff";
+
+impl SourceRef {
+    pub fn content(source_id: &str) -> Self {
+        Self { name: Source::SOURCE_TYPE.into(), source_id: source_id.into() }
+    }
+}
+
+impl ArtifactRef {
+    /// A revision of a Scope's own Handoff. Revision 0 is none.
+    pub fn handoff(revision: i64) -> Option<Self> {
+        (revision > 0).then(|| Self { family: HANDOFF.into(), artifact_id: HANDOFF.into(), revision })
+    }
+
+    pub fn is_own_handoff(&self) -> bool {
+        self.family == HANDOFF && self.artifact_id == HANDOFF
+    }
+
+    pub fn revision_of(reference: &Option<Self>) -> i64 {
+        reference.as_ref().map_or(0, |reference| reference.revision)
+    }
+}
+
+impl Citation {
+    pub fn source(source_id: &str) -> Self {
+        Self { kind: CitationKind::Source.into(), source_ref: Some(SourceRef::content(source_id)), artifact_ref: None }
+    }
+
+    pub fn artifact(reference: ArtifactRef) -> Self {
+        Self { kind: CitationKind::Artifact.into(), source_ref: None, artifact_ref: Some(reference) }
+    }
+}
+
+impl Claim {
+    /// A claim that is `verified` exactly when it has evidence.
+    pub fn new(text: impl Into<String>, evidence: Vec<Citation>) -> Self {
+        let basis = if evidence.is_empty() { ClaimBasis::Declared } else { ClaimBasis::Verified };
+        Self { text: text.into(), basis: basis.into(), evidence }
+    }
+}
+
+impl HandoffContent {
+    /// The citations that count as evidence, each once, in order of appearance. An omission's does not count.
+    pub fn citations(&self) -> Vec<&Citation> {
+        distinct(self.state.iter().chain(&self.next_action).flat_map(|statement| &statement.citations))
+    }
+
+    /// One check for each statement, so that a lost citation spoils only its own.
+    pub fn evidence_checks(&self, missing: &[Citation]) -> Vec<EvidenceCheck> {
+        let state = self.state.iter().zip(0..).map(|(statement, index)| (statement, ClaimKind::State, Some(index)));
+        let next = self.next_action.iter().map(|statement| (statement, ClaimKind::NextAction, None));
+        let check = |(statement, claim, state_index): (&Statement, ClaimKind, Option<i64>)| {
+            let lost = distinct(statement.citations.iter().filter(|citation| missing.contains(citation)));
+            let status = if lost.is_empty() { EvidenceStatus::Available } else { EvidenceStatus::Unavailable };
+            let unavailable_evidence = lost.into_iter().cloned().collect();
+            EvidenceCheck { claim: claim.into(), state_index, status: status.into(), unavailable_evidence }
+        };
+        state.chain(next).map(check).collect()
+    }
+
+    pub fn next_text(&self) -> Option<&str> {
+        self.next_action.as_ref().map(|next| next.text.as_str())
+    }
+}
+
+fn distinct<'a>(citations: impl Iterator<Item = &'a Citation>) -> Vec<&'a Citation> {
+    // Neighbours mostly cite the same boundary, and comparing is cheaper than hashing.
+    let mut citations: Vec<_> = citations.collect();
+    citations.dedup();
+    if citations.len() > 2 {
+        let mut seen = HashSet::new();
+        citations.retain(|citation| seen.insert(*citation));
+    }
+    citations
+}
+
+impl ScopeSelection {
+    pub fn all() -> Self {
+        Self { mode: SelectionMode::All.into(), ..Self::default() }
+    }
+
+    pub fn exact(scope_ids: Vec<String>) -> Self {
+        Self { mode: SelectionMode::Exact.into(), scope_ids, root_scope_id: None }
+    }
+
+    pub fn subtree(root_scope_id: &str) -> Self {
+        Self { mode: SelectionMode::Subtree.into(), scope_ids: Vec::new(), root_scope_id: Some(root_scope_id.into()) }
+    }
+}
