@@ -1,0 +1,41 @@
+//! End-to-end tests of the `powercontext` binary, through its HTTP API. Run them with `tests/run e2e`.
+//!
+//! | Variable | Meaning |
+//! |---|---|
+//! | `POWERCONTEXT_BIN` | The binary |
+//! | `POWERCONTEXT_TEST_DEPLOYMENT` | `sqlite`: one process. `oceanbase`: six, with a database for each service |
+//! | `POWERCONTEXT_TEST_OCEANBASE_SOCKET` | The socket that `tests/oceanbase.py` prints |
+//! | `POWERCONTEXT_TEST_SEED` | Another seed for the random tests |
+//!
+//! Tests share one deployment and keep apart by Scope. One that needs other flags starts more processes on the shared
+//! databases, and one that needs a whole catalog, or damages a database, has its own.
+
+mod activity;
+mod adapters;
+mod artifacts;
+mod bindings;
+mod compare;
+mod context;
+mod fuzz;
+mod guards;
+mod handoff;
+mod isolation;
+mod limits;
+mod markdown;
+mod migrations;
+mod observations;
+mod periodic;
+mod profiles;
+mod publication;
+mod replay;
+mod report;
+mod repository;
+mod scenarios;
+mod scopes;
+mod statistics;
+mod storage;
+mod summary;
+mod support;
+mod wire;
+mod work;
+mod workspaces;
