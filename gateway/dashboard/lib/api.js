@@ -1,0 +1,100 @@
+// Calls to the public API, and the tab's token.
+
+import { redraw } from "./dom.js";
+import { tab } from "./storage.js";
+import { hasWord, t } from "./words.js";
+
+// Longer than the server's own deadlines, whose errors say more.
+const TIMEOUT = 45_000;
+
+export class ApiError extends Error {
+  /** @param {number} status @param {{code: string, message?: string, details?: any}} error */
+  constructor(status, { code, message, details }) {
+    super(message ?? code);
+    this.status = status;
+    this.code = code;
+    this.details = details;
+  }
+}
+
+export const session = {
+  /** @type {string | null} */
+  token: tab.get("token"),
+  /** The server wants a token that this tab does not have. */
+  locked: false,
+  /** It refused the one that was given. */
+  refused: false,
+  calls: new AbortController(),
+};
+
+/** Signs in, or out with null. Replies to calls that were made before are dropped. @param {string | null} token */
+export function useToken(token, refused = false) {
+  session.calls.abort();
+  Object.assign(session, { token, refused, locked: token === null, calls: new AbortController() });
+  tab.set("token", token);
+  redraw();
+}
+
+/** Whether a call failed only because nobody wants its reply any more. @param {unknown} error */
+export const dropped = (error) => error instanceof DOMException && error.name === "AbortError";
+
+/** @typedef {{signal?: AbortSignal, headers?: Record<string, string>}} CallOptions */
+
+/** A POST if there is a body, else a GET. @param {string} path @param {object | null} body @param {CallOptions} options */
+export async function send(path, body, { signal, headers } = {}) {
+  const wanted = AbortSignal.any([session.calls.signal, ...(signal ? [signal] : [])]);
+  let response, text;
+  try {
+    response = await fetch(path, {
+      method: body ? "POST" : "GET",
+      body: body && JSON.stringify(body),
+      headers: {
+        ...headers,
+        ...(body && { "Content-Type": "application/json" }),
+        ...(session.token && { Authorization: `Bearer ${session.token}` }),
+      },
+      credentials: "same-origin",
+      signal: AbortSignal.any([wanted, AbortSignal.timeout(TIMEOUT)]),
+    });
+    text = await response.text();
+  } catch {
+    wanted.throwIfAborted();
+    throw new ApiError(0, { code: "unreachable" });
+  }
+  if (response.status === 401 && !wanted.aborted) useToken(null, session.token !== null);
+  wanted.throwIfAborted();
+  if (response.status < 400) return { text, headers: response.headers };
+  // A proxy's error has no envelope.
+  throw new ApiError(response.status, parse(text)?.error ?? { code: "unreachable" });
+}
+
+/** The reply's JSON, or null if it has no body. @param {string} path @param {object | null} body @param {CallOptions} [options] */
+export async function call(path, body = null, options) {
+  const { text } = await send(path, body, options);
+  return text ? JSON.parse(text) : null;
+}
+
+/** The value of JSON text, or undefined. @param {string} text */
+export function parse(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A path under a Scope. @param {...(string | number)} segments */
+export const scopePath = (...segments) => `/v1/scopes/${segments.map(encodeURIComponent).join("/")}`;
+
+/** An id that makes a write safe to retry. `randomUUID` is missing over plain HTTP. @param {string} kind */
+export function newId(kind) {
+  const bytes = Array.from(crypto.getRandomValues(new Uint8Array(10)), (byte) => byte.toString(16).padStart(2, "0"));
+  return `dashboard-${kind}-${bytes.join("")}`;
+}
+
+/** What went wrong, in the reader's language where the code alone says it. @param {unknown} error */
+export function explain(error) {
+  if (!(error instanceof ApiError)) return String(error);
+  if (hasWord(`ui.error.${error.code}`)) return t(`ui.error.${error.code}`);
+  return error.status === 503 ? t("ui.error.unavailable") : error.message;
+}

@@ -1,0 +1,83 @@
+// Before and after, field by field: for a period, for two exports, and for two revisions.
+
+import { titleOf } from "../lib/catalog.js";
+import { h } from "../lib/dom.js";
+import { hasWord, t } from "../lib/words.js";
+import { icon } from "./icons.js";
+import { facts, nothing, panel, revisionName, rows, scopeLink } from "./kit.js";
+import { status } from "./status.js";
+
+/** Fields whose values are terms, with their families. @type {Record<string, string>} */
+const TERMS = { disposition: "work_status", transfer_state: "transfer_state", outcome_state: "outcome_state", kind: "kind" };
+const SCOPE_FIELDS = ["parent_scope_id", "context_references"];
+
+const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
+
+/** `text` with the stretch in which it differs from `other` marked. @param {string} text @param {string | null} other */
+function marked(text, other) {
+  const [words, others] = [text, other ?? ""].map((part) => Array.from(segmenter.segment(part), ({ segment }) => segment));
+  const shorter = Math.min(words.length, others.length);
+  let [head, tail] = [0, 0];
+  while (head < shorter && words[head] === others[head]) head++;
+  while (head + tail < shorter && words.at(-1 - tail) === others.at(-1 - tail)) tail++;
+  if (head + tail === 0) return text;
+  const end = words.length - tail;
+  return [words.slice(0, head).join(""), end > head && h("mark", words.slice(head, end).join("")), words.slice(end).join("")];
+}
+
+/** @param {"del" | "ins"} tag @param {import("../lib/dom.js").Child} content */
+const line = (tag, content) => h(`${tag}.line`, h("span.sign", tag === "del" ? "−" : "+"), h("span.prose", content));
+
+/** @param {import("../lib/dom.js").Child} before @param {import("../lib/dom.js").Child} after */
+export const transition = (before, after) => h("span.transition", before, icon("arrow"), h("span.unseen", "→"), after);
+
+/** @param {FieldChange} change */
+function difference({ field, before, after, added, removed }) {
+  const family = TERMS[field];
+  if (family) {
+    /** @param {string | null} value */
+    const term = (value) => {
+      const key = `${family}.${value}`;
+      if (!hasWord(key) || t(key) === "—") return h("span.muted", t("ui.none"));
+      return family === "kind" ? t(key) : status(family, value ?? "");
+    };
+    return transition(term(before), term(after));
+  }
+  const name = SCOPE_FIELDS.includes(field) ? titleOf : (/** @type {string} */ text) => text;
+  return [
+    before && line("del", marked(name(before), after && name(after))),
+    after && line("ins", marked(name(after), before && name(before))),
+    removed.map((text) => line("del", name(text))),
+    added.map((text) => line("ins", name(text))),
+  ];
+}
+
+/** @param {FieldChange[]} changes */
+export const fieldChanges = (changes) => h("div.diff", facts(changes.map((change) => [t(`field.${change.field}`), difference(change)])));
+
+/** @param {ScopeChange} change @param {ScopeReport} [entry] */
+function scopeChange(change, entry) {
+  /** @param {ArtifactRef | null} ref @param {string | undefined} basis */
+  const side = (ref, basis) => h("span",
+    ref ? revisionName(ref.revision) : t(basis?.endsWith("_unknown") ? "work_status.unknown" : "work_status.no_handoff"),
+    basis && !basis.endsWith("_unknown") && h("span.muted", " ", t("ui.aside", { text: t(`boundary_basis.${basis}`) })));
+  const summary = h("summary", icon("right"),
+    h("strong.grow", (change.end_scope ?? change.baseline_scope)?.title ?? change.scope_id),
+    change.membership !== "unchanged" && h("span.badge", t(`membership.${change.membership}`)),
+    entry && status("work_status", entry.status));
+  return h("li.change", { key: change.scope_id }, h("details", { open: true }, summary,
+    h("div.stack",
+      h("p.row.spread",
+        transition(side(change.baseline_handoff_ref, entry?.baseline_basis), side(change.end_handoff_ref, entry?.end_basis)),
+        scopeLink(change.scope_id, t("ui.open_workbench"))),
+      !change.comparable && h("p.muted", t("ui.changes.incomparable")),
+      change.fields.length > 0 && fieldChanges(change.fields))));
+}
+
+/** @param {Changes} changes @param {ScopeReport[]} [entries] The Scopes at the end, where a report has them. */
+export function changesPanel({ scopes }, entries = []) {
+  const byId = new Map(entries.map((entry) => [entry.scope.scope_id, entry]));
+  return panel(t("ui.changes"), { count: scopes.length }, scopes.length
+    ? rows("changes", scopes, 10, (change) => scopeChange(change, byId.get(change.scope_id)))
+    : nothing(t("ui.changes.none")));
+}
