@@ -22,7 +22,8 @@ CREATE TABLE IF NOT EXISTS sources (
 );
 
 -- The valid Work records, numbered from 1 in each Scope. The body is a WorkEvent.
--- The subject names the Handoff that a Receipt or an Outcome is about. Available is a Receipt's evidence status.
+-- The subject names the Handoff that a Receipt or an Outcome is about. The next three columns describe a Receipt:
+-- its status, whether its evidence was available, and whether its Handoff was committed.
 CREATE TABLE IF NOT EXISTS work_records (
     scope_id VARBINARY(1024) NOT NULL,
     ordinal BIGINT NOT NULL,
@@ -30,6 +31,7 @@ CREATE TABLE IF NOT EXISTS work_records (
     subject VARBINARY(600) NOT NULL,
     status BIGINT NOT NULL,
     available BIGINT NOT NULL,
+    committed BIGINT NOT NULL,
     body LONGBLOB NOT NULL,
     PRIMARY KEY (scope_id, kind, subject, ordinal),
     UNIQUE (scope_id, ordinal)

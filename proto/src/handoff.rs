@@ -94,3 +94,9 @@ impl ScopeSelection {
         Self { mode: SelectionMode::Subtree.into(), scope_ids: Vec::new(), root_scope_id: Some(root_scope_id.into()) }
     }
 }
+
+impl Artifact {
+    pub fn etag(revision: i64) -> String {
+        format!("\"revision:{revision}\"")
+    }
+}

@@ -1,0 +1,33 @@
+//! Owns Activity Events, Handoff observations, and adapters with their authorization and cursors. It calls
+//! scope-catalog, to learn that a Scope exists and which tree it is in.
+//!
+//! An adapter turns what it sees into batches, each stored together with the adapter's cursor. The [`git`] adapter is
+//! a library: the CLI runs it on a local checkout, and this service on the repositories that an operator configures.
+
+mod adapters;
+mod batches;
+mod events;
+pub mod git;
+mod grpc;
+mod observations;
+mod repositories;
+mod windows;
+
+use std::path::PathBuf;
+
+use powercontext_common::{Clock, db::Db, rpc::CatalogClient};
+
+#[derive(Clone)]
+pub struct Service {
+    db: Db,
+    clock: Clock,
+    catalog: CatalogClient,
+    /// Each is a Scope's id and its repository.
+    repositories: Vec<(String, PathBuf)>,
+}
+
+impl Service {
+    pub fn new(db: Db, clock: Clock, catalog: CatalogClient, repositories: Vec<(String, PathBuf)>) -> Self {
+        Self { db, clock, catalog, repositories }
+    }
+}

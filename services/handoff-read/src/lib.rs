@@ -1,0 +1,58 @@
+//! The report side's only way to Handoffs. It calls continuity's read-only RPCs, and tells activity-ingest of the
+//! revisions that its sweep sees first. Its own database holds only what the last sweep saw.
+//!
+//! It is a bulkhead: however many reports run, few calls reach continuity at once, and each has a deadline.
+
+mod grpc;
+mod marks;
+mod projection;
+mod sweep;
+mod views;
+
+use std::{sync::Arc, time::Duration};
+
+use moka::sync::Cache;
+use powercontext_common::{
+    Clock, Code, Error, Result,
+    db::Db,
+    rpc::{self, ActivityClient, ContinuityClient},
+};
+use powercontext_proto::{Mark, Snapshot};
+use prost::Message;
+use tokio::sync::Semaphore;
+
+const CALLS_AT_ONCE: usize = 4;
+const CALL_TIMEOUT: Duration = Duration::from_secs(10);
+/// In encoded bytes. Decoded, a snapshot takes about four times as much.
+const CACHE_BYTES: u64 = 16 << 20;
+
+pub struct Service {
+    db: Db,
+    clock: Clock,
+    continuity: ContinuityClient,
+    activity: ActivityClient,
+    head_page_size: usize,
+    bulkhead: Semaphore,
+    /// What a Scope held at a mark never changes.
+    snapshots: Cache<Mark, Arc<Snapshot>>,
+}
+
+impl Service {
+    pub fn new(db: Db, clock: Clock, continuity: ContinuityClient, activity: ActivityClient, head_page_size: usize) -> Self {
+        let weigh = |_: &Mark, snapshot: &Arc<Snapshot>| 128 + snapshot.encoded_len() as u32;
+        let snapshots = Cache::builder().max_capacity(CACHE_BYTES).weigher(weigh).build();
+        Self { db, clock, continuity, activity, head_page_size, bulkhead: Semaphore::new(CALLS_AT_ONCE), snapshots }
+    }
+
+    /// Makes a call to continuity through the bulkhead.
+    async fn guarded<T>(&self, call: impl Future<Output = Result<T>>) -> Result<T> {
+        let admitted = async {
+            let _permit = self.bulkhead.acquire().await.map_err(Error::internal)?;
+            call.await
+        };
+        rpc::within(CALL_TIMEOUT, admitted).await.map_err(|error| match error.is_transient() {
+            true => Code::HandoffDataUnavailable.error(format!("Handoffs cannot be read just now. {error}")),
+            false => error,
+        })
+    }
+}

@@ -1,0 +1,31 @@
+//! Owns Scopes, their parents, references, profiles and history; bindings; workspaces; and the one selection resolver.
+//! It calls no other service.
+//!
+//! Every change locks the catalog's one row and appends a numbered revision. The catalog at a number is immutable, so
+//! a process keeps it in memory as a [`tree::Tree`], and each read fetches only the revisions after that number.
+
+mod bindings;
+mod grpc;
+mod import;
+mod profiles;
+mod scopes;
+mod selection;
+mod store;
+mod tree;
+mod workspaces;
+
+use std::sync::{Arc, Mutex};
+
+use powercontext_common::{Clock, db::Db};
+
+pub struct Service {
+    db: Db,
+    clock: Clock,
+    tree: Mutex<Arc<tree::Tree>>,
+}
+
+impl Service {
+    pub fn new(db: Db, clock: Clock) -> Self {
+        Self { db, clock, tree: Mutex::default() }
+    }
+}

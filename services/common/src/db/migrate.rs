@@ -1,0 +1,82 @@
+//! Opening a database: creating it if need be, and bringing its schema up to this release's.
+//!
+//! sqlx's migrator marks a migration that was cut off as dirty and stops. Ours are repeatable, so they just run again.
+
+use std::path::Path;
+
+use powercontext_migrations::{Schema, statements};
+use sqlx::{AssertSqlSafe, ConnectOptions, mysql::MySqlConnectOptions};
+
+use super::{Lane, Location, Pools, location};
+use crate::{Code, Error, Result, rpc::blocking, sql};
+
+const VERSIONS: &str = "CREATE TABLE IF NOT EXISTS schema_migrations (version BIGINT NOT NULL PRIMARY KEY, name VARBINARY(64) NOT NULL)";
+
+pub(super) async fn open(location: &Location, schema: &Schema) -> Result<Pools> {
+    let _lock = match location {
+        Location::Sqlite(path) => Some(lock(path).await?),
+        Location::OceanBase(options) => create_database(options).await.map(|()| None)?,
+    };
+    let pools = Pools::new(location);
+    migrate(&pools, schema).await.map_err(|error| match location {
+        Location::Sqlite(path) => Error { message: format!("{}: {}", name(path), error.message), ..error },
+        Location::OceanBase(_) => error,
+    })?;
+    Ok(pools)
+}
+
+fn name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().display().to_string()
+}
+
+async fn lock(path: &Path) -> Result<std::fs::File> {
+    let path = path.to_owned();
+    let failed = move |path: &Path, error| {
+        Code::DatabaseUnavailable.error(format!("{} cannot be created in the data folder: {error}. Make the folder writable, or set POWERCONTEXT_HOME.", name(path)))
+    };
+    blocking(move || location::create_and_lock(&path).map_err(|error| failed(&path, error))).await
+}
+
+async fn create_database(options: &MySqlConnectOptions) -> Result<()> {
+    const UNKNOWN_DATABASE: u16 = 1049;
+    const ACCESS_DENIED_TO_DATABASE: u16 = 1044;
+    let Err(error) = options.connect().await else { return Ok(()) };
+    if !matches!(super::connection::number(&error), Some(UNKNOWN_DATABASE | ACCESS_DENIED_TO_DATABASE)) {
+        return Err(Code::DatabaseUnavailable.error(format!("OceanBase cannot be reached: {error}")));
+    }
+    let create = format!("CREATE DATABASE IF NOT EXISTS `{}`", options.get_database().unwrap_or_default().replace('`', "``"));
+    let created = async {
+        let mut connection = options.clone().database("information_schema").connect().await?;
+        sqlx::raw_sql(AssertSqlSafe(create.as_str())).execute(&mut connection).await
+    };
+    let advice = format!("The database is missing or closed to this user. As an administrator, run: {create}; and grant the user all privileges on it.");
+    created.await.map(drop).map_err(|_| Code::DatabaseUnavailable.error(advice))
+}
+
+async fn migrate(pools: &Pools, schema: &Schema) -> Result<()> {
+    let mut reader = pools.connect(Lane::Read).await?;
+    if matches!(pools, Pools::Sqlite(_)) {
+        reader.script("PRAGMA journal_mode = WAL").await?;
+    }
+    reader.script(VERSIONS).await?;
+    let query = sql!("SELECT version, name FROM schema_migrations ORDER BY version DESC LIMIT 1");
+    let (version, name) = reader.optional(query, |row| Ok((row.int(0)?, row.text(1)?))).await?.unwrap_or((0, schema.name.into()));
+    let known = schema.migrations.len() as i64;
+    if name != schema.name {
+        let message = format!("The database given for {} belongs to {name}. Each service needs its own.", schema.name);
+        return Err(Code::DatabaseUnavailable.error(message));
+    }
+    if version > known {
+        let message = format!("The {name} database has version {version}, from a newer release; this one knows up to {known}. Upgrade powercontext.");
+        return Err(Code::DatabaseUnavailable.error(message));
+    }
+    for (migration, version) in schema.migrations.iter().zip(1i64..).skip(version as usize) {
+        let mut transaction = pools.connect(Lane::Write).await?;
+        for statement in statements(migration) {
+            transaction.script(statement).await?;
+        }
+        transaction.execute(sql!("INSERT IGNORE INTO schema_migrations (version, name) VALUES (?, ?)", version, schema.name)).await?;
+        transaction.commit().await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,195 @@
+//! A query's text and arguments, and the three spellings in which the databases differ.
+
+use std::borrow::Cow;
+
+/// Builds a [`Statement`]. Each `?` takes one argument: a value, or a [`list`], [`keys`], [`table`] or [`rows`].
+///
+/// Write `INSERT IGNORE` and a closing `FOR UPDATE` as OceanBase does.
+#[macro_export]
+macro_rules! sql {
+    ($text:expr $(, $argument:expr)* $(,)?) => {
+        $crate::db::Statement { text: $text, arguments: vec![$($crate::db::Argument::from($argument)),*] }
+    };
+}
+
+pub struct Statement<'a> {
+    pub text: &'static str,
+    pub arguments: Vec<Argument<'a>>,
+}
+
+#[derive(Clone)]
+pub enum Value<'a> {
+    Int(i64),
+    Bytes(Cow<'a, [u8]>),
+}
+
+pub enum Argument<'a> {
+    One(Value<'a>),
+    List(Vec<Value<'a>>),
+    /// A statement has at most one. It runs once for each part that fits the databases' limits, and not at all for none.
+    Batch(Batch<'a>),
+}
+
+pub struct Batch<'a> {
+    shape: Shape,
+    width: usize,
+    values: Vec<Value<'a>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    Keys,
+    Table,
+    Rows,
+}
+
+/// A few strings for `IN (?)`.
+pub fn list(items: &[String]) -> Argument<'_> {
+    // OceanBase refuses an empty list. No stored text is this byte, which is not UTF-8.
+    Argument::List(items.iter().map(Value::from).chain([Value::from(&b"\xff"[..])]).collect())
+}
+
+/// Any number of distinct keys for `IN (?)`.
+pub fn keys<'a>(items: impl IntoIterator<Item = impl Into<Value<'a>>>) -> Argument<'a> {
+    batch(Shape::Keys, items.into_iter().map(|item| [item.into()]))
+}
+
+/// Any number of rows for `WITH wanted (a, b) AS (?)`. Join it by an id, because it may end in rows of empty ids.
+pub fn table<'a, const N: usize>(items: impl IntoIterator<Item = [Value<'a>; N]>) -> Argument<'a> {
+    batch(Shape::Table, items)
+}
+
+/// Any number of rows for `INSERT … VALUES ?`.
+pub fn rows<'a, const N: usize>(items: impl IntoIterator<Item = [Value<'a>; N]>) -> Argument<'a> {
+    batch(Shape::Rows, items)
+}
+
+fn batch<'a, const N: usize>(shape: Shape, items: impl IntoIterator<Item = [Value<'a>; N]>) -> Argument<'a> {
+    Argument::Batch(Batch { shape, width: N, values: items.into_iter().flatten().collect() })
+}
+
+/// One round trip.
+pub(super) struct Part<'a> {
+    pub text: String,
+    pub values: Vec<&'a Value<'a>>,
+}
+
+impl Statement<'_> {
+    pub(super) fn parts(&self, sqlite: bool) -> Vec<Part<'_>> {
+        let batch = self.arguments.iter().find_map(|argument| match argument {
+            Argument::Batch(batch) => Some(batch),
+            _ => None,
+        });
+        match batch {
+            Some(batch) => batch.chunks().map(|chunk| self.part(chunk, sqlite)).collect(),
+            None => vec![self.part(&[], sqlite)],
+        }
+    }
+
+    fn part<'a>(&'a self, chunk: &'a [Value], sqlite: bool) -> Part<'a> {
+        let template = match sqlite {
+            // A SQLite transaction holds the whole database already.
+            true => self.text.trim_end_matches(" FOR UPDATE").replace("INSERT IGNORE", "INSERT OR IGNORE"),
+            false => self.text.to_owned(),
+        };
+        let mut pieces = template.split('?');
+        let mut part = Part { text: pieces.next().unwrap_or_default().to_owned(), values: Vec::new() };
+        debug_assert_eq!(pieces.clone().count(), self.arguments.len(), "{}", self.text);
+        for (argument, piece) in self.arguments.iter().zip(pieces) {
+            match argument {
+                Argument::One(value) => part.push("?", 1, [value]),
+                Argument::List(values) => part.push("?", values.len(), values),
+                Argument::Batch(Batch { shape, width, .. }) => {
+                    let tuple = format!("({})", vec!["?"; *width].join(","));
+                    let count = if *shape == Shape::Rows { chunk.len() / width } else { padded(chunk.len() / width) };
+                    let padding = chunk[..*width].iter().map(Value::blank).cycle();
+                    let values = chunk.iter().chain(padding).take(count * width);
+                    match shape {
+                        Shape::Keys => part.push("?", count, values),
+                        Shape::Rows => part.push(&tuple, count, values),
+                        Shape::Table => {
+                            part.text += "VALUES ";
+                            part.push(&format!("{}{tuple}", if sqlite { "" } else { "ROW" }), count, values);
+                        }
+                    }
+                }
+            }
+            part.text += piece;
+        }
+        part
+    }
+}
+
+impl<'a> Part<'a> {
+    fn push(&mut self, placeholder: &str, count: usize, values: impl IntoIterator<Item = &'a Value<'a>>) {
+        self.text += &vec![placeholder; count].join(",");
+        self.values.extend(values);
+    }
+}
+
+/// Rounds up by at most a quarter, so that batches of nearly one size share a prepared statement.
+fn padded(count: usize) -> usize {
+    count.next_multiple_of((count.next_power_of_two() / 8).max(1))
+}
+
+impl<'a> Batch<'a> {
+    /// SQLite takes 32,766 parameters, and OceanBase a packet of 16 MiB.
+    fn chunks(&self) -> impl Iterator<Item = &[Value<'a>]> {
+        let most_rows = if self.shape == Shape::Rows { 128 } else { 25_600 / self.width };
+        let mut rest = &self.values[..];
+        std::iter::from_fn(move || {
+            let mut bytes = 0;
+            let fits = |row: &&[Value]| {
+                let fits = bytes < 4 << 20;
+                bytes += row.iter().map(Value::size).sum::<usize>();
+                fits
+            };
+            let count = rest.chunks(self.width).take(most_rows).take_while(fits).count();
+            rest.split_off(..count * self.width).filter(|chunk| !chunk.is_empty())
+        })
+    }
+}
+
+impl Value<'_> {
+    fn size(&self) -> usize {
+        match self {
+            Self::Int(_) => 8,
+            Self::Bytes(bytes) => bytes.len(),
+        }
+    }
+
+    /// A value of the same type that matches no key.
+    fn blank(&self) -> &Self {
+        match self {
+            Self::Int(_) => &Value::Int(-1),
+            Self::Bytes(_) => &Value::Bytes(Cow::Borrowed(&[])),
+        }
+    }
+}
+
+macro_rules! values {
+    ($($type:ty => |$value:ident| $convert:expr;)*) => {$(
+        impl<'a> From<$type> for Value<'a> {
+            fn from($value: $type) -> Self {
+                $convert
+            }
+        }
+
+        impl<'a> From<$type> for Argument<'a> {
+            fn from(value: $type) -> Self {
+                Self::One(value.into())
+            }
+        }
+    )*};
+}
+
+values! {
+    i64 => |number| Self::Int(number);
+    i32 => |number| Self::Int(number.into());
+    bool => |flag| Self::Int(flag.into());
+    &'a str => |text| Self::Bytes(text.as_bytes().into());
+    &'a String => |text| Self::Bytes(text.as_bytes().into());
+    String => |text| Self::Bytes(text.into_bytes().into());
+    &'a [u8] => |bytes| Self::Bytes(bytes.into());
+    Vec<u8> => |bytes| Self::Bytes(bytes.into());
+}

@@ -1,0 +1,75 @@
+//! Artifacts: one model of identity, revision and provenance for memory, experience, skills and Handoffs.
+
+pub mod content;
+pub mod publication;
+pub mod read;
+pub mod store;
+
+use powercontext_common::{Code, Error, Result, ids, json};
+use powercontext_proto::*;
+use serde_json::json;
+
+use crate::{Service, heads::Write, journal::store::SYSTEM};
+
+/// Stores a revision with a Source of its own as its provenance, and commits.
+async fn write_revision(service: &Service, mut write: Write, reference: ArtifactRef, mut stored: StoredRevision) -> Result<Artifact> {
+    let source_id = ids::hex("src_");
+    write.append(&source_id, SYSTEM, &StoredSource { content: stored.content.clone(), ..Default::default() }).await?;
+    stored.source_ids = vec![source_id];
+    stored.created_at = Some(service.clock.now());
+    write.add_revision(&reference, &stored, true).await?;
+    let scope_id = write.head.mark.scope_id.clone();
+    write.commit().await?;
+    read::whole(&scope_id, reference, stored)
+}
+
+async fn write_first(service: &Service, scope_id: &str, family: &str, stored: StoredRevision) -> Result<Artifact> {
+    let reference = ArtifactRef { family: family.into(), artifact_id: ids::hex("art_"), revision: 1 };
+    write_revision(service, service.write(scope_id).await?, reference, stored).await
+}
+
+pub async fn create(service: &Service, request: CreateArtifactRequest) -> Result<Artifact> {
+    let stored = StoredRevision { content: content::checked(&request.family, &request.content)?, ..Default::default() };
+    Ok(Artifact { content: None, ..write_first(service, &request.scope_id, &request.family, stored).await? })
+}
+
+pub async fn remember(service: &Service, request: RememberRequest) -> Result<Remembered> {
+    if request.expected_revision.is_some() {
+        return Err(Error::invalid("expected_revision", "must be null: each note is an Artifact of its own"));
+    }
+    let memory = Memory { schema: Memory::SCHEMA.into(), kind: request.kind, text: request.text, creation: None };
+    let stored = StoredRevision { content: json::write(&memory)?, reason: request.reason, ..Default::default() };
+    let Artifact { family, artifact_id, revision, .. } = write_first(service, &request.scope_id, content::MEMORY, stored).await?;
+    let artifact = Some(ArtifactRef { family, artifact_id, revision });
+    let record = MemoryRecord { artifact, kind: memory.kind, text: memory.text, state: MemoryRecord::STATE.into(), ..Default::default() };
+    Ok(Remembered { changed: true, records: vec![record] })
+}
+
+pub async fn replace(service: &Service, request: ReplaceArtifactRequest) -> Result<Artifact> {
+    let ReplaceArtifactRequest { scope_id, family, artifact_id, restored_from_revision, reason, .. } = request;
+    let content = content::checked(&family, &request.content)?;
+    let stored = StoredRevision { content, restored_from_revision, reason, ..Default::default() };
+    let mut write = service.write(&scope_id).await?;
+    let provided = request.if_match.ok_or_else(|| Code::PreconditionRequired.at("If-Match", "is required: send the head's ETag"))?;
+    let head = store::head_number(&mut write.transaction, &scope_id, &family, &artifact_id).await?;
+    if head == 0 {
+        return Err(read::not_found());
+    }
+    let current = Artifact::etag(head);
+    if provided != current {
+        let error = Code::StaleEtag.at("If-Match", &format!("must be the head's ETag, {current}"));
+        return Err(error.with(json!({"provided_etag": powercontext_common::text::clip(&provided, 64), "current_etag": current})));
+    }
+    let reference = ArtifactRef { family, artifact_id, revision: head + 1 };
+    if let Some(revision) = restored_from_revision {
+        let old = store::get(&mut write.transaction, &scope_id, &ArtifactRef { revision, ..reference.clone() }).await?;
+        let old = old.ok_or_else(|| Error::invalid("restored_from_revision", "names no revision of this Artifact"))?;
+        if stored.reason.is_none() {
+            return Err(Error::invalid("reason", "is required to restore a revision"));
+        }
+        if content::as_json(&old)? != content::as_json(&stored)? {
+            return Err(Error::invalid("content", "must equal the revision that it restores"));
+        }
+    }
+    write_revision(service, write, reference, stored).await
+}

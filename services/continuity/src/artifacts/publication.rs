@@ -1,0 +1,63 @@
+//! Delivering one exact revision to another Scope. Its origin goes with it, and nothing else does.
+
+use powercontext_common::{Code, Error, Result, call, db::Row, ids, sql};
+use powercontext_proto::*;
+
+use super::{content, store};
+use crate::Service;
+
+pub async fn publish(service: &Service, request: PublishArtifactRequest) -> Result<Publication> {
+    let (source, target_id) = (request.source.unwrap_or_default(), request.target_scope_id);
+    let reference = source.artifact.clone().unwrap_or_default();
+    content::check_family("source.artifact.family", &reference.family)?;
+    service.require(&target_id).await?;
+    let original = store::get(&mut service.read(&source.scope_id).await?, &source.scope_id, &reference).await?;
+    if source.scope_id == target_id {
+        return Err(Error::invalid("target_scope_id", "must differ from source.scope_id"));
+    }
+    let original = original.ok_or_else(|| Code::NotFound.at("source.artifact", "names no revision of the source Scope"))?;
+    if request.same_tree_only {
+        check_same_tree(service, &source.scope_id, &target_id).await?;
+    }
+    let content_digest = content::digest(&original)?;
+
+    let mut write = service.write(&target_id).await?;
+    let query = sql!(
+        "SELECT p.artifact_id, t.body FROM publications p CROSS JOIN revisions t
+         ON t.scope_id = p.scope_id AND t.family = p.family AND t.artifact_id = p.artifact_id AND t.revision = 1
+         WHERE p.scope_id = ? AND p.idempotency_key = ?",
+        &target_id,
+        &request.idempotency_key
+    );
+    let first = write.transaction.optional(query, |row: &Row| Ok((row.text(0)?, row.message::<StoredRevision>(1)?.origin))).await?;
+    let copy = |artifact_id| ArtifactRef { family: reference.family.clone(), artifact_id, revision: 1 };
+    let copy = match first {
+        Some((artifact_id, Some(origin))) if origin.source.as_ref() == Some(&source) => copy(artifact_id),
+        Some(_) => return Err(Code::ArtifactPublicationConflict.at("idempotency_key", "already published something else into this Scope")),
+        None => {
+            let evidence_scope_id = original.origin.map_or(source.scope_id.clone(), |origin| origin.evidence_scope_id);
+            let stored = StoredRevision {
+                created_at: original.handoff.is_none().then(|| service.clock.now()),
+                handoff: original.handoff,
+                content: original.content,
+                origin: Some(Origin { source: Some(source.clone()), content_digest: content_digest.clone(), evidence_scope_id }),
+                ..Default::default()
+            };
+            let copy = copy(ids::base32("pub_"));
+            write.add_revision(&copy, &stored, true).await?;
+            write.add_publication(&request.idempotency_key, &copy).await?;
+            write.commit().await.map(|()| copy)?
+        }
+    };
+    let target = ArtifactAddress { scope_id: target_id, artifact: Some(copy) };
+    Ok(Publication { source: Some(source), target: Some(target), content_digest: content_digest.replace("sha256:", "") })
+}
+
+async fn check_same_tree(service: &Service, source_id: &str, target_id: &str) -> Result<()> {
+    let selection = Some(ScopeSelection::exact(vec![source_id.into(), target_id.into()]));
+    let catalog = call!(service.catalog, resolve_catalog(ResolveCatalogRequest { selection, include_archived: true, as_of: None })).await?;
+    match &catalog.entries[..] {
+        [a, b] if a.root_scope_id == b.root_scope_id => Ok(()),
+        _ => Err(Code::Forbidden.at("target_scope_id", "is outside the tree that this caller is bound to")),
+    }
+}

@@ -1,0 +1,90 @@
+//! The rows of revisions and heads.
+
+use powercontext_common::{
+    Result,
+    db::{Connection, Row},
+    sql,
+};
+use powercontext_proto::*;
+use prost::Message;
+
+use super::content::is_searchable;
+use crate::heads::Write;
+
+pub async fn get(connection: &mut Connection, scope_id: &str, reference: &ArtifactRef) -> Result<Option<StoredRevision>> {
+    let ArtifactRef { family, artifact_id, revision } = reference;
+    let query = sql!(
+        "SELECT body FROM revisions WHERE scope_id = ? AND family = ? AND artifact_id = ? AND revision = ?",
+        scope_id,
+        family,
+        artifact_id,
+        *revision
+    );
+    connection.optional(query, |row| row.message(0)).await
+}
+
+/// Up to `count` revisions below `below`, newest first.
+pub async fn newest(connection: &mut Connection, scope_id: &str, family: &str, artifact_id: &str, below: i64, count: i64) -> Result<Vec<(i64, StoredRevision)>> {
+    let query = sql!(
+        "SELECT revision, body FROM revisions WHERE scope_id = ? AND family = ? AND artifact_id = ? AND revision < ?
+         ORDER BY revision DESC LIMIT ?",
+        scope_id,
+        family,
+        artifact_id,
+        below,
+        count
+    );
+    connection.all(query, |row: &Row| Ok((row.int(0)?, row.message(1)?))).await
+}
+
+pub async fn head(connection: &mut Connection, scope_id: &str, family: &str, artifact_id: &str) -> Result<Option<(i64, StoredRevision)>> {
+    Ok(newest(connection, scope_id, family, artifact_id, i64::MAX, 1).await?.pop())
+}
+
+/// 0 if there is no such Artifact.
+pub async fn head_number(connection: &mut Connection, scope_id: &str, family: &str, artifact_id: &str) -> Result<i64> {
+    let query = sql!(
+        "SELECT revision FROM revisions WHERE scope_id = ? AND family = ? AND artifact_id = ? ORDER BY revision DESC LIMIT 1",
+        scope_id,
+        family,
+        artifact_id
+    );
+    Ok(connection.optional(query, |row| row.int(0)).await?.unwrap_or(0))
+}
+
+pub async fn insert(transaction: &mut Connection, scope_id: &str, reference: &ArtifactRef, stored: &StoredRevision) -> Result<()> {
+    let ArtifactRef { family, artifact_id, revision } = reference;
+    let insert = sql!("INSERT INTO revisions VALUES (?, ?, ?, ?, ?)", scope_id, family, artifact_id, *revision, stored.encode_to_vec());
+    transaction.execute(insert).await.map(drop)
+}
+
+impl Write {
+    /// Adds a revision and makes it its Artifact's head.
+    pub async fn add_revision(&mut self, reference: &ArtifactRef, stored: &StoredRevision, active: bool) -> Result<()> {
+        insert(&mut self.transaction, &self.head.mark.scope_id, reference, stored).await?;
+        if reference.is_own_handoff() {
+            self.head.mark.revision = reference.revision;
+            return Ok(());
+        }
+        self.head.change_count += 1;
+        let replace = sql!(
+            "REPLACE INTO artifact_heads VALUES (?, ?, ?, ?, ?, ?)",
+            &self.head.mark.scope_id,
+            &reference.family,
+            &reference.artifact_id,
+            reference.revision,
+            self.head.change_count,
+            active && is_searchable(&reference.family)
+        );
+        self.transaction.execute(replace).await.map(drop)
+    }
+
+    /// Notes that `copy` is what this key published.
+    pub async fn add_publication(&mut self, idempotency_key: &str, copy: &ArtifactRef) -> Result<()> {
+        let mark = &mut self.head.mark;
+        mark.publication_count += i64::from(copy.family == HANDOFF);
+        let ordinal = if copy.family == HANDOFF { mark.publication_count } else { 0 };
+        let insert = sql!("INSERT INTO publications VALUES (?, ?, ?, ?, ?)", &mark.scope_id, idempotency_key, ordinal, &copy.family, &copy.artifact_id);
+        self.transaction.execute(insert).await.map(drop)
+    }
+}

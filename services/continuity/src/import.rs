@@ -1,0 +1,130 @@
+//! Taking over another installation's Sources and revisions, under their ids and numbers.
+
+use powercontext_common::{Code, Error, Result, json};
+use powercontext_proto::*;
+
+use crate::{
+    Service,
+    artifacts::{content, store},
+    evidence::{self, Cited},
+    handoff,
+    heads::Write,
+    journal::{
+        self,
+        store::{PLAIN, SYSTEM},
+    },
+    work::record::Record,
+};
+
+pub async fn records(service: &Service, request: ImportRecordsRequest) -> Result<ImportedRecords> {
+    let mut write = service.write(&request.scope_id).await?;
+    let mut imported = ImportedRecords::default();
+    for revision in request.revisions {
+        imported.revisions += i64::from(add_revision(&mut write, revision).await?);
+    }
+    for source in request.sources {
+        add_source(&mut write, source, &mut imported).await?;
+    }
+    if imported != ImportedRecords::default() {
+        write.commit().await?;
+    }
+    Ok(imported)
+}
+
+fn conflict(write: &Write, what: String) -> Error {
+    Code::ImportConflict.error(format!("Scope {} already holds something else where {what} belongs.", write.head.mark.scope_id))
+}
+
+/// Whether the revision was new.
+async fn add_revision(write: &mut Write, imported: ImportedRevision) -> Result<bool> {
+    let artifact = imported.artifact.unwrap_or_default();
+    let mut reference = ArtifactRef { family: artifact.family, artifact_id: artifact.artifact_id, revision: artifact.revision };
+    reference.check()?;
+    content::check_family("family", &reference.family)?;
+    let json = artifact.content.unwrap_or_default();
+    let mut stored = StoredRevision {
+        created_at: artifact.created_at,
+        restored_from_revision: artifact.restored_from_revision,
+        reason: artifact.reason,
+        origin: artifact.origin,
+        source_ids: artifact.sources.into_iter().map(|source| source.source_id).collect(),
+        artifacts: artifact.artifacts,
+        ..Default::default()
+    };
+    if reference.family == HANDOFF {
+        // The rules are checked on a copy, because checking trims, and what was stored must not change.
+        let checked = HandoffContent { generation: None, ..json::message("content", &json)? };
+        handoff::check_content("content", &checked)?;
+        let content = HandoffContent { schema: checked.schema, generation: None, ..json::parse("content", json.as_bytes())? };
+        let citations = content.citations();
+        stored.source_ids.retain(|id| !citations.contains(&&Citation::source(id)));
+        stored.artifacts.retain(|artifact| !citations.contains(&&Citation::artifact(artifact.clone())));
+        stored.handoff = Some(content);
+    } else {
+        stored.content = json::free_form("content", &json)?.to_string();
+    }
+    let content_digest = content::digest(&stored)?;
+    stored.origin = stored.origin.map(|origin| Origin { content_digest, ..origin });
+
+    let scope_id = write.head.mark.scope_id.clone();
+    let head = store::head_number(&mut write.transaction, &scope_id, &reference.family, &reference.artifact_id).await?;
+    if reference.revision != head + 1 {
+        let there = store::get(&mut write.transaction, &scope_id, &reference).await?;
+        return match there.is_some_and(|there| (there.handoff, there.content) == (stored.handoff, stored.content)) {
+            true => Ok(false),
+            false => Err(conflict(write, format!("revision {} of {}", reference.revision, reference.artifact_id))),
+        };
+    }
+    write.add_revision(&reference, &stored, !imported.inactive).await?;
+    if reference.is_own_handoff() {
+        write.head.mark.imported_revision = reference.revision;
+    } else if stored.origin.is_some() && reference.revision == 1 {
+        write.add_publication(imported.idempotency_key.as_ref().unwrap_or(&reference.artifact_id), &reference).await?;
+    }
+    Ok(true)
+}
+
+async fn add_source(write: &mut Write, source: ImportedSource, imported: &mut ImportedRecords) -> Result<()> {
+    let ImportedSource { source_id, position, content, metadata, system } = source;
+    let claimed = journal::claimed_kind(metadata.as_deref())?;
+    let content = json::parse::<serde_json::Value>("content", content.as_bytes())?.to_string();
+    let stored = StoredSource { content, metadata, base_revision: 0 };
+    let scope_id = write.head.mark.scope_id.clone();
+    if position <= write.head.source_count {
+        let there = journal::store::get(&mut write.transaction, &scope_id, &source_id).await?;
+        let same = there.is_some_and(|there| there.position == position && there.holds(&stored));
+        return if same { Ok(()) } else { Err(conflict(write, format!("the Source at position {position}"))) };
+    }
+    let mut work = None;
+    if let Some(kind) = claimed {
+        match validate(write, kind, &stored).await {
+            Ok(valid) => work = Some(valid),
+            Err(error) if error.code.http_status() >= 500 => return Err(error),
+            Err(error) => {
+                write.head.mark.invalid_record_count += 1;
+                imported.invalid_records.push(InvalidRecord { source_id: source_id.clone(), reason: error.message });
+            }
+        }
+    }
+    let role = work.as_ref().map_or(if system { SYSTEM } else { PLAIN }, |(_, event)| event.kind.into());
+    write.head.source_count = position - 1;
+    if write.append(&source_id, role, &stored).await?.is_some() {
+        return Err(conflict(write, format!("the Source at position {position}")));
+    }
+    imported.sources += 1;
+    if let Some((record, event)) = work {
+        write.add_to_timeline(&source_id, &record, event).await?;
+        imported.work_records += 1;
+    }
+    Ok(())
+}
+
+async fn validate(write: &mut Write, kind: WorkKind, stored: &StoredSource) -> Result<(Record, WorkEvent)> {
+    let (record, scope_id) = (Record::from_source(kind, stored)?, &write.head.mark.scope_id);
+    let event = record.validate(&mut write.transaction, scope_id).await?;
+    // A new Receipt's revision was just resolved; an imported one only says so.
+    let answered = event.handoff_ref.clone().map(Citation::artifact);
+    let cited = Cited::all("selected_revision", None, answered.as_slice()).collect();
+    evidence::require(&mut write.transaction, scope_id, "content", cited).await?;
+    Ok((record, event))
+}

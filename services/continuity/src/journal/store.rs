@@ -1,0 +1,60 @@
+//! The journal's rows.
+
+use powercontext_common::{
+    Code, Result,
+    db::{Connection, Row},
+    sql,
+};
+use powercontext_proto::StoredSource;
+use prost::Message;
+use serde_json::Value;
+
+use crate::heads::Write;
+
+/// A Source's role is one of these, or a `WorkKind`.
+pub const PLAIN: i64 = 0;
+pub const SYSTEM: i64 = 9;
+
+/// Half of OceanBase's packet size.
+const BODY_LIMIT: usize = 8 << 20;
+
+pub struct Entry {
+    pub source_id: String,
+    pub position: i64,
+    pub role: i64,
+    pub stored: StoredSource,
+}
+
+impl Entry {
+    pub fn read(row: &Row) -> Result<Self> {
+        Ok(Self { source_id: row.text(0)?, position: row.int(1)?, role: row.int(2)?, stored: row.message(3)? })
+    }
+
+    /// By exact value, whatever the order of the metadata's keys.
+    pub fn holds(&self, other: &StoredSource) -> bool {
+        let metadata = |stored: &StoredSource| serde_json::from_str::<Value>(stored.metadata.as_deref().unwrap_or("{}")).ok();
+        self.stored.content == other.content && metadata(&self.stored) == metadata(other)
+    }
+}
+
+pub async fn get(connection: &mut Connection, scope_id: &str, source_id: &str) -> Result<Option<Entry>> {
+    let query = sql!("SELECT source_id, place, role, body FROM sources WHERE scope_id = ? AND source_id = ?", scope_id, source_id);
+    connection.optional(query, Entry::read).await
+}
+
+impl Write {
+    /// Appends a Source at the next position. If this is a retry, it returns the first one instead.
+    pub async fn append(&mut self, source_id: &str, role: i64, stored: &StoredSource) -> Result<Option<Entry>> {
+        if stored.encoded_len() > BODY_LIMIT {
+            return Err(Code::RequestTooLarge.at("body", "must make a record of at most 8 MiB"));
+        }
+        let (scope_id, position) = (&self.head.mark.scope_id, self.head.source_count + 1);
+        let insert = sql!("INSERT IGNORE INTO sources VALUES (?, ?, ?, ?, ?)", scope_id, source_id, position, role, stored.encode_to_vec());
+        if self.transaction.execute(insert).await? == 1 {
+            self.head.source_count = position;
+            return Ok(None);
+        }
+        let first = get(&mut self.transaction, scope_id, source_id).await?.filter(|first| first.role == role && first.holds(stored));
+        first.map(Some).ok_or_else(|| Code::SourceConflict.at("source_id", "already holds other content in this Scope; choose a new id"))
+    }
+}

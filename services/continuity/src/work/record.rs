@@ -1,0 +1,161 @@
+//! What makes a Work record valid. New records and imported ones pass the same rules.
+
+use powercontext_common::{Code, Error, Result, db::Connection, json, text};
+use powercontext_proto::*;
+use serde::Serialize;
+
+use crate::{
+    evidence::{self, Cited},
+    journal,
+};
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Record {
+    Contract(WorkContract),
+    Boundary(CurrentWork),
+    Receipt(Receipt),
+    Outcome(TaskOutcome),
+}
+
+impl Record {
+    pub fn kind(&self) -> WorkKind {
+        match self {
+            Self::Contract(_) => WorkKind::Contract,
+            Self::Boundary(_) => WorkKind::Boundary,
+            Self::Receipt(_) => WorkKind::Receipt,
+            Self::Outcome(_) => WorkKind::Outcome,
+        }
+    }
+
+    /// As the original stores it: the Source's content is a string that holds the record's JSON.
+    pub fn as_source(&self) -> Result<StoredSource> {
+        let (Self::Contract(WorkContract { schema, .. })
+        | Self::Boundary(CurrentWork { schema, .. })
+        | Self::Receipt(Receipt { schema, .. })
+        | Self::Outcome(TaskOutcome { schema, .. })) = self;
+        let text = serde_json::to_string_pretty(self).map_err(Error::internal)?;
+        let metadata = serde_json::json!({"kind": self.kind().name(), "schema": schema});
+        Ok(StoredSource { content: json::write(&text)?, metadata: Some(metadata.to_string()), base_revision: 0 })
+    }
+
+    pub fn from_source(kind: WorkKind, stored: &StoredSource) -> Result<Self> {
+        let text: String = json::parse("content", stored.content.as_bytes())?;
+        Ok(match kind {
+            WorkKind::Boundary => Self::Boundary(json::message("content", &text)?),
+            WorkKind::Receipt => Self::Receipt(json::message("content", &text)?),
+            WorkKind::Outcome => Self::Outcome(json::message("content", &text)?),
+            WorkKind::Contract | WorkKind::Unspecified => Self::Contract(json::message("content", &text)?),
+        })
+    }
+
+    /// Checks the record against its Scope, and returns its line of the timeline, as yet without a place.
+    pub async fn validate(&self, connection: &mut Connection, scope_id: &str) -> Result<WorkEvent> {
+        let mut event = WorkEvent { kind: self.kind().into(), ..Default::default() };
+        match self {
+            Self::Contract(contract) => {
+                evidence::require(connection, scope_id, "contract", cited("contract", "facts", &contract.facts)?).await?;
+                event.summary = Some(text::clip(&contract.objective, 200));
+            }
+            Self::Boundary(work) => {
+                let mut citations = cited("handoff", "state", &work.state)?;
+                if let Some(next) = &work.next_action {
+                    check_basis(next.basis(), &next.evidence).map_err(|v| v.within("handoff.next_action"))?;
+                    citations.extend(Cited::all("next_action", None, &next.evidence));
+                }
+                evidence::require(connection, scope_id, "handoff", citations).await?;
+                event.status = Some(work.disposition().name().into());
+                event.summary = Some(text::clip(&work.objective, 200));
+            }
+            Self::Receipt(receipt) => {
+                check_receipt(receipt)?;
+                event.status = Some(receipt.status().name().into());
+                event.summary = receipt.message.clone();
+                event.receiver = Some(receipt.receiver.clone());
+                event.handoff_ref = receipt.selected_revision.clone();
+            }
+            Self::Outcome(outcome) => {
+                check_outcome_evidence(connection, scope_id, outcome).await?;
+                if let Some(reference) = &outcome.handoff_receipt_ref {
+                    let receipt = accepted_receipt(connection, scope_id, reference).await?;
+                    (event.receiver, event.handoff_ref) = (Some(receipt.receiver), receipt.selected_revision);
+                }
+                event.status = Some(outcome.status().name().into());
+                event.summary = Some(outcome.summary.clone());
+                event.handoff_receipt_ref = outcome.handoff_receipt_ref.clone();
+            }
+        }
+        Ok(event)
+    }
+}
+
+fn check_basis(basis: ClaimBasis, evidence: &[Citation]) -> Checked {
+    match (basis, evidence.is_empty()) {
+        (ClaimBasis::Verified, true) => Err(Violation::new("evidence", "must not be empty when basis is verified")),
+        (ClaimBasis::Declared, false) => Err(Violation::new("evidence", "must be empty when basis is declared")),
+        _ => Ok(()),
+    }
+}
+
+/// The evidence of a list of claims, each of which must agree with its basis.
+fn cited<'a>(parent: &str, field: &'static str, claims: &'a [Claim]) -> Result<Vec<Cited<'a>>> {
+    let mut citations = Vec::new();
+    for (i, claim) in claims.iter().enumerate() {
+        check_basis(claim.basis(), &claim.evidence).map_err(|v| v.within(&format!("{parent}.{field}[{i}]")))?;
+        citations.extend(Cited::all(field, Some(i), &claim.evidence));
+    }
+    Ok(citations)
+}
+
+async fn check_outcome_evidence(connection: &mut Connection, scope_id: &str, outcome: &TaskOutcome) -> Result<()> {
+    let produced: Vec<_> = outcome.produced_artifacts.iter().cloned().map(Citation::artifact).collect();
+    let mut citations = cited("outcome", "observations", &outcome.observations)?;
+    for (i, check) in outcome.checks.iter().enumerate() {
+        check_basis(check.basis(), &check.evidence).map_err(|v| v.within(&format!("outcome.checks[{i}]")))?;
+        citations.extend(Cited::all("checks", Some(i), &check.evidence));
+    }
+    citations.extend(Cited::all("produced_artifacts", None, &produced));
+    evidence::require(connection, scope_id, "outcome", citations).await
+}
+
+fn check_receipt(receipt: &Receipt) -> Result<()> {
+    let exact = receipt.selection() == HandoffSelection::Exact;
+    if exact != receipt.selected_revision.is_some() || exact == receipt.prepared_digest.is_some() {
+        return Err(Error::invalid("selection", "must name either an exact revision or a Prepared Handoff"));
+    }
+    if receipt.status() != ReceiptStatus::Accepted {
+        return receipt.message.as_ref().map(drop).ok_or_else(|| Error::invalid("message", "is required unless the status is accepted"));
+    }
+    let checks = receipt.receiver_checks.unwrap_or_default();
+    let confirmed = [
+        ("receiver_checks.live_state", checks.live_state() == LiveState::Confirmed),
+        ("receiver_checks.capability", checks.capability() == Sufficiency::Confirmed),
+        ("receiver_checks.authorization", checks.authorization() == Sufficiency::Confirmed),
+    ];
+    if let Some((field, _)) = confirmed.into_iter().find(|(_, confirmed)| !confirmed) {
+        return Err(Error::invalid(field, "must be confirmed to accept"));
+    }
+    if receipt.evidence_status() != EvidenceStatus::Available {
+        return Err(Error::invalid("status", "cannot be accepted while some of the Handoff's evidence is unavailable"));
+    }
+    Ok(())
+}
+
+async fn accepted_receipt(connection: &mut Connection, scope_id: &str, reference: &SourceRef) -> Result<Receipt> {
+    const FIELD: &str = "outcome.handoff_receipt_ref";
+    let entry = journal::store::get(connection, scope_id, &reference.source_id).await?.filter(|_| reference.name == Source::SOURCE_TYPE);
+    let entry = entry.ok_or_else(|| Code::HandoffEvidenceNotFound.at(FIELD, "names no Source of this Scope"))?;
+    let record = (entry.role == WorkKind::Receipt as i64).then(|| Record::from_source(WorkKind::Receipt, &entry.stored));
+    let rule = match record.transpose()? {
+        Some(Record::Receipt(receipt)) if receipt.status() != ReceiptStatus::Accepted => "must name a Receipt whose status is accepted",
+        Some(Record::Receipt(receipt)) if receipt.selected_revision.is_some() => return Ok(receipt),
+        Some(_) => "names a Receipt for an uncommitted Handoff: commit it, and acknowledge the exact revision",
+        None => "must name a Receipt that acknowledge_handoff made",
+    };
+    Err(Error::invalid(FIELD, rule))
+}
+
+/// How the timeline's rows name an exact Handoff.
+pub fn subject(reference: &ArtifactRef) -> String {
+    format!("{}@{}", reference.artifact_id, reference.revision)
+}

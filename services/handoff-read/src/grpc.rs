@@ -1,0 +1,13 @@
+use powercontext_proto::{handoff_read_server::*, *};
+
+use crate::{Service, marks, sweep, views};
+
+powercontext_common::rpc!(HandoffRead, HandoffReadServer for Service {
+    get_work_continuity(GetContinuityRequest) -> WorkContinuity = views::continuity;
+    list_handoff_revisions(ListRevisionsRequest) -> RevisionPage = views::revisions;
+    read_handoffs(ReadHandoffsRequest) -> HandoffViews = views::read;
+    read_counts(ScopeIds) -> ScopeCounts = views::counts;
+    freeze_marks(ScopeIds) -> Marks = marks::freeze;
+    sweep(Empty) -> Swept = sweep::run;
+    list_handoff_report_known_scopes(ListKnownScopesRequest) -> KnownScopePage = sweep::known_scopes;
+});

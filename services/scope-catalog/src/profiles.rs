@@ -1,0 +1,84 @@
+//! How reports present a Scope: its key, kind, labels, state, locale and time zone.
+
+use powercontext_common::{Code, Error, Result, clock, page::Page, text, words::Locale};
+use powercontext_proto::*;
+use serde_json::json;
+
+use crate::{
+    Service, selection, store,
+    tree::{Node, Tree},
+};
+
+pub fn unset(scope: &Scope) -> ScopeProfile {
+    ScopeProfile { scope_id: scope.scope_id.clone(), catalog_state: CatalogState::Included.into(), ..Default::default() }
+}
+
+pub async fn get(service: &Service, request: GetScopeRequest) -> Result<ScopeProfile> {
+    Ok(store::get(&mut service.db.read().await?, "scope_id", &request.scope_id).await?.profile)
+}
+
+pub async fn update(service: &Service, request: UpdateProfileRequest) -> Result<ScopeProfile> {
+    let profile = normalized(ScopeProfile {
+        scope_id: request.scope_id,
+        key: request.key,
+        kind: request.kind,
+        labels: request.labels,
+        catalog_state: request.catalog_state.unwrap_or(CatalogState::Included.into()),
+        default_locale: request.default_locale,
+        timezone: request.timezone,
+        version: request.expected_version + 1,
+    })?;
+    let mut change = service.change().await?;
+    let current = change.tree.get("scope_id", &profile.scope_id)?.clone();
+    let version = current.profile.version;
+    if version != request.expected_version {
+        let error = Code::ScopeProfileConflict.at("expected_version", &format!("is stale: the profile is at version {version}"));
+        return Err(error.with(json!({"expected_version": request.expected_version, "current_version": version})));
+    }
+    // A move may have made the present key ambiguous, and that must not block other changes.
+    if let Some(key) = profile.key.as_ref().filter(|_| profile.key != current.profile.key) {
+        check_key_is_free(&change.tree, &current, key)?;
+    }
+    change.append(&current.scope, &profile, change.effective_at).await?;
+    change.commit().await?;
+    Ok(profile)
+}
+
+pub fn normalized(mut profile: ScopeProfile) -> Result<ScopeProfile> {
+    if let Some(tag) = &profile.default_locale {
+        Locale::parse("default_locale", tag)?;
+    }
+    if let Some(name) = &profile.timezone {
+        let zone = clock::zone(name).ok_or_else(|| Error::invalid("timezone", "must be an IANA name, such as Asia/Shanghai"))?;
+        profile.timezone = zone.iana_name().map(str::to_owned);
+    }
+    profile.key = profile.key.as_deref().map(text::composed);
+    Ok(profile)
+}
+
+fn check_key_is_free(tree: &Tree, node: &Node, key: &str) -> Result<()> {
+    let mut rivals = tree.subtree(tree.lineage(node).last().unwrap_or(node));
+    if node.scope.parent_scope_id.is_none() {
+        rivals.extend(tree.nodes().filter(|other| other.scope.parent_scope_id.is_none()));
+    }
+    match rivals.iter().find(|rival| rival.profile.key() == key) {
+        Some(Node { scope, .. }) => {
+            let error = Code::ScopeProfileConflict.at("key", &format!("is taken by {}", scope.scope_id));
+            Err(error.with(json!({"scope_id": scope.scope_id})))
+        }
+        None => Ok(()),
+    }
+}
+
+pub async fn list(service: &Service, mut request: ListProfilesRequest) -> Result<ProfilePage> {
+    let (limit, cursor) = (request.limit.take(), request.cursor.take());
+    let page = Page::new(format!("{request:?}"), limit, cursor.as_deref())?;
+    let key = request.key.as_deref().map(text::composed);
+    let selection = request.selection.or_else(|| Some(ScopeSelection::all()));
+    let resolve = ResolveCatalogRequest { selection, include_archived: request.include_archived, as_of: None };
+    let profiles = selection::catalog(service, resolve).await?.entries.into_iter().filter_map(|entry| entry.profile);
+    let mut items: Vec<_> = profiles.filter(|p| p.scope_id.as_str() > page.after_text() && (key.is_none() || p.key == key)).collect();
+    items.sort_by(|a, b| a.scope_id.cmp(&b.scope_id));
+    let next_cursor = page.finish(&mut items, |profile| profile.scope_id.clone());
+    Ok(ProfilePage { items, next_cursor })
+}

@@ -1,0 +1,127 @@
+//! Creating, reading, updating and listing Scopes.
+
+use std::collections::HashSet;
+
+use powercontext_common::{Code, Error, Result, ids, page::Page, sql};
+use powercontext_proto::*;
+use serde_json::json;
+
+use crate::{Service, bindings, profiles, store};
+
+pub async fn create(service: &Service, mut request: CreateScopeRequest) -> Result<Scope> {
+    request.context_references.sort();
+    let scope = Scope {
+        scope_id: ids::base32("scp_"),
+        title: request.title,
+        summary: request.summary,
+        parent_scope_id: request.parent_scope_id,
+        context_references: request.context_references,
+        external_references: request.external_references,
+        version: 1,
+    };
+    let mut change = service.change().await?;
+    if let Some(first) = change.created_by(&request.idempotency_key).await? {
+        if first != (Scope { scope_id: first.scope_id.clone(), version: first.version, ..scope }) {
+            return Err(Code::ScopeIdempotencyConflict.at("idempotency_key", "already created a Scope with other parameters"));
+        }
+        return Ok(change.tree.get("idempotency_key", &first.scope_id)?.scope.clone());
+    }
+    change.tree.check_relationships(&scope)?;
+    change.append(&scope, &profiles::unset(&scope), change.effective_at).await?;
+    change.claim_key(&request.idempotency_key).await?;
+    change.commit().await?;
+    Ok(scope)
+}
+
+pub async fn get(service: &Service, request: GetScopeRequest) -> Result<Scope> {
+    Ok(store::get(&mut service.db.read().await?, "scope_id", &request.scope_id).await?.scope)
+}
+
+pub async fn update(service: &Service, mut request: UpdateScopeRequest) -> Result<Scope> {
+    request.context_references.sort();
+    let mut change = service.change().await?;
+    let current = change.tree.get("scope_id", &request.scope_id)?.clone();
+    let version = current.scope.version;
+    if version != request.expected_version {
+        let error = Code::ScopeVersionConflict.error(format!("expected_version is stale: the Scope is at version {version}"));
+        return Err(error.with(json!({"expected_version": request.expected_version, "current_version": version})));
+    }
+    let scope = Scope {
+        scope_id: request.scope_id,
+        title: request.title,
+        summary: request.summary,
+        parent_scope_id: request.parent_scope_id,
+        context_references: request.context_references,
+        external_references: request.external_references,
+        version: version + 1,
+    };
+    change.tree.check_relationships(&scope)?;
+    change.append(&scope, &current.profile, change.effective_at).await?;
+    change.commit().await?;
+    Ok(scope)
+}
+
+pub async fn list(service: &Service, mut request: ListScopesRequest) -> Result<ScopePage> {
+    if request.query.is_some() != request.query_field.is_some() {
+        return Err(Error::invalid("query", "must be given together with query_field"));
+    }
+    let paged = request != ListScopesRequest::default();
+    let (limit, cursor) = (request.limit.take(), request.cursor.take());
+    let page = Page::new(format!("{request:?}"), limit, cursor.as_deref())?;
+
+    let mut connection = service.db.read().await?;
+    let by_binding = request.query_field() == QueryField::BindingExternalId
+        || request.binding_integration.is_some()
+        || request.binding_kind.is_some();
+    let mut bound = HashSet::new();
+    if by_binding {
+        let matching = bindings::all(&mut connection).await?.into_iter().filter(|(key, _)| binding_matches(&request, key));
+        bound.extend(matching.map(|(_, scope_id)| scope_id));
+    }
+    let tree = service.tree(&mut connection).await?;
+    let matching = tree.nodes().map(|node| &node.scope).filter(|scope| {
+        scope.scope_id.as_str() > page.after_text() && (!by_binding || bound.contains(&scope.scope_id)) && scope_matches(&request, scope)
+    });
+    if !paged {
+        return Ok(ScopePage { items: matching.cloned().collect(), next_cursor: None });
+    }
+    let mut items = matching.take(page.limit + 1).cloned().collect();
+    let next_cursor = page.finish(&mut items, |scope: &Scope| scope.scope_id.clone());
+    Ok(ScopePage { items, next_cursor })
+}
+
+fn allows(filter: &Option<String>, value: &str) -> bool {
+    filter.as_ref().is_none_or(|wanted| wanted == value)
+}
+
+fn finds(request: &ListScopesRequest, field: QueryField, text: &str) -> bool {
+    request.query_field() != field || text.contains(request.query())
+}
+
+fn binding_matches(request: &ListScopesRequest, key: &BindingKey) -> bool {
+    allows(&request.binding_integration, &key.integration)
+        && allows(&request.binding_kind, &key.kind)
+        && finds(request, QueryField::BindingExternalId, &key.external_id)
+}
+
+fn scope_matches(request: &ListScopesRequest, scope: &Scope) -> bool {
+    let by_reference = request.external_reference_kind.is_some() || request.query_field() == QueryField::ExternalReferenceValue;
+    let reference_matches = |reference: &ExternalReference| {
+        allows(&request.external_reference_kind, &reference.kind) && finds(request, QueryField::ExternalReferenceValue, &reference.value)
+    };
+    allows(&request.parent_scope_id, scope.parent_scope_id())
+        && finds(request, QueryField::ScopeId, &scope.scope_id)
+        && finds(request, QueryField::Title, &scope.title)
+        && finds(request, QueryField::Summary, &scope.summary)
+        && (!by_reference || scope.external_references.iter().any(reference_matches))
+}
+
+pub async fn server_id(service: &Service, _: Empty) -> Result<ServerId> {
+    let stored = service.db.read().await?.optional(sql!("SELECT server_id FROM catalog"), |row| row.text(0)).await?;
+    if let Some(server_id) = stored {
+        return Ok(ServerId { server_id });
+    }
+    let change = service.change().await?;
+    let server_id = change.server_id.clone();
+    change.commit().await.map(|()| ServerId { server_id })
+}

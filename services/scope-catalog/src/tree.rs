@@ -1,0 +1,168 @@
+//! The catalog at one revision, and the rules that need the whole of it. No I/O.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    iter,
+    sync::Arc,
+};
+
+use powercontext_common::{Code, Error, Result};
+use powercontext_proto::*;
+use serde_json::json;
+
+#[derive(Clone)]
+pub struct Node {
+    pub revision: i64,
+    pub effective_at: i64,
+    pub scope: Scope,
+    pub profile: ScopeProfile,
+}
+
+impl From<CatalogRevision> for Node {
+    fn from(stored: CatalogRevision) -> Self {
+        let (scope, profile) = (stored.scope.unwrap_or_default(), stored.profile.unwrap_or_default());
+        Self { revision: stored.catalog_revision, effective_at: stored.effective_at, scope, profile }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Tree {
+    pub revision: i64,
+    /// When it last changed.
+    pub effective_at: i64,
+    nodes: BTreeMap<String, Arc<Node>>,
+    children: HashMap<String, BTreeSet<String>>,
+}
+
+/// What a Scope takes from its ancestors, or sets itself.
+#[derive(Clone, Copy)]
+struct Inherited<'a> {
+    root: &'a str,
+    locale: Option<&'a String>,
+    timezone: Option<&'a String>,
+    archived: bool,
+}
+
+pub fn not_found(field: &str) -> Error {
+    Code::ScopeNotFound.at(field, "names no Scope")
+}
+
+impl Tree {
+    /// Takes a Scope's revision, unless it has a later one.
+    pub fn put(&mut self, node: Node) {
+        let id = node.scope.scope_id.clone();
+        if let Some(old) = self.nodes.get(&id) {
+            if old.revision >= node.revision {
+                return;
+            }
+            old.scope.parent_scope_id.as_ref().and_then(|parent| self.children.get_mut(parent)).map(|ids| ids.remove(&id));
+        }
+        if let Some(parent) = &node.scope.parent_scope_id {
+            self.children.entry(parent.clone()).or_default().insert(id.clone());
+        }
+        self.revision = self.revision.max(node.revision);
+        self.effective_at = self.effective_at.max(node.effective_at);
+        self.nodes.insert(id, Arc::new(node));
+    }
+
+    pub fn find(&self, id: &str) -> Option<&Node> {
+        self.nodes.get(id).map(Arc::as_ref)
+    }
+
+    pub fn get(&self, field: &str, id: &str) -> Result<&Node> {
+        self.find(id).ok_or_else(|| not_found(field))
+    }
+
+    /// By ascending id.
+    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.nodes.values().map(Arc::as_ref)
+    }
+
+    /// The node, its parent, and so on to its root.
+    pub fn lineage<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = &'a Node> {
+        iter::successors(Some(node), |node| self.find(node.scope.parent_scope_id.as_ref()?))
+    }
+
+    /// Breadth first, siblings by id.
+    pub fn subtree<'a>(&'a self, root: &'a Node) -> Vec<&'a Node> {
+        let mut nodes = vec![root];
+        let mut next = 0;
+        while let Some(node) = nodes.get(next) {
+            let children = self.children.get(&node.scope.scope_id).into_iter().flatten();
+            nodes.extend(children.filter_map(|id| self.find(id)));
+            next += 1;
+        }
+        nodes
+    }
+
+    /// Checks that the Scope's parent and references exist, and that it would not be its own ancestor.
+    pub fn check_relationships(&self, scope: &Scope) -> Result<()> {
+        let invalid = |field, relationship, issue| {
+            Err(Code::InvalidScopeRelationship.at(field, issue).with(json!({"relationship": relationship, "issue": issue})))
+        };
+        if let Some(parent) = &scope.parent_scope_id {
+            let parent = self.get("parent_scope_id", parent)?;
+            if self.lineage(parent).any(|ancestor| ancestor.scope.scope_id == scope.scope_id) {
+                return invalid("parent_scope_id", "Parent", "must not be the Scope itself or one beneath it");
+            }
+        }
+        if scope.context_references.contains(&scope.scope_id) {
+            return invalid("context_references", "Context Reference", "must not name the Scope itself");
+        }
+        scope.context_references.iter().try_for_each(|id| self.get("context_references", id).map(drop))
+    }
+
+    /// The one resolver. In a `past` catalog, a Scope that does not exist yet is no error.
+    pub fn resolve(&self, selection: &ScopeSelection, include_archived: bool, past: bool) -> Result<Catalog> {
+        let named = |field, id: &str| self.find(id).map(Ok).or_else(|| (!past).then(|| Err(not_found(field))));
+        let nodes = match (selection.mode(), &selection.scope_ids[..], &selection.root_scope_id) {
+            (SelectionMode::All, [], None) => self.nodes().collect(),
+            (SelectionMode::Exact, ids @ [_, ..], None) => {
+                let ids: BTreeSet<_> = ids.iter().collect();
+                ids.into_iter().filter_map(|id| named("selection.scope_ids", id)).collect::<Result<_>>()?
+            }
+            (SelectionMode::Subtree, [], Some(id)) => {
+                named("selection.root_scope_id", id).transpose()?.map(|root| self.subtree(root)).unwrap_or_default()
+            }
+            _ => return Err(Error::invalid("selection", "must give scope_ids for exact, root_scope_id for subtree, and neither for all")),
+        };
+        let (mut catalog, mut known) = (Catalog::default(), HashMap::new());
+        for node in nodes {
+            let inherited = self.inherited(node, &mut known);
+            if inherited.archived && !include_archived {
+                catalog.archived_count += 1;
+                continue;
+            }
+            catalog.entries.push(CatalogEntry {
+                catalog_revision: node.revision,
+                scope: Some(node.scope.clone()),
+                profile: Some(node.profile.clone()),
+                root_scope_id: inherited.root.into(),
+                locale: inherited.locale.cloned(),
+                timezone: inherited.timezone.cloned(),
+                archived: inherited.archived,
+            });
+        }
+        Ok(catalog)
+    }
+
+    /// `known` remembers each answer by revision, so that a deep tree is walked only once.
+    fn inherited<'a>(&'a self, node: &'a Node, known: &mut HashMap<i64, Inherited<'a>>) -> Inherited<'a> {
+        let mut above = None;
+        let unknown = self.lineage(node).take_while(|node| {
+            above = known.get(&node.revision).copied();
+            above.is_none()
+        });
+        for Node { revision, scope, profile, .. } in unknown.collect::<Vec<_>>().into_iter().rev() {
+            let base = above.unwrap_or(Inherited { root: &scope.scope_id, locale: None, timezone: None, archived: false });
+            let own = Inherited {
+                root: base.root,
+                locale: profile.default_locale.as_ref().or(base.locale),
+                timezone: profile.timezone.as_ref().or(base.timezone),
+                archived: base.archived || profile.catalog_state() == CatalogState::Archived,
+            };
+            known.insert(*revision, *above.insert(own));
+        }
+        above.expect("a lineage holds at least its own node")
+    }
+}
