@@ -39,7 +39,7 @@ def wait_until(condition: Callable[[], T | None], what: str, timeout: float = 60
 
 
 class Process:
-    """As a context manager it starts, waits for /health/ready, and is killed at the end."""
+    """As a context manager it starts, waits until `ready_path` answers, and is killed at the end."""
 
     def __init__(self, command: Sequence[str | Path], env: Mapping[str, str], folder: Path, port: int) -> None:
         self.command = [str(word) for word in command]
@@ -47,6 +47,7 @@ class Process:
         self.folder = folder
         self.port = port
         self.host = "127.0.0.1"
+        self.ready_path = "/health/ready"
         self.token: str | None = None
         self.tls: ssl.SSLContext | None = None
         self._log = folder / f"{port}.log"
@@ -90,7 +91,7 @@ class Process:
         def ready() -> bool:
             if self.child.poll() is not None:
                 raise RuntimeError(f"{self.command} exited with {self.child.returncode}:\n{self.log()[-3000:]}")
-            return self.probe("/health/ready") == 200
+            return self.probe(self.ready_path) == 200
 
         wait_until(ready, f"{self.command} to be ready; see {self._log}", 180, every)
 

@@ -63,13 +63,19 @@ class Split:
         scheme: str = "http",
     ) -> None:
         self._services: dict[str, list[Server]] = {}
+        self._flags: dict[str, list[str | Path]] = {}
+        self._folder, self._token, self._env = folder, token, env
         for name, callees in CALLS.items():
-            own = ["--service", name, *flags]
+            own = self._flags[name] = ["--service", name, *flags]
             if name in databases:
                 own += ["--database-url", databases[name]]
             for callee in callees:
                 own += [f"--{callee}-url", ",".join(f"{scheme}://127.0.0.1:{peer.port}" for peer in self[callee])]
-            self._services[name] = [Server(folder / name, *own, token=token, env=env) for _ in range(replicas)]
+            self._services[name] = [self.another(name) for _ in range(replicas)]
+
+    def another(self, service: str, *flags: str | Path) -> Server:
+        """A further replica, not yet started, that no other process calls."""
+        return Server(self._folder / service, *self._flags[service], *flags, token=self._token, env=self._env)
 
     def __getitem__(self, service: str) -> list[Server]:
         return self._services[service]

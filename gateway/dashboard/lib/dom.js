@@ -98,6 +98,8 @@ function patchChildren(node, old, mounted) {
   let next = node.element.firstChild;
   for (const [key, child] of node.children) {
     patch(child, old?.children.get(key), mounted);
+    // Step over a node that goes further down, in place of moving every other one up past it.
+    if (child.element === next?.nextSibling) next = child.element;
     if (child.element === next) next = next.nextSibling;
     else node.element.insertBefore(child.element, next);
   }
@@ -114,8 +116,11 @@ export function attach(element, view) {
     const root = Object.assign(h("div", view()), { element });
     /** @type {VNode[]} */
     const mounted = [];
+    const focused = /** @type {HTMLElement | null} */ (document.activeElement);
     patchChildren(root, shown, mounted);
     shown = root;
+    // A node that is moved loses the focus.
+    if (focused !== document.activeElement) focused?.focus({ preventScroll: true });
     for (const node of mounted) node.props.mount(node.element);
   };
   draw();

@@ -1,0 +1,28 @@
+import json
+from functools import partial
+
+import pytest
+
+from checks.render import ROOT, TOKEN, tool
+from support import Server
+
+
+def test_the_protos_pass_buf_lint(tmp_path):
+    assert tool(tmp_path, "buf", "lint", ROOT / "proto") == ""
+
+
+def test_grpcurl_finds_and_calls_the_services_by_reflection(tmp_path):
+    with Server(tmp_path, token=TOKEN) as server:
+        address = f"127.0.0.1:{server.port}"
+        anonymous = partial(tool, tmp_path, "grpcurl", "-plaintext")
+        grpcurl = partial(anonymous, "-H", f"authorization: Bearer {TOKEN}")
+
+        services = ["ScopeCatalog", "Continuity", "HandoffRead", "ActivityIngest", "ReportAssembler"]
+        assert {f"powercontext.v1.{name}" for name in services} <= set(grpcurl(address, "list").split())
+        request = json.dumps({"title": "账单", "summary": "By grpcurl", "idempotency_key": "one"})
+        created = json.loads(grpcurl("-d", request, address, "powercontext.v1.ScopeCatalog/CreateScope"))
+        report = json.loads(grpcurl(address, "powercontext.v1.ReportAssembler/AssembleReport"))
+        assert created["scopeId"] in report["scopeIds"]
+        assert json.loads(grpcurl(address, "grpc.health.v1.Health/Check")) == {"status": "SERVING"}
+        with pytest.raises(RuntimeError, match="Unauthenticated"):
+            anonymous(address, "list")

@@ -1,0 +1,13 @@
+import { defineConfig } from "@playwright/test";
+import { launchOptions } from "./support/browser.js";
+
+export default defineConfig({
+  testDir: ".",
+  outputDir: "../../target/browser-tests",
+  workers: 1,
+  forbidOnly: true,
+  reporter: "list",
+  timeout: 90_000,
+  expect: { timeout: 15_000 },
+  use: { launchOptions, locale: "en-US", timezoneId: "UTC", viewport: { width: 1360, height: 900 }, actionTimeout: 15_000 },
+});

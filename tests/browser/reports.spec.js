@@ -1,0 +1,105 @@
+import { readFile } from "node:fs/promises";
+import { button, expect, link, region, test } from "./support/fixtures.js";
+import { project } from "./support/project.js";
+
+async function exported(page, label) {
+  await page.getByText("Export", { exact: true }).click();
+  const [download] = await Promise.all([page.waitForEvent("download"), button(page.locator(".sheet"), label).click()]);
+  return { name: download.suggestedFilename(), mimeType: "text/plain", buffer: await readFile(await download.path()) };
+}
+
+test("the chart counts activity by source and by day of the report's zone, beside the previous period", async ({ page, api }) => {
+  const id = await api.scope("Checkout");
+  await api.profile(id, { timezone: "Asia/Shanghai" });
+  for (const [source, occurred_at] of [
+    ["coding_session", "2026-03-02T15:59:00Z"], ["coding_session", "2026-03-02T16:00:00Z"],
+    ["other", "2026-03-03T01:00:00Z"], ["other", "2026-02-25T01:00:00Z"],
+  ]) await api.activity(id, { source, occurred_at, title: "Work" });
+  await page.goto("/?view=periodic&from=2026-03-04");
+  await expect(page.getByRole("heading", { name: "Mar 2, 2026 – Mar 8, 2026" })).toBeVisible();
+  const days = region(page, "Activity by day").getByRole("img");
+  await expect(days).toHaveCount(7);
+  await expect(days.nth(0)).toHaveAccessibleName("Mon, Mar 2, Coding sessions: 1");
+  await expect(days.nth(1)).toHaveAccessibleName("Tue, Mar 3, Coding sessions: 1, Other events: 1");
+  await expect(page.locator(".tile", { hasText: "Activity events" })).toHaveText("Activity events3+2Previous period: 1");
+
+  await button(page, "Previous period").click();
+  await expect(days.nth(2)).toHaveAccessibleName("Wed, Feb 25, Other events: 1");
+  await page.getByRole("radio", { name: "Month" }).check();
+  await expect(days).toHaveCount(28);
+  await page.getByRole("radio", { name: "Custom" }).check();
+  await page.getByLabel("Last day").fill("2026-03-02");
+  await expect(days).toHaveCount(30);
+  await expect(days.last()).toHaveAccessibleName("Mon, Mar 2, Coding sessions: 1");
+
+  await page.getByLabel("Last day").fill("2026-01-01");
+  await expect(page.getByRole("alert")).toContainText("This view cannot be shown");
+  await expect(page.getByLabel("Last day")).toBeVisible();
+});
+
+test("a running period marks observed Handoffs, shows before and after, and says that it is incomplete", async ({ page, api }) => {
+  await project(api);
+  const day = (offset) => new Date(Date.now() + offset * 86_400_000).toISOString().slice(0, 10);
+  await page.goto(`/?view=periodic&period=custom&from=${day(-2)}&to=${day(1)}`);
+  await expect(page.getByText("This period has not ended")).toBeVisible();
+  // One of the two trees has no zone, so the reader's was named.
+  await expect(page).toHaveURL(/zone=UTC/);
+  await expect(page.getByRole("img", { name: /Handoffs observed: \d/ }).first()).toBeVisible();
+  await expect(page.locator(".tile").first()).toContainText("Handoffs observed5");
+  const change = region(page, "Before and after").getByRole("listitem").filter({ hasText: "Refunds" });
+  await expect(change).toContainText(/No Handoff.*→Revision 2/);
+  await expect(change.getByRole("insertion")).toContainText(["Refund part of an order"]);
+  await expect(region(page, "Coverage")).toContainText(/Coding sessions\s*not enabled/);
+});
+
+test("Markdown is shown and downloaded for the report on screen, in the page's locale", async ({ page, api }) => {
+  const { tax } = await project(api);
+  await page.goto("/?status=blocked");
+  const digest = await region(page, "Coverage").getByText(/^sha256:/).textContent();
+  await api.handoff(tax, { objective: "Sent after the page was loaded", disposition: "blocked" });
+  const file = await exported(page, "Download Markdown");
+  expect(file.name).toMatch(/\.md$/);
+  const markdown = String(file.buffer);
+  expect(markdown).toContain(digest);
+  expect(markdown).toContain("Charge the right VAT");
+  expect(markdown).not.toContain("Sent after");
+
+  await page.getByText("Export", { exact: true }).click();
+  await link(page, "View as Markdown").click();
+  await expect(page.locator("pre")).toContainText("## Blockers");
+  await page.getByLabel("Language").selectOption("zh-CN");
+  await expect(page.locator("pre")).toContainText("## 阻塞事项");
+  await expect(page.locator("pre")).toContainText(digest);
+});
+
+test("two exports are compared field by field", async ({ page, api }) => {
+  const { tax } = await project(api);
+  await page.goto("/");
+  const earlier = await exported(page, "Download Markdown");
+  await api.handoff(tax, { objective: "Charge the right sales tax", disposition: "complete" });
+  await button(page, "Refresh").click();
+  await expect(region(page, "Blockers")).toContainText("Nothing is blocked");
+  const later = await exported(page, "Download JSON");
+
+  await link(page, "Compare").click();
+  await page.getByLabel("Earlier export").setInputFiles({ ...earlier, buffer: Buffer.from("null") });
+  await expect(page.getByRole("alert")).toHaveText("This file is not an exported report.");
+  await page.getByLabel("Earlier export").setInputFiles(earlier);
+  await page.getByLabel("Later export").setInputFiles(later);
+  const changes = region(page, "Before and after");
+  await expect(changes.getByRole("listitem")).toHaveText([/^Tax rules.*Blocked→Complete/]);
+  await expect(changes.locator("mark")).toHaveText(["VAT", "sales tax"]);
+  await expect(page.locator(".tile").first()).toHaveText("Blocked1→0");
+});
+
+test("statistics show totals and rates, and no rate where there is nothing to count", async ({ page, api }) => {
+  const { tax } = await project(api);
+  const { totals } = await api.call("/v1/statistics", {});
+  await page.goto("/?view=statistics");
+  await expect(page.locator(".tile")).toContainText([
+    `Sources${totals.sources}`, "Handoff revisions5", "Work records10",
+    "Clarification33%1 of 3", "Evidence available100%3 of 3", "Result coverage50%1 of 2",
+  ]);
+  await page.goto(`/?view=statistics&only=${tax}`);
+  await expect(page.locator(".tile", { hasText: "Result coverage" })).toContainText("None yet");
+});

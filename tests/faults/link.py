@@ -1,0 +1,80 @@
+"""A relay from a port to a Unix socket, such as the database's, which a test can cut or stall."""
+
+import socket
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from support import free_port
+
+
+class Link:
+    def __init__(self, target: Path) -> None:
+        self._target = target
+        self.port = free_port()
+        self._listener = socket.create_server(("127.0.0.1", self.port))
+        self._ends: list[socket.socket] = []
+        self._is_cut = False
+        self._flowing = threading.Event()
+        self._flowing.set()
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._accept, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._flowing.set()
+        self.cut()
+        _hang_up(self._listener)
+        self._listener.close()
+
+    def reroute(self, url: str) -> str:
+        return url.replace("@localhost/", f"@127.0.0.1:{self.port}/").partition("?")[0]
+
+    def cut(self) -> None:
+        """Breaks every connection, and hangs up on new ones."""
+        self._is_cut = True
+        self.reset()
+
+    def reset(self) -> None:
+        """Breaks the connections that are open now."""
+        ends, self._ends = self._ends, []
+        for end in ends:
+            _hang_up(end)
+
+    def stall(self) -> None:
+        """Keeps connections open and passes nothing, as a network that drops packets does."""
+        self._flowing.clear()
+
+    def mend(self) -> None:
+        self._is_cut = False
+        self._flowing.set()
+
+    def _accept(self) -> None:
+        with suppress(OSError):
+            while True:
+                threading.Thread(target=self._serve, args=[self._listener.accept()[0]], daemon=True).start()
+
+    def _serve(self, near: socket.socket) -> None:
+        with near, socket.socket(socket.AF_UNIX) as far:
+            near.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            far.connect(str(self._target))
+            self._ends += [near, far]
+            if not self._is_cut:
+                back = threading.Thread(target=self._pump, args=[far, near], daemon=True)
+                back.start()
+                self._pump(near, far)
+                back.join()
+
+    def _pump(self, source: socket.socket, sink: socket.socket) -> None:
+        with suppress(OSError):
+            while data := source.recv(1 << 16):
+                self._flowing.wait()
+                sink.sendall(data)
+        _hang_up(sink)
+
+
+def _hang_up(end: socket.socket) -> None:
+    with suppress(OSError):
+        end.shutdown(socket.SHUT_RDWR)
