@@ -33,6 +33,12 @@ impl Citation {
         Self { kind: CitationKind::Source.into(), source_ref: Some(SourceRef::content(source_id)), artifact_ref: None }
     }
 
+    /// For people: a Source's id, or `family/id@revision`.
+    pub fn label(&self) -> String {
+        let artifact = self.artifact_ref.as_ref().map(|it| format!("{}/{}@{}", it.family, it.artifact_id, it.revision));
+        artifact.or_else(|| Some(self.source_ref.as_ref()?.source_id.clone())).unwrap_or_default()
+    }
+
     pub fn artifact(reference: ArtifactRef) -> Self {
         Self { kind: CitationKind::Artifact.into(), source_ref: None, artifact_ref: Some(reference) }
     }

@@ -1,0 +1,52 @@
+//! Turns a selection of Scopes into reports, comparisons and statistics. It stores nothing, and calls scope-catalog,
+//! handoff-read and activity-ingest, each with one batch.
+//!
+//! A report is made in four steps. [`freeze`] fixes what it will show, or takes that from a caller's envelope.
+//! [`frozen`] reads what the envelope names. [`assemble`] makes the model, with no I/O. [`document`] digests it, and
+//! writes it as JSON or [`markdown`].
+
+mod assemble;
+mod changes;
+mod compare;
+mod document;
+mod filters;
+mod freeze;
+mod frozen;
+mod grpc;
+mod markdown;
+mod period;
+mod report;
+mod statistics;
+mod status;
+mod summary;
+
+use powercontext_common::{
+    Clock,
+    rpc::{ActivityClient, CatalogClient, HandoffReadClient},
+};
+pub use summary::Summarizer;
+use tokio::sync::Semaphore;
+
+/// Further reports wait their turn, which bounds memory and costs no throughput.
+const REPORTS_AT_ONCE: usize = 4;
+
+pub struct Service {
+    clock: Clock,
+    catalog: CatalogClient,
+    handoffs: HandoffReadClient,
+    activity: ActivityClient,
+    summarizer: Option<Summarizer>,
+    turns: Semaphore,
+}
+
+impl Service {
+    pub fn new(
+        clock: Clock,
+        catalog: CatalogClient,
+        handoffs: HandoffReadClient,
+        activity: ActivityClient,
+        summarizer: Option<Summarizer>,
+    ) -> Self {
+        Self { clock, catalog, handoffs, activity, summarizer, turns: Semaphore::new(REPORTS_AT_ONCE) }
+    }
+}

@@ -13,7 +13,7 @@ pub fn changed_files(repository: &Repository, subpath: Option<&str>) -> Result<u
     // By default a status writes refreshed file times back to the index.
     options.update_index(false).include_untracked(true).exclude_submodules(true).disable_pathspec_match(true);
     if let Some(subpath) = subpath {
-        options.pathspec(subpath);
+        options.pathspec(subpath)?;
     }
     let (statuses, index) = (repository.statuses(Some(&mut options))?, repository.index()?);
     // libgit2 takes the files that a sparse checkout leaves out for deleted.

@@ -29,6 +29,10 @@ pub fn request_id() -> Option<String> {
     CURRENT.try_with(|(id, _)| id.clone()).ok()
 }
 
+pub fn time_left() -> Option<Duration> {
+    CURRENT.try_with(|(_, deadline)| deadline.saturating_duration_since(Instant::now())).ok()
+}
+
 /// Runs a background job for ever, first after one `period`. A failure is logged, and the next run tries again.
 pub async fn every<F: Future<Output = Result<()>>>(period: Duration, job: &'static str, run: impl Fn() -> F) {
     let mut ticks = tokio::time::interval_at(Instant::now() + period, period);

@@ -4,7 +4,7 @@ mod context;
 mod peer;
 mod transport;
 
-pub use context::{REQUEST_ID, every, request_id, scope, within};
+pub use context::{REQUEST_ID, every, request_id, scope, time_left, within};
 pub use peer::{Credentials, is_loopback};
 use powercontext_proto as proto;
 pub use tonic;

@@ -1,0 +1,45 @@
+//! The dashboard's static files. They hold no data, so they need no token.
+
+use axum::{
+    Router,
+    body::Body,
+    extract::Path,
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use http::header;
+use include_dir::{Dir, include_dir};
+use powercontext_common::{json, words::Locale};
+
+use crate::{edge::no_such_path, reply::Refusal};
+
+pub const PATHS: [&str; 3] = ["/", "/handoff-reports", "/assets/{*path}"];
+
+static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/dashboard");
+
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; \
+    base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
+
+pub fn routes() -> Router {
+    let [home, reports, assets] = PATHS;
+    let index = get(async || file("index.html"));
+    Router::new().route(home, index.clone()).route(reports, index).route(assets, get(async |Path(path): Path<String>| file(&path)))
+}
+
+fn file(path: &str) -> Result<Response, Refusal> {
+    let (stem, extension) = path.rsplit_once('.').unwrap_or_default();
+    let content_type = match extension {
+        "html" => "text/html; charset=utf-8",
+        "js" => "text/javascript; charset=utf-8",
+        "css" => "text/css; charset=utf-8",
+        "svg" => "image/svg+xml",
+        "json" => "application/json",
+        _ => return Err(no_such_path().into()),
+    };
+    let body = match stem.strip_prefix("locales/").and_then(|tag| Locale::parse("", tag).ok()) {
+        Some(locale) => Body::from(json::write(locale.catalog())?),
+        None => Body::from(FILES.get_file(path).ok_or_else(no_such_path)?.contents()),
+    };
+    let headers = [(header::CONTENT_TYPE, content_type), (header::CONTENT_SECURITY_POLICY, POLICY), (header::REFERRER_POLICY, "no-referrer")];
+    Ok((headers, body).into_response())
+}

@@ -1,0 +1,123 @@
+//! Listening, with or without TLS, and draining.
+
+use std::{
+    convert::Infallible,
+    net::TcpListener,
+    path::PathBuf,
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
+
+use axum::{Router, extract::Request, middleware, response::IntoResponse, routing::post};
+use axum_server::{
+    Handle,
+    accept::NoDelayAcceptor,
+    tls_rustls::{RustlsAcceptor, RustlsConfig},
+};
+use http::header;
+use powercontext_common::{Code, Error, Result};
+use powercontext_proto::DESCRIPTORS;
+use tonic::server::NamedService;
+use tonic_health::ServingStatus;
+use tower::{Service, ServiceExt};
+
+use super::{Edge, Guard, Limits, Readiness, around, health, no_such_path};
+use crate::{reply::Refusal, rest::text};
+
+/// The gRPC services that a process hosts.
+#[derive(Default)]
+pub struct Services {
+    router: Router,
+    names: Vec<&'static str>,
+}
+
+impl Services {
+    pub fn add<S>(&mut self, service: S)
+    where
+        S: Service<Request, Error = Infallible, Response: IntoResponse, Future: Send> + NamedService + Clone + Send + Sync + 'static,
+    {
+        let handler = move |request: Request| async move {
+            match text(request.headers(), header::CONTENT_TYPE).starts_with("application/grpc") {
+                true => service.oneshot(request).await.into_response(),
+                false => Refusal(no_such_path()).into_response(),
+            }
+        };
+        self.router = std::mem::take(&mut self.router).route(&format!("/{}/{{method}}", S::NAME), post(handler));
+        self.names.push(S::NAME);
+    }
+}
+
+pub struct Server {
+    pub host: String,
+    pub port: u16,
+    /// The certificate and its key.
+    pub tls: Option<(PathBuf, PathBuf)>,
+    pub guard: Guard,
+    pub limits: Limits,
+    pub drain_delay: Duration,
+}
+
+impl Server {
+    /// Calls `announce` with its URL once it listens, and serves until `stop` resolves and what is in flight is done.
+    pub async fn serve(self, mut services: Services, readiness: Readiness, announce: impl FnOnce(&str), stop: impl Future<Output = ()>) -> Result<()> {
+        let (reporter, health_service) = tonic_health::server::health_reporter();
+        let reported: Vec<_> = services.names.iter().copied().chain([""]).collect();
+        let report = async |status| {
+            for name in &reported {
+                reporter.set_service_status(name, status).await;
+            }
+        };
+        report(ServingStatus::Serving).await;
+        services.add(health_service);
+        let names = services.names.clone();
+        let reflection = || {
+            let builder = tonic_reflection::server::Builder::configure().register_encoded_file_descriptor_set(DESCRIPTORS);
+            let builder = builder.register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET);
+            names.iter().fold(builder, |builder, name| builder.with_service_name(*name))
+        };
+        services.add(reflection().build_v1().map_err(Error::internal)?);
+        services.add(reflection().build_v1alpha().map_err(Error::internal)?);
+
+        let (limits, readiness) = (Arc::new(self.limits), Arc::new(readiness));
+        let gateway = readiness.gateway.as_ref().map(|gateway| gateway.routes(&limits)).unwrap_or_default();
+        let grace = limits.requests.timeout.max(limits.reports.timeout);
+        let app = (gateway.merge(services.router).merge(health::routes(readiness.clone())))
+            .fallback(async || Refusal(no_such_path()))
+            .method_not_allowed_fallback(async || Refusal(Code::MethodNotAllowed.error("This path does not take this method.")))
+            .layer(middleware::from_fn_with_state(Arc::new(Edge { guard: self.guard, limits }), around))
+            .with_state(());
+
+        let tls = match self.tls {
+            Some((certificate, key)) => Some(RustlsConfig::from_pem_file(certificate, key).await),
+            None => None,
+        };
+        let tls = tls.transpose().map_err(|error| Error::invalid("--tls-cert", &format!("and --tls-key cannot be used: {error}")))?;
+        let failed = |error| Code::ServiceUnavailable.error(format!("Cannot listen on {} port {}: {error}. Choose another with --port.", self.host, self.port));
+        let listener = TcpListener::bind((self.host.trim_matches(['[', ']']), self.port)).map_err(failed)?;
+        listener.set_nonblocking(true).map_err(failed)?;
+        announce(&format!("{}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr().map_err(failed)?));
+
+        let handle = Handle::new();
+        let mut server = axum_server::from_tcp(listener).map_err(failed)?.acceptor(NoDelayAcceptor::new()).handle(handle.clone());
+        // One connection carries all of a peer's calls, and the limits here shed load, not the stream count.
+        server.http_builder().http2().max_concurrent_streams(None);
+        let serving = async {
+            match tls {
+                Some(config) => server.map(|plain| RustlsAcceptor::new(config).acceptor(plain)).serve(app.into_make_service()).await,
+                None => server.serve(app.into_make_service()).await,
+            }
+        };
+        let draining = async {
+            stop.await;
+            readiness.draining.store(true, Ordering::Relaxed);
+            report(ServingStatus::NotServing).await;
+            tokio::time::sleep(self.drain_delay).await;
+            handle.graceful_shutdown(Some(grace));
+            std::future::pending().await
+        };
+        tokio::select! {
+            served = serving => served.map_err(failed),
+            never = draining => never,
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! REST: a request's path, query, headers and body become one RPC request.
+
+use std::sync::Arc;
+
+use axum::{
+    Router,
+    body::Body,
+    extract::{FromRequestParts, RawPathParams, Request},
+    response::{IntoResponse, Response},
+    routing::{MethodFilter, on},
+};
+use bytes::Bytes;
+use http::{HeaderMap, Method, StatusCode, header, request::Parts};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use powercontext_common::{Code, Error, Result, rpc::REQUEST_LIMIT, text::clip};
+use serde_json::{Map, Value};
+
+use crate::{
+    Gateway, bound,
+    operations::{Call, Operation},
+    reply::{JSON, Refusal},
+};
+
+/// The original's client sends this with every request, and expects a report in JSON.
+pub const DREAM_CONTRACT: &str = "x-powercontext-dream-contract";
+
+pub fn routes(gateway: &Arc<Gateway>) -> Router {
+    gateway.operations().fold(Router::new(), |router, operation| {
+        let (gateway, verb) = (gateway.clone(), MethodFilter::try_from(operation.verb.clone()).expect("the table has standard verbs"));
+        router.route(operation.path, on(verb, move |request| handle(gateway, operation, request)))
+    })
+}
+
+async fn handle(gateway: Arc<Gateway>, operation: &'static Operation, request: Request) -> Result<Response, Refusal> {
+    let (mut head, body) = request.into_parts();
+    let parameters = parameters(operation, &mut head).await?;
+    let body = match operation.verb {
+        Method::GET => Bytes::from_static(b"{}"),
+        _ if is_json(text(&head.headers, header::CONTENT_TYPE)) => read(&head.headers, body, REQUEST_LIMIT).await?,
+        _ => return Err(Error::invalid("Content-Type", "must be application/json").into()),
+    };
+    let accept = text(&head.headers, header::ACCEPT);
+    let wants_json = (accept.split(',').any(is_json) && !accept.contains("text/markdown")) || head.headers.contains_key(DREAM_CONTRACT);
+    let call = Call { json: merge(parameters, body)?, bound: bound::of(&head.headers), format: if wants_json { "json" } else { "markdown" } };
+    let response = (operation.run)(gateway, call).await?.respond(operation.status);
+    let known = text(&head.headers, header::IF_NONE_MATCH).split(',').map(|tag| tag.trim().trim_start_matches("W/"));
+    match response.headers().get(header::ETAG).filter(|etag| operation.verb == Method::GET && known.clone().any(|tag| *etag == tag)) {
+        Some(etag) => Ok((StatusCode::NOT_MODIFIED, [(header::ETAG, etag.clone())]).into_response()),
+        None => Ok(response),
+    }
+}
+
+pub fn text(headers: &HeaderMap, name: impl header::AsHeaderName) -> &str {
+    headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+}
+
+fn is_json(media_type: &str) -> bool {
+    media_type.split(';').next().is_some_and(|essence| essence.trim().eq_ignore_ascii_case(JSON))
+}
+
+pub async fn read(headers: &HeaderMap, body: Body, limit: usize) -> Result<Bytes> {
+    let too_large = || Code::RequestTooLarge.at("body", &format!("must be at most {} MiB", limit >> 20));
+    if text(headers, header::CONTENT_LENGTH).parse().is_ok_and(|length: usize| length > limit) {
+        return Err(too_large());
+    }
+    let collected = Limited::new(body, limit).collect().await;
+    let failed = |error: axum::BoxError| if error.is::<LengthLimitError>() { too_large() } else { Error::invalid("body", "was cut off") };
+    Ok(collected.map_err(failed)?.to_bytes())
+}
+
+/// The request's fields that come from outside its body.
+async fn parameters(operation: &Operation, head: &mut Parts) -> Result<Map<String, Value>> {
+    let path = RawPathParams::from_request_parts(head, &()).await.map_err(|_| Error::invalid("path", "must be UTF-8"))?;
+    let mut pairs: Vec<_> = path.iter().map(|(name, value)| (name.into(), value.into())).collect();
+    let query = head.uri.query().unwrap_or_default();
+    if operation.verb != Method::GET && !query.is_empty() {
+        return Err(Error::invalid("query", "must be empty; this operation takes its fields in the body"));
+    }
+    pairs.extend(url::form_urlencoded::parse(query.as_bytes()));
+    if operation.name == "replace_artifact" && head.headers.contains_key(header::IF_MATCH) {
+        pairs.push(("if_match".into(), text(&head.headers, header::IF_MATCH).into()));
+    }
+    let mut fields = Map::new();
+    for (name, value) in pairs {
+        let value = match &*name {
+            "limit" | "revision" => value.parse::<i64>().map_err(|_| Error::invalid(&name, "must be an integer"))?.into(),
+            _ => value.into(),
+        };
+        if fields.insert(name.to_string(), value).is_some() {
+            return Err(Error::invalid(&clip(&name, 200), "must be given only once"));
+        }
+    }
+    Ok(fields)
+}
+
+/// Joins the two objects as text, so that a large body is parsed once. The parser refuses a field that both have.
+fn merge(parameters: Map<String, Value>, body: Bytes) -> Result<Bytes> {
+    let members = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body).trim_ascii_start().strip_prefix(b"{");
+    let members = members.ok_or_else(|| Error::invalid("body", "must be a JSON object, in UTF-8"))?;
+    if parameters.is_empty() {
+        return Ok(body);
+    }
+    let mut merged = Value::from(parameters).to_string().into_bytes();
+    merged.pop();
+    merged.extend((!members.trim_ascii_start().starts_with(b"}")).then_some(b','));
+    merged.extend(members);
+    Ok(merged.into())
+}

@@ -1,0 +1,60 @@
+//! Lists of Activity Events.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use powercontext_proto::*;
+
+use super::{Page, escape::inline};
+use crate::status::is_timed;
+
+/// How many events a list shows, where they are background and where they are the subject. The JSON has more.
+pub const FEW: usize = 5;
+pub const MANY: usize = 50;
+const NAMED_AUTHORS: usize = 8;
+
+/// The newest `most` events. `total` counts those that are not listed too.
+pub fn lines(page: &Page, events: &[ActivityEvent], total: i64, most: usize) -> Vec<String> {
+    let shown = &events[..events.len().min(most)];
+    let more = total.max(events.len() as i64) - shown.len() as i64;
+    shown.iter().map(|event| line(page, event)).chain(page.count("md.more_events", more).filter(|_| !shown.is_empty())).collect()
+}
+
+fn line(page: &Page, event: &ActivityEvent) -> String {
+    let reference = |kind: &str| event.source_ref.as_ref().filter(|it| it.kind == kind).map(|it| it.external_id.as_str());
+    let files = reference("changed_files").and_then(|count| page.count("md.changed_files", count.parse().ok()?));
+    let title = files.or_else(|| event.title.as_deref().or(event.summary.as_deref()).map(inline));
+    let mut notes = Vec::from_iter(event.agent.as_ref().and_then(|agent| agent.label.as_deref().or(agent.provider.as_deref())).map(inline));
+    notes.extend(event.vcs_context.as_ref().and_then(|context| context.branch.as_deref()).map(inline));
+    notes.push(match reference("commit") {
+        Some(sha) => inline(sha.get(..7).unwrap_or(sha)),
+        None => page.locale.term("md.source", event.source()).into(),
+    });
+    if event.time_basis() != TimeBasis::SourceReported {
+        notes.push(page.locale.term("time_basis", event.time_basis()).into());
+    }
+    let time = event.occurred_at.or(event.observed_at).filter(|_| is_timed(event.time_basis()));
+    let time = time.map(|time| page.time(time) + " · ").unwrap_or_default();
+    page.noted(&(time + title.as_deref().unwrap_or(page.word("md.untitled"))), notes)
+}
+
+pub fn unassigned(page: &mut Page, events: &[ActivityEvent], total: i64, most: usize) {
+    page.paragraph(&page.locale.count("md.unassigned.count", total));
+    page.list(&lines(page, events, total, most));
+}
+
+/// A line for each source: how many events, and from whom by their own account.
+pub fn by_source<'a>(page: &Page, counts: &[SourceCount], events: impl Iterator<Item = &'a ActivityEvent>) -> Vec<String> {
+    let mut authors: BTreeMap<_, i64> = BTreeMap::new();
+    for event in events.filter(|event| is_timed(event.time_basis())) {
+        let label = event.agent.as_ref().and_then(|agent| agent.label.as_deref());
+        label.into_iter().for_each(|label| *authors.entry((event.source, label)).or_default() += 1);
+    }
+    let line = |count: &SourceCount| {
+        let mut own: Vec<_> = authors.iter().filter(|((source, _), _)| *source == count.source).collect();
+        own.sort_by_key(|(_, events)| Reverse(**events));
+        let others = page.count("md.more_authors", own.len() as i64 - NAMED_AUTHORS as i64);
+        let named = own.iter().take(NAMED_AUTHORS).map(|((_, label), events)| format!("{} × {events}", inline(label)));
+        page.labelled(page.locale.term("source", count.source()), &page.noted(&count.count.to_string(), named.chain(others)))
+    };
+    counts.iter().map(line).collect()
+}
