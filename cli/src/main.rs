@@ -1,1 +1,69 @@
-fn main(){}
+//! The one binary: a server, the commands that people and agents run, and the agent hosts' entry points.
+//!
+//! A command gets a [`session::Session`], calls the gateway's operations through it, and returns an [`output::Output`].
+//! The stdio MCP tools and the start hook call those same commands.
+
+mod agents;
+mod args;
+mod commands;
+mod demo;
+mod input;
+mod output;
+mod server;
+mod session;
+mod workspace;
+
+use std::process::ExitCode;
+
+use args::{Cli, Command, Global};
+use clap::{CommandFactory, Parser};
+use output::Output;
+use powercontext_common::{Error, Result, telemetry};
+use session::Store;
+use tokio::runtime::Builder;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let Cli { global, command } = Cli::parse();
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but aws-lc adds minutes to every cold build")]
+    rustls::crypto::ring::default_provider().install_default().expect("nothing has installed one yet");
+    // Starting threads is a good part of a short command's time.
+    let is_server = matches!(command, Command::Server(_) | Command::Demo(_));
+    let runtime =
+        if is_server { Builder::new_multi_thread() } else { Builder::new_current_thread() }.enable_all().build();
+    let result = runtime.map_err(Error::internal).and_then(|runtime| {
+        let result = runtime.block_on(run(&global, command));
+        // A thread may still wait on standard input or on a lock, for a result that nobody wants any more.
+        runtime.shutdown_background();
+        result
+    });
+    output::finish(result, global.json)
+}
+
+async fn run(global: &Global, command: Command) -> Result<Output> {
+    if !matches!(command, Command::Server(_)) {
+        telemetry::init(None, false, tracing::level_filters::LevelFilter::ERROR)?;
+    }
+    match command {
+        Command::Server(command) => server::run(global, *command).await,
+        Command::Demo(args) => demo::run(args, global.json).await,
+        Command::Mcp => agents::mcp::serve(global).await,
+        Command::Hook(hook) => Ok(agents::hook::run(global, hook).await),
+        Command::Backup(args) => commands::backup::run(global, args).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "powercontext", &mut script);
+            Ok(Output::raw(script))
+        }
+        Command::Work(command) => {
+            let store = Store::open(global)?;
+            let result =
+                async { Box::pin(commands::run(&store.session(global, &session::current_folder()?), *command)).await }
+                    .await;
+            store.close().await;
+            result
+        }
+    }
+}

@@ -67,16 +67,22 @@ impl Remote {
         }
         let (headers, body) = self.send(operation, fields).await?;
         let mut document: Option<R> = None;
-        if let Some(slot) = (&mut document as &mut dyn std::any::Any).downcast_mut::<Option<powercontext_proto::Document>>() {
+        if let Some(slot) =
+            (&mut document as &mut dyn std::any::Any).downcast_mut::<Option<powercontext_proto::Document>>()
+        {
             *slot = Some(powercontext_proto::Document {
-                format: if text(&headers, header::CONTENT_TYPE).contains("markdown") { "markdown" } else { "json" }.into(),
+                format: if text(&headers, header::CONTENT_TYPE).contains("markdown") { "markdown" } else { "json" }
+                    .into(),
                 selection_digest: text(&headers, SELECTION_DIGEST).into(),
                 report_digest: text(&headers, REPORT_DIGEST).into(),
                 filename: text(&headers, header::CONTENT_DISPOSITION).split('"').nth(1).map(str::to_owned),
                 body: body.clone(),
             });
         }
-        document.map_or_else(|| serde_json::from_slice(&body).map_err(|_| self.failure("gave an answer that this release cannot read")), Ok)
+        document.map_or_else(
+            || serde_json::from_slice(&body).map_err(|_| self.failure("gave an answer that this release cannot read")),
+            Ok,
+        )
     }
 
     async fn send(&self, operation: &Operation, mut fields: Value) -> Result<(HeaderMap, bytes::Bytes)> {
@@ -84,13 +90,18 @@ impl Remote {
         let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let mut path = operation.path.to_owned();
         for field in operation.path_fields() {
-            path = path.replace(&format!("{{{field}}}"), &segment(&plain(&members.shift_remove(field).unwrap_or_default())).to_string());
+            path = path.replace(
+                &format!("{{{field}}}"),
+                &segment(&plain(&members.shift_remove(field).unwrap_or_default())).to_string(),
+            );
         }
         let mut url = self.url.clone();
         url.set_path(&format!("{}{path}", self.url.path().trim_end_matches('/')));
         let request = match operation.verb {
             Method::GET => {
-                url.query_pairs_mut().extend_pairs(members.iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name, plain(value))));
+                url.query_pairs_mut().extend_pairs(
+                    members.iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name, plain(value))),
+                );
                 self.client.get(url)
             }
             _ => self.client.request(operation.verb.clone(), url).json(members),
@@ -106,8 +117,15 @@ impl Remote {
             return Ok((headers, body));
         }
         let error = serde_json::from_slice(&body).unwrap_or(json!({}))["error"].take();
-        let code = error["code"].as_str().and_then(Code::named).ok_or_else(|| self.failure(&format!("answered HTTP {status}")))?;
-        Err(Error { code, message: plain(&error["message"]), details: error["details"].is_object().then(|| error["details"].clone().into()) })
+        let code = error["code"]
+            .as_str()
+            .and_then(Code::named)
+            .ok_or_else(|| self.failure(&format!("answered HTTP {status}")))?;
+        Err(Error {
+            code,
+            message: plain(&error["message"]),
+            details: error["details"].is_object().then(|| error["details"].clone().into()),
+        })
     }
 
     fn failure(&self, what: &str) -> Error {

@@ -77,7 +77,9 @@ impl Bound {
     }
 
     pub fn refuse(&self) -> Result<()> {
-        self.scope_id.as_ref().map_or(Ok(()), |_| Err(Code::Forbidden.error("A caller that is bound to a Scope cannot do this.")))
+        self.scope_id
+            .as_ref()
+            .map_or(Ok(()), |_| Err(Code::Forbidden.error("A caller that is bound to a Scope cannot do this.")))
     }
 
     pub fn subtree(&self) -> Option<ScopeSelection> {

@@ -23,7 +23,10 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 pub fn routes() -> Router {
     let [home, reports, assets] = PATHS;
     let index = get(async || file("index.html"));
-    Router::new().route(home, index.clone()).route(reports, index).route(assets, get(async |Path(path): Path<String>| file(&path)))
+    Router::new()
+        .route(home, index.clone())
+        .route(reports, index)
+        .route(assets, get(async |Path(path): Path<String>| file(&path)))
 }
 
 fn file(path: &str) -> Result<Response, Refusal> {
@@ -40,6 +43,10 @@ fn file(path: &str) -> Result<Response, Refusal> {
         Some(locale) => Body::from(json::write(locale.catalog())?),
         None => Body::from(FILES.get_file(path).ok_or_else(no_such_path)?.contents()),
     };
-    let headers = [(header::CONTENT_TYPE, content_type), (header::CONTENT_SECURITY_POLICY, POLICY), (header::REFERRER_POLICY, "no-referrer")];
+    let headers = [
+        (header::CONTENT_TYPE, content_type),
+        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::REFERRER_POLICY, "no-referrer"),
+    ];
     Ok((headers, body).into_response())
 }

@@ -5,12 +5,20 @@ use powercontext_proto::*;
 
 use crate::Gateway;
 
-pub async fn plain<Q, R, F: Future<Output = Result<R>>>(_: &Gateway, request: Q, send: impl FnOnce(Q) -> F) -> Result<R> {
+pub async fn plain<Q, R, F: Future<Output = Result<R>>>(
+    _: &Gateway,
+    request: Q,
+    send: impl FnOnce(Q) -> F,
+) -> Result<R> {
     send(request).await
 }
 
 /// Notes when a new revision was seen, off the request's path.
-pub async fn observe<F>(gateway: &Gateway, request: CommitHandoffRequest, send: impl FnOnce(CommitHandoffRequest) -> F) -> Result<CommittedHandoff>
+pub async fn observe<F>(
+    gateway: &Gateway,
+    request: CommitHandoffRequest,
+    send: impl FnOnce(CommitHandoffRequest) -> F,
+) -> Result<CommittedHandoff>
 where
     F: Future<Output = Result<CommittedHandoff>>,
 {
@@ -23,13 +31,21 @@ where
 }
 
 /// Lets a report see the observations of the commits before it.
-pub async fn flush<Q, R, F: Future<Output = Result<R>>>(gateway: &Gateway, request: Q, send: impl FnOnce(Q) -> F) -> Result<R> {
+pub async fn flush<Q, R, F: Future<Output = Result<R>>>(
+    gateway: &Gateway,
+    request: Q,
+    send: impl FnOnce(Q) -> F,
+) -> Result<R> {
     gateway.flush().await;
     send(request).await
 }
 
 /// A sync also looks for the Handoffs that no gateway saw.
-pub async fn sweep<Q, R, F: Future<Output = Result<R>>>(gateway: &Gateway, request: Q, send: impl FnOnce(Q) -> F) -> Result<R> {
+pub async fn sweep<Q, R, F: Future<Output = Result<R>>>(
+    gateway: &Gateway,
+    request: Q,
+    send: impl FnOnce(Q) -> F,
+) -> Result<R> {
     gateway.flush().await;
     call!(gateway.handoffs()?, sweep(Empty {})).await?;
     send(request).await

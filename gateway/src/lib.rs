@@ -48,7 +48,13 @@ pub struct Settings {
 
 impl Gateway {
     /// With no report side there are no report routes, workers or pages.
-    pub fn new(clock: Clock, catalog: CatalogClient, continuity: ContinuityClient, reports: Option<ReportSide>, settings: Settings) -> Arc<Self> {
+    pub fn new(
+        clock: Clock,
+        catalog: CatalogClient,
+        continuity: ContinuityClient,
+        reports: Option<ReportSide>,
+        settings: Settings,
+    ) -> Arc<Self> {
         let observed = |side: ReportSide| {
             let observer = Observer::start(clock, side.activity.clone());
             (side, observer)

@@ -43,9 +43,11 @@ impl Observer {
         tokio::spawn(async move {
             while let Some(first) = waiting.recv().await {
                 timeout(LINGER, hurried.notified()).await.ok();
-                let sightings: Vec<_> = [first].into_iter().chain(std::iter::from_fn(|| waiting.try_recv().ok()).take(QUEUE)).collect();
+                let sightings: Vec<_> =
+                    [first].into_iter().chain(std::iter::from_fn(|| waiting.try_recv().ok()).take(QUEUE)).collect();
                 let count = sightings.len() as u64;
-                if rpc::within(CALL_TIMEOUT, call!(activity, observe_handoffs(Sightings { sightings }))).await.is_err() {
+                if rpc::within(CALL_TIMEOUT, call!(activity, observe_handoffs(Sightings { sightings }))).await.is_err()
+                {
                     METRICS.dropped_observations.inc_by(count);
                 }
                 settle.send_modify(|settled| *settled += count);

@@ -9,7 +9,8 @@ use crate::{Gateway, operations::Operation};
 
 pub const PREFIX: &str = "#/components/schemas/";
 
-static ALL: LazyLock<Map<String, Value>> = LazyLock::new(|| serde_json::from_str(SCHEMAS).expect("the build wrote JSON"));
+static ALL: LazyLock<Map<String, Value>> =
+    LazyLock::new(|| serde_json::from_str(SCHEMAS).expect("the build wrote JSON"));
 
 pub fn schema(name: &str) -> Value {
     ALL[name].clone()
@@ -55,7 +56,11 @@ pub fn document(gateway: &Gateway) -> Value {
     }
     for (path, name, summary) in [
         ("/health/live", "get_liveness", "Answer while the process runs. Needs no token."),
-        ("/health/ready", "get_readiness", "Answer 200 while Handoffs can be committed, and 503 otherwise. Needs no token."),
+        (
+            "/health/ready",
+            "get_readiness",
+            "Answer 200 while Handoffs can be committed, and 503 otherwise. Needs no token.",
+        ),
         ("/v1/server-info", "get_server_info", "Identify this deployment and its API's version."),
         ("/v1/capabilities", "get_capabilities", "List what this server can do."),
     ] {
@@ -90,7 +95,8 @@ pub fn document(gateway: &Gateway) -> Value {
 fn describe(operation: &Operation) -> Value {
     let method = operation.method();
     let mut request = schema(method.request);
-    let mut places: Vec<_> = operation.path_fields().map(|field| (field.to_owned(), field.to_owned(), "path")).collect();
+    let mut places: Vec<_> =
+        operation.path_fields().map(|field| (field.to_owned(), field.to_owned(), "path")).collect();
     places.push(("if_match".into(), "If-Match".into(), "header"));
     if operation.verb == http::Method::GET {
         let fields = request["properties"].as_object().into_iter().flat_map(Map::keys);
@@ -119,7 +125,9 @@ fn responses(operation: &Operation) -> Value {
         json!({"application/json": {"schema": {"anyOf": [wrapped, link(model)]}}, "text/markdown": {"schema": {"type": "string"}}})
     };
     let (success, empty) = match operation.name {
-        "get_handoff_report" => (document("Report"), Some(("204", "The selection still has `unless_selection_digest`"))),
+        "get_handoff_report" => {
+            (document("Report"), Some(("204", "The selection still has `unless_selection_digest`")))
+        }
         "compare_handoff_reports" => (document("Comparison"), None),
         "get_artifact" => (content(link("Artifact")), Some(("304", "The head is the one in `If-None-Match`"))),
         _ => (content(link(operation.method().response)), None),

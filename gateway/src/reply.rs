@@ -28,7 +28,11 @@ pub fn segment(text: &str) -> impl std::fmt::Display {
 }
 
 pub fn json(message: impl Serialize) -> Result<Reply> {
-    Ok(Reply { content_type: JSON, headers: Vec::new(), body: vec![serde_json::to_vec(&message).map_err(Error::internal)?.into()] })
+    Ok(Reply {
+        content_type: JSON,
+        headers: Vec::new(),
+        body: vec![serde_json::to_vec(&message).map_err(Error::internal)?.into()],
+    })
 }
 
 pub fn new_source(source: Source) -> Result<Reply> {
@@ -41,7 +45,12 @@ pub fn artifact(artifact: Artifact) -> Result<Reply> {
 }
 
 pub fn new_artifact(created: Artifact) -> Result<Reply> {
-    let location = format!("/v1/scopes/{}/artifacts/{}/{}", segment(&created.scope_id), created.family, segment(&created.artifact_id));
+    let location = format!(
+        "/v1/scopes/{}/artifacts/{}/{}",
+        segment(&created.scope_id),
+        created.family,
+        segment(&created.artifact_id)
+    );
     Ok(artifact(created)?.with("location", location))
 }
 
@@ -52,7 +61,9 @@ pub fn document(document: Document) -> Result<Reply> {
         "markdown" => ("text/markdown; charset=utf-8", vec![body]),
         _ if filename.is_some() => (JSON, vec![body]),
         _ => {
-            let rest = format!(r#","markdown":null,"selection_digest":"{selection_digest}","report_digest":"{report_digest}"}}"#);
+            let rest = format!(
+                r#","markdown":null,"selection_digest":"{selection_digest}","report_digest":"{report_digest}"}}"#
+            );
             (JSON, vec![r#"{"format":"json","report":"#.into(), body, rest.into()])
         }
     };
@@ -71,13 +82,20 @@ impl Reply {
     pub fn respond(mut self, status: u16) -> Response {
         let length: usize = self.body.iter().map(Bytes::len).sum();
         let status = StatusCode::from_u16(status).unwrap_or_default();
-        let head = [(header::CONTENT_TYPE, HeaderValue::from_static(self.content_type)), (header::CONTENT_LENGTH, length.into())];
+        let head = [
+            (header::CONTENT_TYPE, HeaderValue::from_static(self.content_type)),
+            (header::CONTENT_LENGTH, length.into()),
+        ];
         let mut response = match self.body.len() {
             0 => StatusCode::NO_CONTENT.into_response(),
             1 => (status, head, Body::from(self.body.remove(0))).into_response(),
-            _ => (status, head, Body::from_stream(futures_util::stream::iter(self.body.into_iter().map(Ok::<_, Error>)))).into_response(),
+            _ => {
+                (status, head, Body::from_stream(futures_util::stream::iter(self.body.into_iter().map(Ok::<_, Error>))))
+                    .into_response()
+            }
         };
-        let valid = |(name, value): (_, String)| Some((HeaderName::from_static(name), HeaderValue::try_from(value).ok()?));
+        let valid =
+            |(name, value): (_, String)| Some((HeaderName::from_static(name), HeaderValue::try_from(value).ok()?));
         response.headers_mut().extend(self.headers.into_iter().filter_map(valid));
         response
     }

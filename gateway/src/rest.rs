@@ -26,7 +26,8 @@ pub const DREAM_CONTRACT: &str = "x-powercontext-dream-contract";
 
 pub fn routes(gateway: &Arc<Gateway>) -> Router {
     gateway.operations().fold(Router::new(), |router, operation| {
-        let (gateway, verb) = (gateway.clone(), MethodFilter::try_from(operation.verb.clone()).expect("the table has standard verbs"));
+        let (gateway, verb) =
+            (gateway.clone(), MethodFilter::try_from(operation.verb.clone()).expect("the table has standard verbs"));
         router.route(operation.path, on(verb, move |request| handle(gateway, operation, request)))
     })
 }
@@ -40,11 +41,20 @@ async fn handle(gateway: Arc<Gateway>, operation: &'static Operation, request: R
         _ => return Err(Error::invalid("Content-Type", "must be application/json").into()),
     };
     let accept = text(&head.headers, header::ACCEPT);
-    let wants_json = (accept.split(',').any(is_json) && !accept.contains("text/markdown")) || head.headers.contains_key(DREAM_CONTRACT);
-    let call = Call { json: merge(parameters, body)?, bound: bound::of(&head.headers), format: if wants_json { "json" } else { "markdown" } };
+    let wants_json = (accept.split(',').any(is_json) && !accept.contains("text/markdown"))
+        || head.headers.contains_key(DREAM_CONTRACT);
+    let call = Call {
+        json: merge(parameters, body)?,
+        bound: bound::of(&head.headers),
+        format: if wants_json { "json" } else { "markdown" },
+    };
     let response = (operation.run)(gateway, call).await?.respond(operation.status);
     let known = text(&head.headers, header::IF_NONE_MATCH).split(',').map(|tag| tag.trim().trim_start_matches("W/"));
-    match response.headers().get(header::ETAG).filter(|etag| operation.verb == Method::GET && known.clone().any(|tag| *etag == tag)) {
+    match response
+        .headers()
+        .get(header::ETAG)
+        .filter(|etag| operation.verb == Method::GET && known.clone().any(|tag| *etag == tag))
+    {
         Some(etag) => Ok((StatusCode::NOT_MODIFIED, [(header::ETAG, etag.clone())]).into_response()),
         None => Ok(response),
     }
@@ -64,13 +74,16 @@ pub async fn read(headers: &HeaderMap, body: Body, limit: usize) -> Result<Bytes
         return Err(too_large());
     }
     let collected = Limited::new(body, limit).collect().await;
-    let failed = |error: axum::BoxError| if error.is::<LengthLimitError>() { too_large() } else { Error::invalid("body", "was cut off") };
+    let failed = |error: axum::BoxError| {
+        if error.is::<LengthLimitError>() { too_large() } else { Error::invalid("body", "was cut off") }
+    };
     Ok(collected.map_err(failed)?.to_bytes())
 }
 
 /// The request's fields that come from outside its body.
 async fn parameters(operation: &Operation, head: &mut Parts) -> Result<Map<String, Value>> {
-    let path = RawPathParams::from_request_parts(head, &()).await.map_err(|_| Error::invalid("path", "must be UTF-8"))?;
+    let path =
+        RawPathParams::from_request_parts(head, &()).await.map_err(|_| Error::invalid("path", "must be UTF-8"))?;
     let mut pairs: Vec<_> = path.iter().map(|(name, value)| (name.into(), value.into())).collect();
     let query = head.uri.query().unwrap_or_default();
     if operation.verb != Method::GET && !query.is_empty() {
@@ -83,7 +96,9 @@ async fn parameters(operation: &Operation, head: &mut Parts) -> Result<Map<Strin
     let mut fields = Map::new();
     for (name, value) in pairs {
         let value = match &*name {
-            "limit" | "revision" => value.parse::<i64>().map_err(|_| Error::invalid(&name, "must be an integer"))?.into(),
+            "limit" | "revision" => {
+                value.parse::<i64>().map_err(|_| Error::invalid(&name, "must be an integer"))?.into()
+            }
             _ => value.into(),
         };
         if fields.insert(name.to_string(), value).is_some() {

@@ -53,7 +53,9 @@ fn serde_attribute(field: &FieldDescriptor) -> String {
     };
     let adapter = match (item, rules.items) {
         _ if rules.form == Form::Checks => Some("crate::json::Checks".to_owned()),
-        (item, Some(most)) => Some(format!("crate::json::AtMost<{}, {most}>", item.unwrap_or("serde_with::Same".into()))),
+        (item, Some(most)) => {
+            Some(format!("crate::json::AtMost<{}, {most}>", item.unwrap_or("serde_with::Same".into())))
+        }
         (Some(item), _) if field.is_list() => Some(format!("Vec<{item}>")),
         (Some(item), _) if field.supports_presence() => Some(format!("Option<{item}>")),
         (item, _) => item,

@@ -30,7 +30,8 @@ fn object(message: &MessageDescriptor) -> Value {
         let comment = rules::comment(&field.parent_file(), field.path());
         properties.insert(field.name().to_owned(), described(property(&field, &rules), comment));
     }
-    let schema = json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
+    let schema =
+        json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
     described(schema, rules::comment(&message.parent_file(), message.path()))
 }
 

@@ -21,8 +21,14 @@ impl Limit {
     }
 
     /// Runs `work` as the request `id`, within the caller's deadline if that is sooner. With no room it is shed at once.
-    pub async fn admit<T>(&self, id: String, deadline: Option<Duration>, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let _place = self.room.try_acquire().map_err(|_| Code::ServerOverloaded.error("The server is busy. Try again."))?;
+    pub async fn admit<T>(
+        &self,
+        id: String,
+        deadline: Option<Duration>,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let _place =
+            self.room.try_acquire().map_err(|_| Code::ServerOverloaded.error("The server is busy. Try again."))?;
         rpc::scope(id, deadline.map_or(self.timeout, |left| left.min(self.timeout)), work).await
     }
 }

@@ -59,7 +59,9 @@ fn classify(request: &Request, is_grpc: bool) -> (&'static str, Class) {
     let path = request.uri().path();
     let route = request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str);
     let class = |is_report| if is_report { Class::Report } else { Class::Request };
-    if let Some(operation) = OPERATIONS.iter().find(|operation| operation.path == route && operation.verb == request.method()) {
+    if let Some(operation) =
+        OPERATIONS.iter().find(|operation| operation.path == route && operation.verb == request.method())
+    {
         return (operation.name, class(operation.is_report()));
     }
     match (route, Method::at(path).filter(|_| is_grpc)) {
@@ -76,11 +78,18 @@ async fn around(State(edge): State<Arc<Edge>>, request: Request, next: Next) -> 
     let began = Instant::now();
     let is_grpc = text(request.headers(), header::CONTENT_TYPE).starts_with("application/grpc");
     let (operation, class) = classify(&request, is_grpc);
-    let inherited = Some(text(request.headers(), REQUEST_ID)).filter(|id| is_grpc && id.len() == 16 && id.bytes().all(|b| b.is_ascii_hexdigit()));
+    let inherited = Some(text(request.headers(), REQUEST_ID))
+        .filter(|id| is_grpc && id.len() == 16 && id.bytes().all(|b| b.is_ascii_hexdigit()));
     let id = inherited.map_or_else(ids::request, str::to_owned);
     let span = match class {
         Class::Probe | Class::Page => tracing::Span::none(),
-        _ => tracing::info_span!("request", otel.name = operation, otel.kind = "server", request_id = id, otel.status_code = tracing::field::Empty),
+        _ => tracing::info_span!(
+            "request",
+            otel.name = operation,
+            otel.kind = "server",
+            request_id = id,
+            otel.status_code = tracing::field::Empty
+        ),
     };
     telemetry::follow(&span, request.headers());
 
@@ -113,7 +122,10 @@ async fn around(State(edge): State<Arc<Edge>>, request: Request, next: Next) -> 
     }
     if matches!(class, Class::Request | Class::Report) {
         let (outcome, elapsed) = (failure.map_or("ok", Code::name), began.elapsed());
-        METRICS.request_seconds.get_or_create(&[("operation", operation), ("outcome", outcome)]).observe(elapsed.as_secs_f64());
+        METRICS
+            .request_seconds
+            .get_or_create(&[("operation", operation), ("outcome", outcome)])
+            .observe(elapsed.as_secs_f64());
         tracing::info!(request_id = id, operation, outcome, micros = elapsed.as_micros() as u64, "request");
     }
     response
@@ -122,7 +134,14 @@ async fn around(State(edge): State<Arc<Edge>>, request: Request, next: Next) -> 
 fn grpc_timeout(headers: &HeaderMap) -> Option<Duration> {
     let value = text(headers, "grpc-timeout");
     let (amount, unit) = value.split_at(value.len().checked_sub(1)?);
-    let units = [("H", 3_600_000_000_000), ("M", 60_000_000_000), ("S", 1_000_000_000), ("m", 1_000_000), ("u", 1000), ("n", 1)];
+    let units = [
+        ("H", 3_600_000_000_000),
+        ("M", 60_000_000_000),
+        ("S", 1_000_000_000),
+        ("m", 1_000_000),
+        ("u", 1000),
+        ("n", 1),
+    ];
     let (_, nanos) = units.into_iter().find(|(name, _)| *name == unit)?;
     Some(Duration::from_nanos(amount.parse::<u64>().ok()?.saturating_mul(nanos)))
 }

@@ -34,7 +34,12 @@ pub struct Services {
 impl Services {
     pub fn add<S>(&mut self, service: S)
     where
-        S: Service<Request, Error = Infallible, Response: IntoResponse, Future: Send> + NamedService + Clone + Send + Sync + 'static,
+        S: Service<Request, Error = Infallible, Response: IntoResponse, Future: Send>
+            + NamedService
+            + Clone
+            + Send
+            + Sync
+            + 'static,
     {
         let handler = move |request: Request| async move {
             match text(request.headers(), header::CONTENT_TYPE).starts_with("application/grpc") {
@@ -59,7 +64,13 @@ pub struct Server {
 
 impl Server {
     /// Calls `announce` with its URL once it listens, and serves until `stop` resolves and what is in flight is done.
-    pub async fn serve(self, mut services: Services, readiness: Readiness, announce: impl FnOnce(&str), stop: impl Future<Output = ()>) -> Result<()> {
+    pub async fn serve(
+        self,
+        mut services: Services,
+        readiness: Readiness,
+        announce: impl FnOnce(&str),
+        stop: impl Future<Output = ()>,
+    ) -> Result<()> {
         let (reporter, health_service) = tonic_health::server::health_reporter();
         let reported: Vec<_> = services.names.iter().copied().chain([""]).collect();
         let report = async |status| {
@@ -71,7 +82,8 @@ impl Server {
         services.add(health_service);
         let names = services.names.clone();
         let reflection = || {
-            let builder = tonic_reflection::server::Builder::configure().register_encoded_file_descriptor_set(DESCRIPTORS);
+            let builder =
+                tonic_reflection::server::Builder::configure().register_encoded_file_descriptor_set(DESCRIPTORS);
             let builder = builder.register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET);
             names.iter().fold(builder, |builder, name| builder.with_service_name(*name))
         };
@@ -83,7 +95,9 @@ impl Server {
         let grace = limits.requests.timeout.max(limits.reports.timeout);
         let app = (gateway.merge(services.router).merge(health::routes(readiness.clone())))
             .fallback(async || Refusal(no_such_path()))
-            .method_not_allowed_fallback(async || Refusal(Code::MethodNotAllowed.error("This path does not take this method.")))
+            .method_not_allowed_fallback(async || {
+                Refusal(Code::MethodNotAllowed.error("This path does not take this method."))
+            })
             .layer(middleware::from_fn_with_state(Arc::new(Edge { guard: self.guard, limits }), around))
             .with_state(());
 
@@ -91,19 +105,33 @@ impl Server {
             Some((certificate, key)) => Some(RustlsConfig::from_pem_file(certificate, key).await),
             None => None,
         };
-        let tls = tls.transpose().map_err(|error| Error::invalid("--tls-cert", &format!("and --tls-key cannot be used: {error}")))?;
-        let failed = |error| Code::ServiceUnavailable.error(format!("Cannot listen on {} port {}: {error}. Choose another with --port.", self.host, self.port));
+        let tls = tls
+            .transpose()
+            .map_err(|error| Error::invalid("--tls-cert", &format!("and --tls-key cannot be used: {error}")))?;
+        let failed = |error| {
+            Code::ServiceUnavailable.error(format!(
+                "Cannot listen on {} port {}: {error}. Choose another with --port.",
+                self.host, self.port
+            ))
+        };
         let listener = TcpListener::bind((self.host.trim_matches(['[', ']']), self.port)).map_err(failed)?;
         listener.set_nonblocking(true).map_err(failed)?;
-        announce(&format!("{}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr().map_err(failed)?));
+        announce(&format!(
+            "{}://{}",
+            if tls.is_some() { "https" } else { "http" },
+            listener.local_addr().map_err(failed)?
+        ));
 
         let handle = Handle::new();
-        let mut server = axum_server::from_tcp(listener).map_err(failed)?.acceptor(NoDelayAcceptor::new()).handle(handle.clone());
+        let mut server =
+            axum_server::from_tcp(listener).map_err(failed)?.acceptor(NoDelayAcceptor::new()).handle(handle.clone());
         // One connection carries all of a peer's calls, and the limits here shed load, not the stream count.
         server.http_builder().http2().max_concurrent_streams(None);
         let serving = async {
             match tls {
-                Some(config) => server.map(|plain| RustlsAcceptor::new(config).acceptor(plain)).serve(app.into_make_service()).await,
+                Some(config) => {
+                    server.map(|plain| RustlsAcceptor::new(config).acceptor(plain)).serve(app.into_make_service()).await
+                }
                 None => server.serve(app.into_make_service()).await,
             }
         };

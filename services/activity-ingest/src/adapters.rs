@@ -13,13 +13,28 @@ use prost::Message;
 use crate::{Service, events::store::Ledger};
 
 pub async fn get(connection: &mut Connection, key: &AdapterKey) -> Result<Option<Adapter>> {
-    let query = sql!("SELECT body FROM adapters WHERE scope_id = ? AND kind = ? AND instance_id = ?", &key.scope_id, key.kind, &key.instance_id);
+    let query = sql!(
+        "SELECT body FROM adapters WHERE scope_id = ? AND kind = ? AND instance_id = ?",
+        &key.scope_id,
+        key.kind,
+        &key.instance_id
+    );
     connection.optional(query, |row| row.message(0)).await
 }
 
 pub async fn save(mut ledger: Ledger, root: &str, adapter: Adapter) -> Result<Adapter> {
     let AdapterKey { scope_id, kind, instance_id } = adapter.key.clone().unwrap_or_default();
-    ledger.transaction.execute(sql!("REPLACE INTO adapters VALUES (?, ?, ?, ?, ?)", scope_id, kind, instance_id, root, adapter.encode_to_vec())).await?;
+    ledger
+        .transaction
+        .execute(sql!(
+            "REPLACE INTO adapters VALUES (?, ?, ?, ?, ?)",
+            scope_id,
+            kind,
+            instance_id,
+            root,
+            adapter.encode_to_vec()
+        ))
+        .await?;
     ledger.commit().await.map(|()| adapter)
 }
 
@@ -28,7 +43,8 @@ pub async fn authorize(service: &Service, request: AuthorizeAdapterRequest) -> R
     let root = service.root_of(&key.scope_id).await?;
     let mut ledger = Ledger::open(&service.db, &root).await?;
     let old = get(&mut ledger.transaction, &key).await?.unwrap_or_default();
-    save(ledger, &root, Adapter { key: Some(key), authorized: request.authorized, version: old.version + 1, ..old }).await
+    save(ledger, &root, Adapter { key: Some(key), authorized: request.authorized, version: old.version + 1, ..old })
+        .await
 }
 
 pub async fn list(service: &Service, request: ListAdaptersRequest) -> Result<Adapters> {
@@ -40,13 +56,23 @@ pub async fn list(service: &Service, request: ListAdaptersRequest) -> Result<Ada
     Ok(Adapters { items })
 }
 
-pub async fn coverage(connection: &mut Connection, roots: &[String], synced_after: Option<i64>) -> Result<Vec<AdapterCoverage>> {
+pub async fn coverage(
+    connection: &mut Connection,
+    roots: &[String],
+    synced_after: Option<i64>,
+) -> Result<Vec<AdapterCoverage>> {
     let mut groups: BTreeMap<_, Vec<Adapter>> = BTreeMap::new();
     let query = sql!("SELECT root_scope_id, kind, body FROM adapters WHERE root_scope_id IN (?)", keys(roots));
-    for (root, kind, adapter) in connection.all(query, |row| Ok((row.text(0)?, row.int(1)? as i32, row.message(2)?))).await? {
+    for (root, kind, adapter) in
+        connection.all(query, |row| Ok((row.text(0)?, row.int(1)? as i32, row.message(2)?))).await?
+    {
         groups.entry((root, kind)).or_default().push(adapter);
     }
-    let cover = |((root_scope_id, kind), adapters): (_, Vec<Adapter>)| AdapterCoverage { root_scope_id, kind, ..summarize(&adapters, synced_after) };
+    let cover = |((root_scope_id, kind), adapters): (_, Vec<Adapter>)| AdapterCoverage {
+        root_scope_id,
+        kind,
+        ..summarize(&adapters, synced_after)
+    };
     Ok(groups.into_iter().map(cover).collect())
 }
 
@@ -62,7 +88,8 @@ fn summarize(adapters: &[Adapter], synced_after: Option<i64>) -> AdapterCoverage
     };
     let cut = i32::from(AdapterGap::HistoryCut);
     let whole = authorized.iter().any(|adapter| adapter.last_success_at.is_some() && !adapter.gaps.contains(&cut));
-    let mut gaps: Vec<_> = authorized.iter().flat_map(|adapter| adapter.gaps.clone()).filter(|gap| *gap != cut || !whole).collect();
+    let mut gaps: Vec<_> =
+        authorized.iter().flat_map(|adapter| adapter.gaps.clone()).filter(|gap| *gap != cut || !whole).collect();
     gaps.sort();
     gaps.dedup();
     AdapterCoverage { state: state.into(), gaps, ..Default::default() }

@@ -23,7 +23,11 @@ struct Targets {
 async fn targets(service: &Service, batch: &ActivityBatch, root: &str) -> Result<Targets> {
     // As of the end of time, a Scope that does not exist is left out instead of being an error.
     let resolve = |selection| {
-        let request = ResolveCatalogRequest { selection: Some(selection), include_archived: true, as_of: Some(json::TIMES.end - 1) };
+        let request = ResolveCatalogRequest {
+            selection: Some(selection),
+            include_archived: true,
+            as_of: Some(json::TIMES.end - 1),
+        };
         call!(service.catalog, resolve_catalog(request))
     };
     let bound = batch.commits.iter().filter_map(|commit| commit.bound_scope_id.clone());
@@ -34,7 +38,9 @@ async fn targets(service: &Service, batch: &ActivityBatch, root: &str) -> Result
         targets.existing = found.into_iter().filter_map(|entry| Some(entry.scope?.scope_id)).collect();
     }
     if batch.commits.iter().any(|commit| commit.trailer.is_some()) {
-        for ScopeProfile { scope_id, key, .. } in resolve(ScopeSelection::subtree(root)).await?.entries.into_iter().filter_map(|entry| entry.profile) {
+        for ScopeProfile { scope_id, key, .. } in
+            resolve(ScopeSelection::subtree(root)).await?.entries.into_iter().filter_map(|entry| entry.profile)
+        {
             for name in key.into_iter().chain([scope_id.clone()]) {
                 targets.by_name.entry(name).and_modify(|taken| *taken = None).or_insert(Some(scope_id.clone()));
             }
@@ -88,12 +94,14 @@ pub async fn record(service: &Service, mut batch: ActivityBatch) -> Result<Recor
         }
         new.push(prepared);
     }
-    let amended = batch.amended.iter().map(|commit| commit_twin(&root, commit.author(), commit.authored_at, commit.subject()));
+    let amended =
+        batch.amended.iter().map(|commit| commit_twin(&root, commit.author(), commit.authored_at, commit.subject()));
     let withdrawn: Vec<_> = amended.chain(batch.replaces_current.then_some(current_twin)).collect();
 
     let mut ledger = Ledger::open(&service.db, &root).await?;
     let adapter = adapters::get(&mut ledger.transaction, &key).await?.filter(|adapter| adapter.authorized);
-    let mut adapter = adapter.ok_or_else(|| Code::ActivityPermissionRequired.at("adapter", "is not authorized for this Scope"))?;
+    let mut adapter =
+        adapter.ok_or_else(|| Code::ActivityPermissionRequired.at("adapter", "is not authorized for this Scope"))?;
     if adapter.version != batch.expected_version {
         let error = Code::AdapterConflict.at("expected_version", "is stale: another scan has moved the cursor");
         return Err(error.with(serde_json::json!({"current_version": adapter.version})));

@@ -43,7 +43,11 @@ impl Seen {
     }
 
     fn highest_before(&self, time: i64) -> i64 {
-        self.0.iter().rev().find(|(_, (observation, _))| observation.observed_at < time).map_or(0, |(revision, _)| *revision)
+        self.0
+            .iter()
+            .rev()
+            .find(|(_, (observation, _))| observation.observed_at < time)
+            .map_or(0, |(revision, _)| *revision)
     }
 
     pub fn head_at(&self, time: i64, head: i64) -> ObservedHead {
@@ -56,10 +60,13 @@ impl Seen {
     /// early enough lie between.
     pub fn span(&self, start: i64, end: i64) -> ObservedSpan {
         let last = self.highest_before(end);
-        let Some((&first, _)) = self.0.range(..=last).find(|(_, (_, absent_at))| *absent_at >= start && *absent_at != 0) else {
+        let Some((&first, _)) =
+            self.0.range(..=last).find(|(_, (_, absent_at))| *absent_at >= start && *absent_at != 0)
+        else {
             return ObservedSpan::default();
         };
-        let observations = self.0.range(first..=last).rev().take(LISTED).map(|(_, (observation, _))| *observation).collect();
+        let observations =
+            self.0.range(first..=last).rev().take(LISTED).map(|(_, (observation, _))| *observation).collect();
         ObservedSpan { count: last - first + 1, observations }
     }
 }
@@ -68,7 +75,10 @@ impl Seen {
 pub async fn read(connection: &mut Connection, heads: &[ScopeHead], since: Option<i64>) -> Result<Vec<Seen>> {
     let ranges = |lows: &[i64]| {
         let with_handoff = heads.iter().zip(lows).zip(0i64..).filter(|((head, _), _)| head.revision > 0);
-        table(with_handoff.map(|((head, low), n)| [n.into(), (&head.scope_id).into(), (*low).into(), head.revision.into()]))
+        table(
+            with_handoff
+                .map(|((head, low), n)| [n.into(), (&head.scope_id).into(), (*low).into(), head.revision.into()]),
+        )
     };
     let mut lows: Vec<_> = heads.iter().map(|head| if since.is_some() { 0 } else { head.revision }).collect();
     if let Some(since) = since {
@@ -91,7 +101,8 @@ pub async fn read(connection: &mut Connection, heads: &[ScopeHead], since: Optio
     );
     let mut seen = vec![Seen::default(); heads.len()];
     let add = |row: &Row| {
-        let observation = Observation { revision: row.int(1)?, time_basis: row.int(2)? as i32, observed_at: row.int(3)? };
+        let observation =
+            Observation { revision: row.int(1)?, time_basis: row.int(2)? as i32, observed_at: row.int(3)? };
         seen[row.index(0)?].add(observation, row.int(4)?);
         Ok(())
     };
@@ -106,7 +117,12 @@ mod tests {
     /// sweep at 30 had not found it.
     fn history() -> Seen {
         let mut seen = Seen::default();
-        let sightings = [(1, TimeBasis::FirstSeen, 10, 0), (2, TimeBasis::HostObserved, 20, 20), (2, TimeBasis::FirstSeen, 30, 10), (3, TimeBasis::FirstSeen, 40, 30)];
+        let sightings = [
+            (1, TimeBasis::FirstSeen, 10, 0),
+            (2, TimeBasis::HostObserved, 20, 20),
+            (2, TimeBasis::FirstSeen, 30, 10),
+            (3, TimeBasis::FirstSeen, 40, 30),
+        ];
         for (revision, basis, observed_at, absent_at) in sightings {
             seen.add(Observation { revision, observed_at, time_basis: basis.into() }, absent_at);
         }

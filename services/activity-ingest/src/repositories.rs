@@ -35,9 +35,8 @@ pub async fn sync(service: &Service, request: SyncActivitiesRequest) -> Result<S
     match request.source() {
         ActivitySource::Unspecified | ActivitySource::HandoffObservation => Ok(synced),
         _ if is_git && !repositories.is_empty() => Ok(synced),
-        _ if synced.adapters.iter().any(|adapter| adapter.authorized) => {
-            Err(Code::ActivitySourceUnavailable.at("source", "cannot be scanned by the server; its adapter runs where the work is"))
-        }
+        _ if synced.adapters.iter().any(|adapter| adapter.authorized) => Err(Code::ActivitySourceUnavailable
+            .at("source", "cannot be scanned by the server; its adapter runs where the work is")),
         _ => Err(Code::ActivityPermissionRequired.at("source", "has no authorized adapter for this Scope")),
     }
 }

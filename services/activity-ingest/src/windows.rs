@@ -13,8 +13,12 @@ use crate::{Service, adapters, events::store::CURRENT, observations};
 
 pub async fn freeze(service: &Service, request: FreezeActivityRequest) -> Result<FrozenActivity> {
     let mut connection = service.db.read().await?;
-    let query = sql!("SELECT * FROM activity_cursors WHERE scope_id IN (?)", keys(request.heads.iter().map(|head| &head.scope_id)));
-    let cursors: HashMap<_, _> = connection.all(query, |row| Ok((row.text(0)?, (row.int(1)?, row.int(2)?)))).await?.into_iter().collect();
+    let query = sql!(
+        "SELECT * FROM activity_cursors WHERE scope_id IN (?)",
+        keys(request.heads.iter().map(|head| &head.scope_id))
+    );
+    let cursors: HashMap<_, _> =
+        connection.all(query, |row| Ok((row.text(0)?, (row.int(1)?, row.int(2)?)))).await?.into_iter().collect();
     let seen = observations::read(&mut connection, &request.heads, request.boundaries.first().copied()).await?;
     let scope = |(head, seen): (&ScopeHead, observations::Seen)| {
         let (cursor, purged_before) = cursors.get(&head.scope_id).copied().unwrap_or_default();
@@ -51,12 +55,22 @@ macro_rules! in_windows {
     };
 }
 
-fn over_windows<'a>(text: &'static str, request: &'a ReadActivityRequest, wanted: impl Fn(usize) -> bool) -> Statement<'a> {
+fn over_windows<'a>(
+    text: &'static str,
+    request: &'a ReadActivityRequest,
+    wanted: impl Fn(usize) -> bool,
+) -> Statement<'a> {
     let mut ranges = Vec::new();
     for (n, window) in request.windows.iter().enumerate().filter(|(n, window)| window.cursor > 0 && wanted(*n)) {
         let current = request.include_current.then_some((CURRENT, CURRENT + 1));
         for (since, until) in [(window.start, window.end)].into_iter().chain(current) {
-            ranges.push([(n as i64).into(), (&window.scope_id).into(), window.cursor.into(), since.into(), until.into()]);
+            ranges.push([
+                (n as i64).into(),
+                (&window.scope_id).into(),
+                window.cursor.into(),
+                since.into(),
+                until.into(),
+            ]);
         }
     }
     let by_label = !request.agent_labels.is_empty();
@@ -66,9 +80,17 @@ fn over_windows<'a>(text: &'static str, request: &'a ReadActivityRequest, wanted
 pub async fn read(service: &Service, request: ReadActivityRequest) -> Result<WindowContents> {
     let mut connection = service.db.read().await?;
     let mut windows = vec![WindowContent::default(); request.windows.len()];
-    let counting = in_windows!("SELECT /*+ ORDERED USE_NL(t) */ w.n, t.assigned, t.source, t.time_basis, COUNT(*)", "GROUP BY 1, 2, 3, 4");
+    let counting = in_windows!(
+        "SELECT /*+ ORDERED USE_NL(t) */ w.n, t.assigned, t.source, t.time_basis, COUNT(*)",
+        "GROUP BY 1, 2, 3, 4"
+    );
     let add_count = |row: &Row| {
-        let count = EventCount { assigned: row.int(1)? == 1, source: row.int(2)? as i32, time_basis: row.int(3)? as i32, count: row.int(4)? };
+        let count = EventCount {
+            assigned: row.int(1)? == 1,
+            source: row.int(2)? as i32,
+            time_basis: row.int(3)? as i32,
+            count: row.int(4)?,
+        };
         windows[row.index(0)?].counts.push(count);
         Ok(())
     };
@@ -88,7 +110,8 @@ pub async fn read(service: &Service, request: ReadActivityRequest) -> Result<Win
     let mut newest = over_windows(newest, &request, |n| totals[n] > request.listed);
     newest.arguments.push(Argument::from(request.listed));
     let read = |row: &Row| Ok((row.index(0)?, (row.int(1)?, row.int(2)?), row.message::<ActivityEvent>(3)?));
-    let mut found = connection.all(over_windows(every, &request, |n| (1..=request.listed).contains(&totals[n])), read).await?;
+    let mut found =
+        connection.all(over_windows(every, &request, |n| (1..=request.listed).contains(&totals[n])), read).await?;
     found.extend(connection.all(newest, read).await?);
     found.sort_by_cached_key(|(_, order, _)| std::cmp::Reverse(*order));
     found.into_iter().for_each(|(n, _, event)| windows[n].events.push(event));

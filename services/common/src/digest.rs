@@ -19,7 +19,9 @@ fn composed(value: &Value) -> Value {
     match value {
         Value::String(text) => text.nfc().collect::<String>().into(),
         Value::Array(items) => items.iter().map(composed).collect(),
-        Value::Object(members) => members.iter().map(|(key, value)| (key.nfc().collect::<String>(), composed(value))).collect(),
+        Value::Object(members) => {
+            members.iter().map(|(key, value)| (key.nfc().collect::<String>(), composed(value))).collect()
+        }
         other => other.clone(),
     }
 }
@@ -72,7 +74,9 @@ fn sorted(message: &impl Serialize, compose: bool) -> Result<(Vec<u8>, bool)> {
         members: Vec::new(),
         scratch: Vec::new(),
     };
-    message.serialize(&mut serde_json::Serializer::with_formatter(Shared(&output), formatter)).map_err(Error::internal)?;
+    message
+        .serialize(&mut serde_json::Serializer::with_formatter(Shared(&output), formatter))
+        .map_err(Error::internal)?;
     Ok((output.into_inner(), already_composed))
 }
 
@@ -166,7 +170,10 @@ mod tests {
     use super::*;
 
     fn message_like() -> impl Strategy<Value = Value> {
-        let text = prop_oneof![any::<String>(), "[a-en\"\\\\\n\t\u{1}\u{7f}\u{301}\u{303}\u{323}\u{338}<é中😀\u{1100}\u{1161}\u{212b}]{0,12}"];
+        let text = prop_oneof![
+            any::<String>(),
+            "[a-en\"\\\\\n\t\u{1}\u{7f}\u{301}\u{303}\u{323}\u{338}<é中😀\u{1100}\u{1161}\u{212b}]{0,12}"
+        ];
         let leaf = prop_oneof![
             Just(Value::Null),
             any::<bool>().prop_map(Value::from),

@@ -111,7 +111,9 @@ impl Error {
 
     /// Adds the members of a JSON object to the details.
     pub fn with(mut self, details: Value) -> Self {
-        if let (Value::Object(known), Value::Object(more)) = (&mut **self.details.get_or_insert(json!({}).into()), details) {
+        if let (Value::Object(known), Value::Object(more)) =
+            (&mut **self.details.get_or_insert(json!({}).into()), details)
+        {
             known.extend(more);
         }
         self
@@ -143,7 +145,8 @@ impl From<Violation> for Error {
 
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
-        let metadata: HashMap<_, _> = error.details.map(|d| ("details".to_owned(), d.to_string())).into_iter().collect();
+        let metadata: HashMap<_, _> =
+            error.details.map(|d| ("details".to_owned(), d.to_string())).into_iter().collect();
         let info = ErrorDetails::with_error_info(error.code.name(), "powercontext", metadata);
         Status::with_error_details(TABLE[error.code as usize].2, error.message, info)
     }

@@ -80,7 +80,10 @@ mod tests {
     fn errors_name_the_field_and_keep_the_value_to_themselves() {
         let error = |json: &str| message::<CurrentWork>("handoff", json).unwrap_err().message;
         assert_eq!(error(r#"{"state":[{"evidence":"secret"}]}"#), "handoff.state[0].evidence must be a list");
-        assert_eq!(error(r#"{"disposition":"secret"}"#), "handoff.disposition must be one of continuable, blocked, complete");
+        assert_eq!(
+            error(r#"{"disposition":"secret"}"#),
+            "handoff.disposition must be one of continuable, blocked, complete"
+        );
         assert_eq!(error(r#"{"objective":" "}"#), "handoff.objective is required, and must not be blank");
         assert!(error(r#"{"objectiv":"x"}"#).starts_with("handoff.objectiv is not a known field"));
         assert!(error(r#"{"objective":"\ud800"}"#).starts_with("handoff.objective is not valid JSON"));

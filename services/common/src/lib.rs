@@ -14,6 +14,7 @@ pub mod remote;
 pub mod rpc;
 pub mod telemetry;
 pub mod text;
+pub mod tree;
 pub mod words;
 
 pub use clock::Clock;

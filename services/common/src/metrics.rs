@@ -51,9 +51,17 @@ pub fn exposition() -> String {
     registry.register("report_scopes", "Scopes that a report considered or selected", metrics.report_scopes.clone());
     registry.register("report_activity_events", "Events that a report selected", metrics.report_events.clone());
     registry.register("report_output_bytes", "Size of a rendered report", metrics.report_bytes.clone());
-    registry.register("report_evidence_checks", "Statements whose evidence was checked", metrics.evidence_checks.clone());
+    registry.register(
+        "report_evidence_checks",
+        "Statements whose evidence was checked",
+        metrics.evidence_checks.clone(),
+    );
     registry.register("adapter_scan_duration_seconds", "Time to scan a repository", metrics.scan_seconds.clone());
-    registry.register("dropped_observations", "Handoffs left for the sweep to find", metrics.dropped_observations.clone());
+    registry.register(
+        "dropped_observations",
+        "Handoffs left for the sweep to find",
+        metrics.dropped_observations.clone(),
+    );
     let mut output = String::new();
     text::encode(&mut output, &registry).expect("a string takes any write");
     output

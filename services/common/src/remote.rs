@@ -11,7 +11,8 @@ pub fn normalize(remote: &str) -> Option<String> {
         Some((_, rest)) => format!("https://{rest}"),
         None => {
             // As in Git: `[user@]host:path`, unless a slash comes before the colon. One letter is a Windows drive.
-            let (host, path) = remote.split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains(['/', '\\']))?;
+            let (host, path) =
+                remote.split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains(['/', '\\']))?;
             // `user:secret@host:path` is no remote to Git, and `transport::address` may be a command.
             if path.contains('@') || path.starts_with(':') {
                 return None;

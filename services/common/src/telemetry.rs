@@ -15,7 +15,8 @@ use crate::{Error, Result};
 /// Sends the last spans when it is dropped.
 pub struct Telemetry(Option<SdkTracerProvider>);
 
-pub fn init(service: &str, json: bool, level: LevelFilter) -> Result<Telemetry> {
+/// Only a process with a `service` name exports traces: a command must not pick up its agent host's variables.
+pub fn init(service: Option<&str>, json: bool, level: LevelFilter) -> Result<Telemetry> {
     // Libraries may log a query or a request, and those can hold Scope ids and user text.
     let is_ours = |metadata: &tracing::Metadata| metadata.target().starts_with("powercontext");
     let logs = fmt::layer().with_writer(std::io::stderr).with_target(false);
@@ -25,18 +26,22 @@ pub fn init(service: &str, json: bool, level: LevelFilter) -> Result<Telemetry> 
     };
     let logs = logs.with_filter(filter_fn(move |m| m.is_event() && is_ours(m) && *m.level() <= level));
 
-    let provider = provider(service)?;
+    let provider = service.map(provider).transpose()?.flatten();
     let traces = provider.as_ref().map(|provider| {
         let layer = tracing_opentelemetry::layer().with_tracer(provider.tracer("powercontext"));
         layer.with_location(false).with_threads(false).with_filter(filter_fn(move |m| m.is_span() && is_ours(m)))
     });
-    tracing_subscriber::registry().with([Some(logs.boxed()), traces.map(Layer::boxed)].into_iter().flatten().collect::<Vec<_>>()).init();
+    tracing_subscriber::registry()
+        .with([Some(logs.boxed()), traces.map(Layer::boxed)].into_iter().flatten().collect::<Vec<_>>())
+        .init();
     Ok(Telemetry(provider))
 }
 
 fn provider(service: &str) -> Result<Option<SdkTracerProvider>> {
     let variable = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
-    let setting = |name: &str| variable(&format!("OTEL_EXPORTER_OTLP_TRACES_{name}")).or(variable(&format!("OTEL_EXPORTER_OTLP_{name}")));
+    let setting = |name: &str| {
+        variable(&format!("OTEL_EXPORTER_OTLP_TRACES_{name}")).or(variable(&format!("OTEL_EXPORTER_OTLP_{name}")))
+    };
     let disabled = variable("OTEL_SDK_DISABLED").is_some_and(|value| value.eq_ignore_ascii_case("true"));
     if setting("ENDPOINT").is_none() || disabled {
         return Ok(None);
@@ -45,7 +50,8 @@ fn provider(service: &str) -> Result<Option<SdkTracerProvider>> {
         Some("grpc") => SpanExporter::builder().with_tonic().build(),
         _ => SpanExporter::builder().with_http().build(),
     };
-    let exporter = exporter.map_err(|error| Error::invalid("OTEL_EXPORTER_OTLP_ENDPOINT", &format!("cannot be used: {error}")))?;
+    let exporter =
+        exporter.map_err(|error| Error::invalid("OTEL_EXPORTER_OTLP_ENDPOINT", &format!("cannot be used: {error}")))?;
     let resource = Resource::builder().with_service_name(variable("OTEL_SERVICE_NAME").unwrap_or(service.into()));
     Ok(Some(SdkTracerProvider::builder().with_batch_exporter(exporter).with_resource(resource.build()).build()))
 }

@@ -1,10 +1,6 @@
 //! One catalog of words for each locale, shared by Markdown, the CLI and the dashboard.
 
-use std::{
-    collections::BTreeMap,
-    fmt::Display,
-    sync::OnceLock,
-};
+use std::{collections::BTreeMap, fmt::Display, sync::OnceLock};
 
 use powercontext_proto::Named;
 

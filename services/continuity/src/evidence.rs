@@ -18,7 +18,11 @@ pub struct Cited<'a> {
 }
 
 impl Cited<'_> {
-    pub fn all<'a>(field: &'static str, index: Option<usize>, citations: &'a [Citation]) -> impl Iterator<Item = Cited<'a>> {
+    pub fn all<'a>(
+        field: &'static str,
+        index: Option<usize>,
+        citations: &'a [Citation],
+    ) -> impl Iterator<Item = Cited<'a>> {
         citations.iter().map(move |citation| Cited { field, index, citation })
     }
 
@@ -57,7 +61,13 @@ pub async fn flaws(connection: &mut Connection, citations: &[(&str, &Citation)])
                 sources.push([(n as i64).into(), (*scope_id).into(), source_id.into()]);
             }
             (None, Some(ArtifactRef { family, artifact_id, revision })) => {
-                artifacts.push([(n as i64).into(), (*scope_id).into(), family.into(), artifact_id.into(), (*revision).into()]);
+                artifacts.push([
+                    (n as i64).into(),
+                    (*scope_id).into(),
+                    family.into(),
+                    artifact_id.into(),
+                    (*revision).into(),
+                ]);
             }
             _ => flaws.push((n, Flaw::Missing)),
         }
@@ -83,20 +93,33 @@ pub async fn flaws(connection: &mut Connection, citations: &[(&str, &Citation)])
 }
 
 /// Fails, naming the field within `parent`, unless every citation is well formed and resolves.
-pub async fn require(connection: &mut Connection, scope_id: &str, parent: &str, mut cited: Vec<Cited<'_>>) -> Result<()> {
+pub async fn require(
+    connection: &mut Connection,
+    scope_id: &str,
+    parent: &str,
+    mut cited: Vec<Cited<'_>>,
+) -> Result<()> {
     cited.dedup_by_key(|cited| cited.citation);
     cited.iter().try_for_each(|cited| cited.check_shape(parent))?;
     let citations: Vec<_> = cited.iter().map(|cited| (scope_id, cited.citation)).collect();
     let Some(&(n, flaw)) = flaws(connection, &citations).await?.first() else { return Ok(()) };
     let (field, citation) = (cited[n].path(parent), cited[n].citation);
     Err(match flaw {
-        Flaw::Missing => Code::HandoffEvidenceNotFound.at(&field, "cites something that this Scope does not hold").with(json!({"citation": citation})),
-        Flaw::NotCitable => Code::SourceNotEligible.at(&field, "cites an Artifact's own Source; cite the Artifact").with(json!({"source_ref": citation.source_ref})),
+        Flaw::Missing => Code::HandoffEvidenceNotFound
+            .at(&field, "cites something that this Scope does not hold")
+            .with(json!({"citation": citation})),
+        Flaw::NotCitable => Code::SourceNotEligible
+            .at(&field, "cites an Artifact's own Source; cite the Artifact")
+            .with(json!({"source_ref": citation.source_ref})),
     })
 }
 
 /// Checks a Handoff statement by statement.
-pub async fn check(connection: &mut Connection, scope_id: &str, content: &HandoffContent) -> Result<Vec<EvidenceCheck>> {
+pub async fn check(
+    connection: &mut Connection,
+    scope_id: &str,
+    content: &HandoffContent,
+) -> Result<Vec<EvidenceCheck>> {
     let citations: Vec<_> = content.citations().into_iter().map(|citation| (scope_id, citation)).collect();
     let missing: Vec<_> = flaws(connection, &citations).await?.iter().map(|(n, _)| citations[*n].1.clone()).collect();
     Ok(content.evidence_checks(&missing))

@@ -26,19 +26,26 @@ pub fn conflict(field: &str, head: i64) -> Error {
 /// The rules of content that need no database.
 pub fn check_content(field: &str, content: &HandoffContent) -> Result<()> {
     refuse_generation(field, &content.generation)?;
-    let omissions = content.omissions.iter().enumerate().flat_map(|(i, o)| Cited::all("omissions", Some(i), o.citation.as_slice()));
+    let omissions =
+        content.omissions.iter().enumerate().flat_map(|(i, o)| Cited::all("omissions", Some(i), o.citation.as_slice()));
     evidence::of_content(content).into_iter().chain(omissions).try_for_each(|cited| cited.check_shape(field))
 }
 
 fn refuse_generation(field: &str, generation: &Option<String>) -> Result<()> {
-    let refusal = || Code::InvalidHandoffGeneration.at(&format!("{field}.generation"), "must be null: this server generates no Handoffs");
+    let refusal = || {
+        Code::InvalidHandoffGeneration
+            .at(&format!("{field}.generation"), "must be null: this server generates no Handoffs")
+    };
     generation.as_ref().map_or(Ok(()), |_| Err(refusal()))
 }
 
 /// The base and the content of a Prepared Handoff that is for this Scope.
 fn open(field: &str, scope_id: &str, prepared: PreparedHandoff) -> Result<(i64, HandoffContent)> {
     if prepared.scope_id != scope_id {
-        return Err(Error::invalid(&format!("{field}.scope_id"), "must be the request's scope_id; publish to cross Scopes"));
+        return Err(Error::invalid(
+            &format!("{field}.scope_id"),
+            "must be the request's scope_id; publish to cross Scopes",
+        ));
     }
     if prepared.base.as_ref().is_some_and(|base| !base.is_own_handoff()) {
         return Err(Error::invalid(&format!("{field}.base"), "must have family handoff and artifact_id handoff"));
@@ -70,7 +77,8 @@ pub async fn commit(service: &Service, request: CommitHandoffRequest) -> Result<
 
     // The row exists, because the Scope holds the evidence.
     let mut transaction = service.db.write().await?;
-    let advance = sql!("UPDATE scope_heads SET revision = ? WHERE scope_id = ? AND revision = ?", base + 1, scope_id, base);
+    let advance =
+        sql!("UPDATE scope_heads SET revision = ? WHERE scope_id = ? AND revision = ?", base + 1, scope_id, base);
     if transaction.execute(advance).await? == 0 {
         let revision = already_there(&mut transaction, scope_id, base, &content).await?;
         return Ok(committed(revision.ok_or_else(|| Error::internal("the head moved back"))?, content, false));
@@ -83,7 +91,12 @@ pub async fn commit(service: &Service, request: CommitHandoffRequest) -> Result<
 
 /// The revision that makes this commit needless: the one that it made before, or a head of the same content.
 /// `None` if it may go ahead, and a conflict if its base is stale.
-async fn already_there(connection: &mut Connection, scope_id: &str, base: i64, content: &HandoffContent) -> Result<Option<i64>> {
+async fn already_there(
+    connection: &mut Connection,
+    scope_id: &str,
+    base: i64,
+    content: &HandoffContent,
+) -> Result<Option<i64>> {
     let (head, stored) = store::head(connection, scope_id, HANDOFF, HANDOFF).await?.unwrap_or_default();
     if base + 1 < head {
         let made = store::get(connection, scope_id, &ArtifactRef::handoff(base + 1).unwrap_or_default()).await?;
@@ -126,12 +139,18 @@ pub async fn resolve(service: &Service, request: ContinueHandoffRequest) -> Resu
         }
         (HandoffSelection::Exact, None, Some(exact)) if exact.family == HANDOFF => {
             let stored = store::get(&mut connection, &scope_id, &exact).await?;
-            let stored = stored.ok_or_else(|| Code::ArtifactNotFound.at("revision", "names no Handoff of this Scope"))?;
+            let stored =
+                stored.ok_or_else(|| Code::ArtifactNotFound.at("revision", "names no Handoff of this Scope"))?;
             let revision = store::head_number(&mut connection, &scope_id, HANDOFF, &exact.artifact_id).await?;
             (Some(exact.clone()), Some(ArtifactRef { revision, ..exact }), stored)
         }
         (HandoffSelection::Exact, None, Some(_)) => return Err(Error::invalid("revision.family", "must be handoff")),
-        _ => return Err(Error::invalid("selection", "must come with revision alone for exact, prepared alone for prepared, and neither for latest")),
+        _ => {
+            return Err(Error::invalid(
+                "selection",
+                "must come with revision alone for exact, prepared alone for prepared, and neither for latest",
+            ));
+        }
     };
     let mut resolution = HandoffResolution {
         trust: HandoffResolution::TRUST.into(),

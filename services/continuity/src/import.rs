@@ -32,13 +32,15 @@ pub async fn records(service: &Service, request: ImportRecordsRequest) -> Result
 }
 
 fn conflict(write: &Write, what: String) -> Error {
-    Code::ImportConflict.error(format!("Scope {} already holds something else where {what} belongs.", write.head.mark.scope_id))
+    Code::ImportConflict
+        .error(format!("Scope {} already holds something else where {what} belongs.", write.head.mark.scope_id))
 }
 
 /// Whether the revision was new.
 async fn add_revision(write: &mut Write, imported: ImportedRevision) -> Result<bool> {
     let artifact = imported.artifact.unwrap_or_default();
-    let mut reference = ArtifactRef { family: artifact.family, artifact_id: artifact.artifact_id, revision: artifact.revision };
+    let mut reference =
+        ArtifactRef { family: artifact.family, artifact_id: artifact.artifact_id, revision: artifact.revision };
     reference.check()?;
     content::check_family("family", &reference.family)?;
     let json = artifact.content.unwrap_or_default();
@@ -55,7 +57,8 @@ async fn add_revision(write: &mut Write, imported: ImportedRevision) -> Result<b
         // The rules are checked on a copy, because checking trims, and what was stored must not change.
         let checked = HandoffContent { generation: None, ..json::message("content", &json)? };
         handoff::check_content("content", &checked)?;
-        let content = HandoffContent { schema: checked.schema, generation: None, ..json::parse("content", json.as_bytes())? };
+        let content =
+            HandoffContent { schema: checked.schema, generation: None, ..json::parse("content", json.as_bytes())? };
         let citations = content.citations();
         stored.source_ids.retain(|id| !citations.contains(&&Citation::source(id)));
         stored.artifacts.retain(|artifact| !citations.contains(&&Citation::artifact(artifact.clone())));

@@ -38,7 +38,13 @@ pub struct Service {
 }
 
 impl Service {
-    pub fn new(db: Db, clock: Clock, continuity: ContinuityClient, activity: ActivityClient, head_page_size: usize) -> Self {
+    pub fn new(
+        db: Db,
+        clock: Clock,
+        continuity: ContinuityClient,
+        activity: ActivityClient,
+        head_page_size: usize,
+    ) -> Self {
         let weigh = |_: &Mark, snapshot: &Arc<Snapshot>| 128 + snapshot.encoded_len() as u32;
         let snapshots = Cache::builder().max_capacity(CACHE_BYTES).weigher(weigh).build();
         Self { db, clock, continuity, activity, head_page_size, bulkhead: Semaphore::new(CALLS_AT_ONCE), snapshots }

@@ -14,7 +14,8 @@ pub fn view(snapshot: &Snapshot) -> HandoffView {
         (_, Some(ReceiptStatus::Declined)) => TransferState::Declined,
         _ => TransferState::AwaitingReceipt,
     };
-    let outcome = receipt.and_then(|receipt| last(WorkKind::Outcome).find(|outcome| outcome.handoff_receipt_ref == receipt.source));
+    let outcome = receipt
+        .and_then(|receipt| last(WorkKind::Outcome).find(|outcome| outcome.handoff_receipt_ref == receipt.source));
     let outcome_state = match (transfer, outcome) {
         (TransferState::Accepted, Some(_)) => OutcomeState::Covered,
         (TransferState::Accepted, None) => OutcomeState::AwaitingOutcome,
@@ -57,11 +58,20 @@ mod tests {
     use super::*;
 
     fn receipt(id: &str, status: &str) -> WorkEvent {
-        WorkEvent { kind: WorkKind::Receipt.into(), source: Some(SourceRef::content(id)), status: Some(status.into()), ..Default::default() }
+        WorkEvent {
+            kind: WorkKind::Receipt.into(),
+            source: Some(SourceRef::content(id)),
+            status: Some(status.into()),
+            ..Default::default()
+        }
     }
 
     fn outcome(of: &str) -> WorkEvent {
-        WorkEvent { kind: WorkKind::Outcome.into(), handoff_receipt_ref: Some(SourceRef::content(of)), ..Default::default() }
+        WorkEvent {
+            kind: WorkKind::Outcome.into(),
+            handoff_receipt_ref: Some(SourceRef::content(of)),
+            ..Default::default()
+        }
     }
 
     fn states(answers: Vec<WorkEvent>) -> (&'static str, &'static str) {
@@ -73,7 +83,13 @@ mod tests {
     fn only_an_outcome_on_the_last_receipt_covers() {
         assert_eq!(states(vec![]), ("awaiting_receipt", "not_expected"));
         assert_eq!(states(vec![receipt("a", "accepted"), outcome("a")]), ("accepted", "covered"));
-        assert_eq!(states(vec![receipt("a", "accepted"), receipt("b", "accepted"), outcome("a")]), ("accepted", "awaiting_outcome"));
-        assert_eq!(states(vec![receipt("a", "accepted"), outcome("a"), receipt("b", "declined")]), ("declined", "not_expected"));
+        assert_eq!(
+            states(vec![receipt("a", "accepted"), receipt("b", "accepted"), outcome("a")]),
+            ("accepted", "awaiting_outcome")
+        );
+        assert_eq!(
+            states(vec![receipt("a", "accepted"), outcome("a"), receipt("b", "declined")]),
+            ("declined", "not_expected")
+        );
     }
 }

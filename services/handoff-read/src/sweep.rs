@@ -51,7 +51,9 @@ async fn note(service: &Service, marks: &[Mark], previous_sweep: i64) -> Result<
             // An imported revision was made long before it arrived, so its absence here says nothing.
             absent_at: if revision > mark.imported_revision { previous_sweep } else { 0 },
         }));
-        moved.extend((mark.revision > seen).then(|| [(&mark.scope_id).into(), mark.revision.into(), first_seen_at.into()]));
+        moved.extend(
+            (mark.revision > seen).then(|| [(&mark.scope_id).into(), mark.revision.into(), first_seen_at.into()]),
+        );
     }
     for part in sightings.chunks(PAGE) {
         call!(service.activity, observe_handoffs(Sightings { sightings: part.to_vec() })).await?;
@@ -69,9 +71,18 @@ pub async fn known_scopes(service: &Service, request: ListKnownScopesRequest) ->
     let swept_at = last_sweep(service).await?;
     let read = |row: &Row| {
         let first_seen_at = row.int(2)?;
-        Ok(KnownScope { scope_id: row.text(0)?, revision: row.int(1)?, first_seen_at, last_seen_at: swept_at.max(first_seen_at) })
+        Ok(KnownScope {
+            scope_id: row.text(0)?,
+            revision: row.int(1)?,
+            first_seen_at,
+            last_seen_at: swept_at.max(first_seen_at),
+        })
     };
-    let query = sql!("SELECT * FROM known_scopes WHERE scope_id > ? ORDER BY scope_id LIMIT ?", page.after_text(), page.fetch());
+    let query = sql!(
+        "SELECT * FROM known_scopes WHERE scope_id > ? ORDER BY scope_id LIMIT ?",
+        page.after_text(),
+        page.fetch()
+    );
     let mut items = service.db.read().await?.all(query, read).await?;
     let next_cursor = page.finish(&mut items, |scope| scope.scope_id.clone());
     Ok(KnownScopePage { items, next_cursor })

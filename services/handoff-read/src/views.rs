@@ -11,7 +11,8 @@ const HISTORY_REVISIONS: i64 = 20;
 
 async fn snapshots(service: &Service, marks: &[Mark]) -> Result<Vec<Arc<Snapshot>>> {
     let cached: Vec<_> = marks.iter().map(|mark| service.snapshots.get(mark)).collect();
-    let missing: Vec<_> = marks.iter().zip(&cached).filter(|(_, hit)| hit.is_none()).map(|(mark, _)| mark.clone()).collect();
+    let missing: Vec<_> =
+        marks.iter().zip(&cached).filter(|(_, hit)| hit.is_none()).map(|(mark, _)| mark.clone()).collect();
     let mut fetched = match missing.is_empty() {
         true => Vec::new(),
         false => service.guarded(call!(service.continuity, read_snapshots(Marks { marks: missing }))).await?.snapshots,
@@ -32,7 +33,8 @@ async fn histories(service: &Service, marks: &[Mark], revisions: i64, timeline: 
 
 pub async fn read(service: &Service, request: ReadHandoffsRequest) -> Result<HandoffViews> {
     let marks = &request.marks;
-    let mut views: Vec<_> = snapshots(service, marks).await?.iter().map(|snapshot| projection::view(snapshot)).collect();
+    let mut views: Vec<_> =
+        snapshots(service, marks).await?.iter().map(|snapshot| projection::view(snapshot)).collect();
     if request.check_evidence {
         check_evidence(service, marks, &mut views).await?;
     }
@@ -93,7 +95,11 @@ pub async fn revisions(service: &Service, request: ListRevisionsRequest) -> Resu
     let mark = marks::one(service, &request.scope_id, "through_revision", request.through_revision).await?;
     let revision_count = mark.revision;
     let revision = page.after_number()?.map_or(revision_count, |last| (last - 1).clamp(0, revision_count));
-    let mut items = histories(service, &[Mark { revision, ..mark }], page.fetch(), false).await?.pop().unwrap_or_default().revisions;
+    let mut items = histories(service, &[Mark { revision, ..mark }], page.fetch(), false)
+        .await?
+        .pop()
+        .unwrap_or_default()
+        .revisions;
     let next_cursor = page.finish(&mut items, |item| ArtifactRef::revision_of(&item.handoff_ref));
     Ok(RevisionPage { items, revision_count, next_cursor })
 }

@@ -23,7 +23,8 @@ pub fn report(frozen: Frozen, mut report: Report) -> Report {
     report.changes = period.map(|period| changes::over_period(&rows, period, envelope.previous_period.as_ref()));
 
     for mut row in rows {
-        let watched = adapters.get(row.entry.root_scope_id.as_str()).is_some_and(|adapters| status::is_watched(adapters));
+        let watched =
+            adapters.get(row.entry.root_scope_id.as_str()).is_some_and(|adapters| status::is_watched(adapters));
         let activity = status::activity(&row, period, watched);
         coverage.activity_after_handoff_scopes += i64::from(activity == ActivityStatus::ActivityAfterHandoff);
         coverage.activity_without_handoff_scopes += i64::from(activity == ActivityStatus::ActivityWithoutHandoff);
@@ -34,7 +35,8 @@ pub fn report(frozen: Frozen, mut report: Report) -> Report {
         report.scopes.iter_mut().for_each(abridge);
     }
     report.scopes.sort_by_cached_key(|scope| {
-        let (title, id) = scope.scope.as_ref().map(|scope| (composed(&scope.title).to_lowercase(), scope.scope_id.clone())).unzip();
+        let (title, id) =
+            scope.scope.as_ref().map(|scope| (composed(&scope.title).to_lowercase(), scope.scope_id.clone())).unzip();
         (scope.status, title, id)
     });
     report.unassigned_activity.sort_by_cached_key(|event| Reverse(event.occurred_at.or(event.observed_at)));
@@ -51,7 +53,9 @@ pub fn report(frozen: Frozen, mut report: Report) -> Report {
 }
 
 fn scope(row: Row, activity: ActivityStatus) -> ScopeReport {
-    let address = |artifact: Option<ArtifactRef>| artifact.is_some().then(|| ArtifactAddress { scope_id: row.entry.scope_id.clone(), artifact });
+    let address = |artifact: Option<ArtifactRef>| {
+        artifact.is_some().then(|| ArtifactAddress { scope_id: row.entry.scope_id.clone(), artifact })
+    };
     let period = row.entry.period.as_ref();
     ScopeReport {
         status: status::work(&row).into(),
@@ -93,7 +97,9 @@ fn abridge(scope: &mut ScopeReport) {
             content.omissions.clear();
             content.next_action.iter_mut().for_each(|next| next.citations.clear());
         }
-        checks.iter_mut().for_each(|checks| checks.checks.retain(|check| check.status() == EvidenceStatus::Unavailable));
+        checks
+            .iter_mut()
+            .for_each(|checks| checks.checks.retain(|check| check.status() == EvidenceStatus::Unavailable));
     }
 }
 
@@ -101,14 +107,21 @@ fn coverage(envelope: &ExactSelection, rows: &[Row], adapters: &Adapters) -> Cov
     let scopes = |test: &dyn Fn(&Row) -> bool| rows.iter().filter(|row| test(row)).count() as i64;
     let events = || rows.iter().flat_map(|row| &row.events.counts);
     // Scopes that count only for their activity in the period were in neither boundary's selection.
-    let late = |row: &Row| row.entry.period.as_ref().is_some_and(|period| [period.baseline_presence(), period.end_presence()] == [Presence::Absent; 2]);
+    let late = |row: &Row| {
+        row.entry
+            .period
+            .as_ref()
+            .is_some_and(|period| [period.baseline_presence(), period.end_presence()] == [Presence::Absent; 2])
+    };
     Coverage {
         total_included_scopes: envelope.total_included_scopes.saturating_add(scopes(&late)),
         catalog_matched_scopes: envelope.catalog_matched_scopes.saturating_add(scopes(&late)),
         selected_scopes: rows.len() as i64,
         archived_scopes: envelope.archived_scopes,
         missing_handoff_scopes: scopes(&|row| status::work(row) == WorkStatus::NoHandoff),
-        reported_with_omissions: scopes(&|row| row.view.content.as_ref().is_some_and(|content| !content.omissions.is_empty())),
+        reported_with_omissions: scopes(&|row| {
+            row.view.content.as_ref().is_some_and(|content| !content.omissions.is_empty())
+        }),
         unchecked_evidence_scopes: scopes(&|row| row.view.content.is_some() && row.view.evidence_checks.is_none()),
         unavailable_evidence_scopes: scopes(&|row| status::lacks_evidence(&row.view.evidence_checks)),
         unassigned_activity_count: total(events().filter(|count| !count.assigned)),
@@ -116,7 +129,9 @@ fn coverage(envelope: &ExactSelection, rows: &[Row], adapters: &Adapters) -> Cov
         unavailable_activity_sources: unavailable_sources(envelope, rows, adapters),
         adapters: envelope.adapters.clone(),
         purged_activity_scopes: scopes(&|row| status::is_purged(row, envelope.period.as_ref())),
-        baseline_unknown_scopes: scopes(&|row| row.entry.period.as_ref().is_some_and(|period| period.baseline_basis() == BoundaryBasis::BaselineUnknown)),
+        baseline_unknown_scopes: scopes(&|row| {
+            row.entry.period.as_ref().is_some_and(|period| period.baseline_basis() == BoundaryBasis::BaselineUnknown)
+        }),
         end_unknown_scopes: scopes(&Row::end_is_unknown),
         invalid_record_count: rows.iter().map(|row| row.entry.invalid_record_count).sum(),
         ..Default::default()
@@ -131,14 +146,22 @@ fn unavailable_sources(envelope: &ExactSelection, rows: &[Row], adapters: &Adapt
         (ActivitySource::Other, AdapterKind::Other),
     ];
     let lacks = |row: &Row, source, kind| {
-        match adapters.get(row.entry.root_scope_id.as_str()).and_then(|all| all.iter().find(|adapter| adapter.kind() == kind)) {
+        match adapters
+            .get(row.entry.root_scope_id.as_str())
+            .and_then(|all| all.iter().find(|adapter| adapter.kind() == kind))
+        {
             Some(adapter) if adapter.state() != AdapterState::Ok => true,
-            Some(adapter) => source == ActivitySource::GitWorktree && adapter.gaps().any(|gap| gap == AdapterGap::WorktreeUnreadable),
+            Some(adapter) => {
+                source == ActivitySource::GitWorktree && adapter.gaps().any(|gap| gap == AdapterGap::WorktreeUnreadable)
+            }
             // Nobody expects "other" sources until one is set up.
             None => kind != AdapterKind::Other,
         }
     };
     let wanted = envelope.filters.as_ref().map_or(&[][..], |filters| &filters.activity_sources);
     let unavailable = sources.into_iter().filter(|(source, kind)| rows.iter().any(|row| lacks(row, *source, *kind)));
-    unavailable.map(|(source, _)| source.into()).filter(|source| filters::any(wanted, |wanted| wanted == source)).collect()
+    unavailable
+        .map(|(source, _)| source.into())
+        .filter(|source| filters::any(wanted, |wanted| wanted == source))
+        .collect()
 }

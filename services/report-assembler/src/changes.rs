@@ -26,12 +26,22 @@ impl<'a> Side<'a> {
         let current = if row.entry.archived { Presence::Archived } else { Presence::Selected };
         let presence = row.entry.period.as_ref().map_or(current, PeriodEntry::end_presence);
         let described = (presence != Presence::Absent).then_some(&row.described);
-        Self { presence, described, handoff_ref: row.entry.handoff_ref.as_ref(), view: (!row.end_is_unknown()).then_some(&row.view) }
+        Self {
+            presence,
+            described,
+            handoff_ref: row.entry.handoff_ref.as_ref(),
+            view: (!row.end_is_unknown()).then_some(&row.view),
+        }
     }
 
     fn start(row: &'a Row, period: &'a PeriodEntry) -> Self {
         let view = (period.baseline_basis() != BoundaryBasis::BaselineUnknown).then_some(&row.baseline_view);
-        Self { presence: period.baseline_presence(), described: row.baseline.as_ref(), handoff_ref: period.baseline_handoff_ref.as_ref(), view }
+        Self {
+            presence: period.baseline_presence(),
+            described: row.baseline.as_ref(),
+            handoff_ref: period.baseline_handoff_ref.as_ref(),
+            view,
+        }
     }
 }
 
@@ -66,7 +76,11 @@ impl Fields {
         self.value("parent_scope_id", scopes, |scope| scope.parent_scope_id.as_deref());
         self.list("context_references", scopes, |scope| scope.context_references.clone());
         self.list("external_references", scopes, |scope| {
-            scope.external_references.iter().map(|reference| format!("{}: {}", reference.kind, reference.value)).collect()
+            scope
+                .external_references
+                .iter()
+                .map(|reference| format!("{}: {}", reference.kind, reference.value))
+                .collect()
         });
         self.value("key", profiles, |profile| profile.key.as_deref());
         self.value("kind", profiles, |profile| profile.kind.and_then(ScopeKind::name_of));
@@ -82,7 +96,9 @@ impl Fields {
         self.value("disposition", sides, |content| Disposition::name_of(content.disposition));
         self.list("state", sides, |content| content.state.iter().map(|statement| statement.text.clone()).collect());
         self.value("next_action", sides, HandoffContent::next_text);
-        self.list("omissions", sides, |content| content.omissions.iter().map(|omission| omission.text.clone()).collect());
+        self.list("omissions", sides, |content| {
+            content.omissions.iter().map(|omission| omission.text.clone()).collect()
+        });
         self.list("evidence", sides, |content| content.citations().into_iter().map(Citation::label).collect());
     }
 }
@@ -118,9 +134,13 @@ pub fn between(scope_id: &str, start: Side, end: Side) -> ScopeChange {
 
 /// Keeps the Scopes in which anything changed.
 pub fn collect(all: impl Iterator<Item = ScopeChange>) -> Changes {
-    let changed = |change: &ScopeChange| change.membership() != Membership::Unchanged || change.new_revision_count > 0 || !change.fields.is_empty();
+    let changed = |change: &ScopeChange| {
+        change.membership() != Membership::Unchanged || change.new_revision_count > 0 || !change.fields.is_empty()
+    };
     let scopes: Vec<_> = all.filter(changed).collect();
-    let ids = |test: &dyn Fn(&ScopeChange) -> bool| scopes.iter().filter(|change| test(change)).map(|change| change.scope_id.clone()).collect();
+    let ids = |test: &dyn Fn(&ScopeChange) -> bool| {
+        scopes.iter().filter(|change| test(change)).map(|change| change.scope_id.clone()).collect()
+    };
     let with = |membership| ids(&|change| change.membership() == membership);
     let completes = |field: &FieldChange| field.field == "disposition" && field.after() == Disposition::Complete.name();
     Changes {
@@ -156,7 +176,8 @@ pub fn over_period(rows: &[Row], period: &Period, previous: Option<&Period>) -> 
     };
     Changes {
         current_period: Some(totals(period, |entry| entry.new_revision_count, |row| &row.events.counts)),
-        previous_period: previous.map(|period| totals(period, |entry| entry.previous_revision_count, |row| &row.previous_events)),
+        previous_period: previous
+            .map(|period| totals(period, |entry| entry.previous_revision_count, |row| &row.previous_events)),
         ..changes
     }
 }

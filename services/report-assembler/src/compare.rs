@@ -38,7 +38,13 @@ pub async fn document(service: &Service, request: CompareRequest) -> Result<Docu
         baseline_summary: summary(&start),
         end_summary: summary(&end),
         changes: Some(differences(&start.rows, &end.rows)),
-        purged_activity_scope_ids: start.purged().chain(end.purged()).cloned().collect::<BTreeSet<_>>().into_iter().collect(),
+        purged_activity_scope_ids: start
+            .purged()
+            .chain(end.purged())
+            .cloned()
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect(),
         report_digest: String::new(),
     };
     let scopes = end.rows.len();
@@ -51,7 +57,8 @@ pub async fn document(service: &Service, request: CompareRequest) -> Result<Docu
 fn differences(start: &[Row], end: &[Row]) -> Changes {
     let mut pairs: BTreeMap<&str, [Side; 2]> = BTreeMap::new();
     for (index, rows) in [start, end].into_iter().enumerate() {
-        rows.iter().for_each(|row| pairs.entry(&row.entry.scope_id).or_insert([Side::ABSENT; 2])[index] = Side::end(row));
+        rows.iter()
+            .for_each(|row| pairs.entry(&row.entry.scope_id).or_insert([Side::ABSENT; 2])[index] = Side::end(row));
     }
     changes::collect(pairs.into_iter().map(|(scope_id, [start, end])| {
         let mut change = changes::between(scope_id, start, end);

@@ -55,10 +55,14 @@ impl Output {
             (markdown(&report_digest).into_bytes(), "md")
         };
         if body.len() > MOST_BYTES {
-            let reason = "is over 10 MiB. Ask for the detail summary, select a subtree, or filter by kind, label or disposition";
+            let reason =
+                "is over 10 MiB. Ask for the detail summary, select a subtree, or filter by kind, label or disposition";
             return Err(too_large(reason, body.len(), scopes));
         }
-        METRICS.report_bytes.get_or_create(&[("format", self.format), ("locale", locale.tag())]).observe(body.len() as f64);
+        METRICS
+            .report_bytes
+            .get_or_create(&[("format", self.format), ("locale", locale.tag())])
+            .observe(body.len() as f64);
         let prefix = &selection_digest["sha256:".len()..][..12];
         Ok(Document {
             format: self.format.into(),

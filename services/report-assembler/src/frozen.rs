@@ -79,7 +79,12 @@ impl Frozen {
         ExactSelection { entries: self.rows.iter().map(|row| row.entry.clone()).collect(), ..self.envelope.clone() }
     }
 
-    pub async fn read_handoffs(&mut self, service: &Service, check_evidence: bool, include_history: bool) -> Result<()> {
+    pub async fn read_handoffs(
+        &mut self,
+        service: &Service,
+        check_evidence: bool,
+        include_history: bool,
+    ) -> Result<()> {
         let marks = self.rows.iter().map(|row| row.mark(row.revision())).collect();
         let request = ReadHandoffsRequest { marks, check_evidence, include_history };
         let views = call!(service.handoffs, read_handoffs(request)).await?.views;
@@ -112,7 +117,8 @@ impl Frozen {
             Some(row.entry.observation?.observed_at.max(period.start)..period.end)
         });
         let previous = self.request(|row| Some(row.window(Some(previous_period.as_ref()?))));
-        let (main, later, previous) = tokio::try_join!(read(service, main), read(service, later), read(service, previous))?;
+        let (main, later, previous) =
+            tokio::try_join!(read(service, main), read(service, later), read(service, previous))?;
         for (((row, main), later), previous) in self.rows.iter_mut().zip(main).zip(later).zip(previous) {
             (row.events, row.later_events, row.previous_events) = (main, later.counts, previous.counts);
         }
@@ -122,7 +128,9 @@ impl Frozen {
     /// A window for each row. One with no events to find has the cursor 0.
     fn request(&self, range: impl Fn(&Row) -> Option<Range<i64>>) -> ReadActivityRequest {
         let window = |row: &Row| match (range(row), row.entry.activity_cursor) {
-            (Some(Range { start, end }), cursor @ 1..) => Window { scope_id: row.entry.scope_id.clone(), cursor, start, end },
+            (Some(Range { start, end }), cursor @ 1..) => {
+                Window { scope_id: row.entry.scope_id.clone(), cursor, start, end }
+            }
             _ => Window::default(),
         };
         let ReportFilters { activity_sources: sources, time_bases, agent_labels, .. } = self.filters();

@@ -30,16 +30,21 @@ pub fn resolve(request: &PeriodRequest, inherited: Option<&str>, now: i64) -> Re
     let missing = || invalid("period.timezone", "is required, because the selected Scopes do not share a time zone");
     let zone = zone(request.timezone.as_deref().or(inherited).ok_or_else(missing)?)?;
     let given = |field, text: &Option<String>| text.as_ref().map(|text| instant(field, text.trim(), &zone)).transpose();
-    let (start, end) = match (request.preset.as_str(), given("period.start", &request.start)?, given("period.end", &request.end)?) {
-        ("week" | "month", start, end) => around(&request.preset, start.or(end).unwrap_or(now), &zone).map_err(out_of_range)?,
-        ("custom", Some(start), Some(end)) if start >= end => return Err(invalid("period.end", "must be after the start")),
-        ("custom", Some(start), Some(end)) if end - start > LONGEST_DAYS * DAY => {
-            return Err(invalid("period.end", "must be at most 366 days after the start"));
-        }
-        ("custom", Some(start), Some(end)) => (start, end),
-        ("custom", ..) => return Err(invalid("period", "must have both a start and an end when it is custom")),
-        _ => return Err(invalid("period.preset", "must be week, month or custom")),
-    };
+    let (start, end) =
+        match (request.preset.as_str(), given("period.start", &request.start)?, given("period.end", &request.end)?) {
+            ("week" | "month", start, end) => {
+                around(&request.preset, start.or(end).unwrap_or(now), &zone).map_err(out_of_range)?
+            }
+            ("custom", Some(start), Some(end)) if start >= end => {
+                return Err(invalid("period.end", "must be after the start"));
+            }
+            ("custom", Some(start), Some(end)) if end - start > LONGEST_DAYS * DAY => {
+                return Err(invalid("period.end", "must be at most 366 days after the start"));
+            }
+            ("custom", Some(start), Some(end)) => (start, end),
+            ("custom", ..) => return Err(invalid("period", "must have both a start and an end when it is custom")),
+            _ => return Err(invalid("period.preset", "must be week, month or custom")),
+        };
     let timezone = zone.iana_name().unwrap_or("UTC").into();
     Ok(Period { preset: request.preset.clone(), start, end, timezone, complete: end <= now })
 }

@@ -19,9 +19,14 @@ pub async fn document(service: &Service, request: ReportRequest) -> Result<Docum
     let output = Output::new(request.format.as_deref(), request.locale.as_deref(), request.download)?;
     let unless = request.unless_selection_digest.clone();
     let Some((report, locale, _turn)) = build(service, request, &output).await? else {
-        return Ok(Document { format: output.format.into(), selection_digest: unless.unwrap_or_default(), ..Default::default() });
+        return Ok(Document {
+            format: output.format.into(),
+            selection_digest: unless.unwrap_or_default(),
+            ..Default::default()
+        });
     };
-    let items = report.scopes.iter().map(|scope| 1 + scope.activities.len()).sum::<usize>() + report.unassigned_activity.len();
+    let items =
+        report.scopes.iter().map(|scope| 1 + scope.activities.len()).sum::<usize>() + report.unassigned_activity.len();
     let write = move || {
         let name = report.period.as_ref().map_or("report".into(), |period| format!("report-{}", period.preset));
         let markdown = |digest: &str| markdown::report(&report, locale, digest);
@@ -38,12 +43,21 @@ pub async fn message(service: &Service, request: ReportRequest) -> Result<Report
 }
 
 /// The model without its own digest; `None` if the caller has this selection already.
-async fn build<'a>(service: &'a Service, mut request: ReportRequest, output: &Output) -> Result<Option<(Report, Locale, SemaphorePermit<'a>)>> {
+async fn build<'a>(
+    service: &'a Service,
+    mut request: ReportRequest,
+    output: &Output,
+) -> Result<Option<(Report, Locale, SemaphorePermit<'a>)>> {
     let mut turn = service.turns.acquire().await.map_err(Error::internal)?;
     let detail = if request.detail() == Detail::Summary { Detail::Summary } else { Detail::Full };
     let (mut frozen, consistency) = match request.exact_selection.take() {
-        Some(envelope) => (freeze::replay::exact(service, &request, envelope, detail == Detail::Full).await?, SelectionConsistency::ExactInput),
-        None => (freeze::fresh(service, &request, detail == Detail::Full).await?, SelectionConsistency::OptimisticStable),
+        Some(envelope) => (
+            freeze::replay::exact(service, &request, envelope, detail == Detail::Full).await?,
+            SelectionConsistency::ExactInput,
+        ),
+        None => {
+            (freeze::fresh(service, &request, detail == Detail::Full).await?, SelectionConsistency::OptimisticStable)
+        }
     };
     measure(&frozen, detail)?;
     let envelope = frozen.whole_envelope();
@@ -84,11 +98,15 @@ fn measure(frozen: &Frozen, detail: Detail) -> Result<()> {
     // An event takes about this much.
     const EVENT_BYTES: usize = 600;
     let events: i64 = frozen.rows.iter().map(|row| row.entry.activity_count).sum();
-    METRICS.report_scopes.get_or_create(&[("stage", "candidate")]).observe(frozen.envelope.total_included_scopes as f64);
+    METRICS
+        .report_scopes
+        .get_or_create(&[("stage", "candidate")])
+        .observe(frozen.envelope.total_included_scopes as f64);
     METRICS.report_scopes.get_or_create(&[("stage", "selected")]).observe(frozen.rows.len() as f64);
     METRICS.report_events.observe(events as f64);
     if events > MOST_EVENTS && frozen.envelope.period.is_some() && detail == Detail::Full {
-        let reason = "selects over 20,000 events. Take a shorter period, filter by source, or ask for the detail summary";
+        let reason =
+            "selects over 20,000 events. Take a shorter period, filter by source, or ask for the detail summary";
         let error = too_large(reason, events as usize * EVENT_BYTES, frozen.rows.len());
         return Err(error.with(serde_json::json!({"selected_events": events})));
     }

@@ -13,7 +13,11 @@ pub async fn get(service: &Service, request: StatisticsRequest) -> Result<Statis
     let counts = call!(service.handoffs, read_counts(ScopeIds { scope_ids: scope_ids.clone() })).await?.counts;
     // Adding to nothing turns the parts that a Scope lacks into zeros.
     let zero = add(Counts::default(), &Counts::default());
-    let one = |(scope, counts): (Scope, &Counts)| ScopeStatistics { scope_id: scope.scope_id, title: scope.title, counts: Some(add(zero, counts)) };
+    let one = |(scope, counts): (Scope, &Counts)| ScopeStatistics {
+        scope_id: scope.scope_id,
+        title: scope.title,
+        counts: Some(add(zero, counts)),
+    };
     Ok(Statistics {
         selection,
         scope_ids,

@@ -73,7 +73,10 @@ pub fn relation(row: &Row) -> ActivityRelation {
 /// Whether a tree's adapters would have seen any work. One that was switched off does not spoil another's word.
 pub fn is_watched(adapters: &[&AdapterCoverage]) -> bool {
     let mut on = adapters.iter().filter(|adapter| adapter.state() != AdapterState::Unauthorized).peekable();
-    on.peek().is_some() && on.all(|adapter| adapter.state() == AdapterState::Ok && adapter.gaps().all(|gap| gap == AdapterGap::HistoryCut))
+    on.peek().is_some()
+        && on.all(|adapter| {
+            adapter.state() == AdapterState::Ok && adapter.gaps().all(|gap| gap == AdapterGap::HistoryCut)
+        })
 }
 
 /// What was observed beside the Handoff. "None" is said only where something would have been seen.
@@ -83,7 +86,9 @@ pub fn activity(row: &Row, period: Option<&Period>, watched: bool) -> ActivitySt
     // Between a commit and the sweep that first saw it, an event could be on either side.
     let is_exact = row.entry.observation.is_none_or(|observation| observation.time_basis() == TimeBasis::HostObserved);
     match relation(row) {
-        ActivityRelation::NoHandoff if assigned(&row.events.counts) > 0 || has(TimeBasis::Unknown) => ActivityStatus::ActivityWithoutHandoff,
+        ActivityRelation::NoHandoff if assigned(&row.events.counts) > 0 || has(TimeBasis::Unknown) => {
+            ActivityStatus::ActivityWithoutHandoff
+        }
         ActivityRelation::Comparable if after > 0 => ActivityStatus::ActivityAfterHandoff,
         _ if has(TimeBasis::CurrentOnly) => ActivityStatus::CurrentOnly,
         ActivityRelation::NotComparable => ActivityStatus::Unknown,

@@ -52,7 +52,11 @@ impl Summarizer {
             {"role": "user", "content": json!(items).to_string()},
         ]);
         let timeout = rpc::time_left().map_or(self.timeout, |left| left.saturating_sub(RESERVE).min(self.timeout));
-        let mut request = self.client.post(self.url.clone()).timeout(timeout).json(&json!({"model": self.model, "messages": messages}));
+        let mut request = self
+            .client
+            .post(self.url.clone())
+            .timeout(timeout)
+            .json(&json!({"model": self.model, "messages": messages}));
         if let Some(key) = &self.api_key {
             request = request.bearer_auth(key);
         }
@@ -87,7 +91,8 @@ fn items(report: &Report) -> Vec<Value> {
         }))
     };
     let events = report.scopes.iter().flat_map(|scope| &scope.activities).chain(&report.unassigned_activity);
-    let events = events.map(|event| json!({"id": event.event_id, "source": event.source().name(), "title": event.title}));
+    let events =
+        events.map(|event| json!({"id": event.event_id, "source": event.source().name(), "title": event.title}));
     report.scopes.iter().filter_map(handoff).take(MOST_ITEMS).chain(events.take(MOST_ITEMS)).collect()
 }
 

@@ -13,14 +13,27 @@ pub async fn set(service: &Service, binding: ScopeBinding) -> Result<ScopeBindin
     let BindingKey { integration, kind, external_id } = binding.key.clone().unwrap_or_default();
     let mut transaction = service.db.write().await?;
     store::get(&mut transaction, "scope_id", &binding.scope_id).await?;
-    transaction.execute(sql!("REPLACE INTO scope_bindings VALUES (?, ?, ?, ?)", integration, kind, external_id, &binding.scope_id)).await?;
+    transaction
+        .execute(sql!(
+            "REPLACE INTO scope_bindings VALUES (?, ?, ?, ?)",
+            integration,
+            kind,
+            external_id,
+            &binding.scope_id
+        ))
+        .await?;
     transaction.commit().await.map(|()| binding)
 }
 
 pub async fn clear(service: &Service, request: ClearBindingRequest) -> Result<ClearedBinding> {
     let BindingKey { integration, kind, external_id } = request.key.unwrap_or_default();
     let mut transaction = service.db.write().await?;
-    let delete = sql!("DELETE FROM scope_bindings WHERE integration = ? AND kind = ? AND external_id = ?", integration, kind, external_id);
+    let delete = sql!(
+        "DELETE FROM scope_bindings WHERE integration = ? AND kind = ? AND external_id = ?",
+        integration,
+        kind,
+        external_id
+    );
     let cleared = transaction.execute(delete).await? > 0;
     transaction.commit().await.map(|()| ClearedBinding { cleared })
 }
@@ -31,7 +44,12 @@ pub async fn resolve(service: &Service, request: ResolveBindingRequest) -> Resul
         return Ok(store::get(&mut connection, "explicit_scope_id", scope_id).await?.scope);
     }
     for BindingKey { integration, kind, external_id } in request.binding_keys {
-        let query = sql!("SELECT scope_id FROM scope_bindings WHERE integration = ? AND kind = ? AND external_id = ?", integration, kind, external_id);
+        let query = sql!(
+            "SELECT scope_id FROM scope_bindings WHERE integration = ? AND kind = ? AND external_id = ?",
+            integration,
+            kind,
+            external_id
+        );
         if let Some(scope_id) = connection.optional(query, |row| row.text(0)).await? {
             return Ok(store::get(&mut connection, "binding_keys", &scope_id).await?.scope);
         }
@@ -44,7 +62,9 @@ pub async fn resolve(service: &Service, request: ResolveBindingRequest) -> Resul
 }
 
 pub async fn all(connection: &mut Connection) -> Result<Vec<(BindingKey, String)>> {
-    let read = |row: &Row| Ok((BindingKey { integration: row.text(0)?, kind: row.text(1)?, external_id: row.text(2)? }, row.text(3)?));
+    let read = |row: &Row| {
+        Ok((BindingKey { integration: row.text(0)?, kind: row.text(1)?, external_id: row.text(2)? }, row.text(3)?))
+    };
     connection.all(sql!("SELECT integration, kind, external_id, scope_id FROM scope_bindings"), read).await
 }
 

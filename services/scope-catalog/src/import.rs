@@ -34,7 +34,8 @@ pub async fn catalog(service: &Service, request: ImportCatalogRequest) -> Result
     for ScopeBinding { key, scope_id } in request.bindings {
         tree.get("bindings.scope_id", &scope_id)?;
         let BindingKey { integration, kind, external_id } = key.unwrap_or_default();
-        let insert = sql!("INSERT IGNORE INTO scope_bindings VALUES (?, ?, ?, ?)", integration, kind, external_id, scope_id);
+        let insert =
+            sql!("INSERT IGNORE INTO scope_bindings VALUES (?, ?, ?, ?)", integration, kind, external_id, scope_id);
         imported.bindings += change.transaction.execute(insert).await? as i64;
     }
     for mut binding in request.workspaces {
@@ -43,7 +44,11 @@ pub async fn catalog(service: &Service, request: ImportCatalogRequest) -> Result
             return Err(Error::invalid("workspaces.version", "must be at least 1"));
         }
         binding.repository_ref = binding.repository_ref.map(workspaces::normalized).transpose()?;
-        let insert = sql!("INSERT IGNORE INTO workspaces VALUES (?, ?)", &binding.workspace_instance_id, binding.encode_to_vec());
+        let insert = sql!(
+            "INSERT IGNORE INTO workspaces VALUES (?, ?)",
+            &binding.workspace_instance_id,
+            binding.encode_to_vec()
+        );
         imported.workspaces += change.transaction.execute(insert).await? as i64;
     }
     if let Some(scope_id) = request.default_scope_id {

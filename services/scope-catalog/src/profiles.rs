@@ -10,7 +10,11 @@ use crate::{
 };
 
 pub fn unset(scope: &Scope) -> ScopeProfile {
-    ScopeProfile { scope_id: scope.scope_id.clone(), catalog_state: CatalogState::Included.into(), ..Default::default() }
+    ScopeProfile {
+        scope_id: scope.scope_id.clone(),
+        catalog_state: CatalogState::Included.into(),
+        ..Default::default()
+    }
 }
 
 pub async fn get(service: &Service, request: GetScopeRequest) -> Result<ScopeProfile> {
@@ -32,7 +36,8 @@ pub async fn update(service: &Service, request: UpdateProfileRequest) -> Result<
     let current = change.tree.get("scope_id", &profile.scope_id)?.clone();
     let version = current.profile.version;
     if version != request.expected_version {
-        let error = Code::ScopeProfileConflict.at("expected_version", &format!("is stale: the profile is at version {version}"));
+        let error = Code::ScopeProfileConflict
+            .at("expected_version", &format!("is stale: the profile is at version {version}"));
         return Err(error.with(json!({"expected_version": request.expected_version, "current_version": version})));
     }
     // A move may have made the present key ambiguous, and that must not block other changes.
@@ -49,7 +54,8 @@ pub fn normalized(mut profile: ScopeProfile) -> Result<ScopeProfile> {
         Locale::parse("default_locale", tag)?;
     }
     if let Some(name) = &profile.timezone {
-        let zone = clock::zone(name).ok_or_else(|| Error::invalid("timezone", "must be an IANA name, such as Asia/Shanghai"))?;
+        let zone = clock::zone(name)
+            .ok_or_else(|| Error::invalid("timezone", "must be an IANA name, such as Asia/Shanghai"))?;
         profile.timezone = zone.iana_name().map(str::to_owned);
     }
     profile.key = profile.key.as_deref().map(text::composed);
@@ -77,7 +83,8 @@ pub async fn list(service: &Service, mut request: ListProfilesRequest) -> Result
     let selection = request.selection.or_else(|| Some(ScopeSelection::all()));
     let resolve = ResolveCatalogRequest { selection, include_archived: request.include_archived, as_of: None };
     let profiles = selection::catalog(service, resolve).await?.entries.into_iter().filter_map(|entry| entry.profile);
-    let mut items: Vec<_> = profiles.filter(|p| p.scope_id.as_str() > page.after_text() && (key.is_none() || p.key == key)).collect();
+    let mut items: Vec<_> =
+        profiles.filter(|p| p.scope_id.as_str() > page.after_text() && (key.is_none() || p.key == key)).collect();
     items.sort_by(|a, b| a.scope_id.cmp(&b.scope_id));
     let next_cursor = page.finish(&mut items, |profile| profile.scope_id.clone());
     Ok(ProfilePage { items, next_cursor })

@@ -22,7 +22,9 @@ pub async fn create(service: &Service, mut request: CreateScopeRequest) -> Resul
     let mut change = service.change().await?;
     if let Some(first) = change.created_by(&request.idempotency_key).await? {
         if first != (Scope { scope_id: first.scope_id.clone(), version: first.version, ..scope }) {
-            return Err(Code::ScopeIdempotencyConflict.at("idempotency_key", "already created a Scope with other parameters"));
+            return Err(
+                Code::ScopeIdempotencyConflict.at("idempotency_key", "already created a Scope with other parameters")
+            );
         }
         return Ok(change.tree.get("idempotency_key", &first.scope_id)?.scope.clone());
     }
@@ -43,7 +45,8 @@ pub async fn update(service: &Service, mut request: UpdateScopeRequest) -> Resul
     let current = change.tree.get("scope_id", &request.scope_id)?.clone();
     let version = current.scope.version;
     if version != request.expected_version {
-        let error = Code::ScopeVersionConflict.error(format!("expected_version is stale: the Scope is at version {version}"));
+        let error =
+            Code::ScopeVersionConflict.error(format!("expected_version is stale: the Scope is at version {version}"));
         return Err(error.with(json!({"expected_version": request.expected_version, "current_version": version})));
     }
     let scope = Scope {
@@ -75,12 +78,15 @@ pub async fn list(service: &Service, mut request: ListScopesRequest) -> Result<S
         || request.binding_kind.is_some();
     let mut bound = HashSet::new();
     if by_binding {
-        let matching = bindings::all(&mut connection).await?.into_iter().filter(|(key, _)| binding_matches(&request, key));
+        let matching =
+            bindings::all(&mut connection).await?.into_iter().filter(|(key, _)| binding_matches(&request, key));
         bound.extend(matching.map(|(_, scope_id)| scope_id));
     }
     let tree = service.tree(&mut connection).await?;
     let matching = tree.nodes().map(|node| &node.scope).filter(|scope| {
-        scope.scope_id.as_str() > page.after_text() && (!by_binding || bound.contains(&scope.scope_id)) && scope_matches(&request, scope)
+        scope.scope_id.as_str() > page.after_text()
+            && (!by_binding || bound.contains(&scope.scope_id))
+            && scope_matches(&request, scope)
     });
     if !paged {
         return Ok(ScopePage { items: matching.cloned().collect(), next_cursor: None });
@@ -105,9 +111,11 @@ fn binding_matches(request: &ListScopesRequest, key: &BindingKey) -> bool {
 }
 
 fn scope_matches(request: &ListScopesRequest, scope: &Scope) -> bool {
-    let by_reference = request.external_reference_kind.is_some() || request.query_field() == QueryField::ExternalReferenceValue;
+    let by_reference =
+        request.external_reference_kind.is_some() || request.query_field() == QueryField::ExternalReferenceValue;
     let reference_matches = |reference: &ExternalReference| {
-        allows(&request.external_reference_kind, &reference.kind) && finds(request, QueryField::ExternalReferenceValue, &reference.value)
+        allows(&request.external_reference_kind, &reference.kind)
+            && finds(request, QueryField::ExternalReferenceValue, &reference.value)
     };
     allows(&request.parent_scope_id, scope.parent_scope_id())
         && finds(request, QueryField::ScopeId, &scope.scope_id)

@@ -21,7 +21,10 @@ fn node(row: &Row) -> Result<Node> {
 
 /// One Scope, without reading the rest: a command that runs once has no tree in memory.
 pub async fn get(connection: &mut Connection, field: &str, scope_id: &str) -> Result<Node> {
-    let query = sql!("SELECT r.body FROM scopes s JOIN scope_revisions r ON r.revision = s.revision WHERE s.scope_id = ?", scope_id);
+    let query = sql!(
+        "SELECT r.body FROM scopes s JOIN scope_revisions r ON r.revision = s.revision WHERE s.scope_id = ?",
+        scope_id
+    );
     connection.optional(query, node).await?.ok_or_else(|| tree::not_found(field))
 }
 
@@ -60,14 +63,16 @@ impl Service {
     /// Begins a change. It is the only one until it is committed or dropped.
     pub(crate) async fn change(&self) -> Result<Change> {
         let mut transaction = self.db.write().await?;
-        let lock = || sql!("SELECT revision, effective_at, server_id, default_scope_id FROM catalog WHERE id = 1 FOR UPDATE");
+        let lock =
+            || sql!("SELECT revision, effective_at, server_id, default_scope_id FROM catalog WHERE id = 1 FOR UPDATE");
         let read = |row: &Row| Ok((row.int(0)?, row.int(1)?, row.text(2)?, row.text(3)?));
         let mut row = transaction.optional(lock(), read).await?;
         if row.is_none() {
             transaction.execute(sql!("INSERT IGNORE INTO catalog VALUES (1, 0, 0, ?, ?)", ids::uuid(), "")).await?;
             row = transaction.optional(lock(), read).await?;
         }
-        let (revision, last_change, server_id, default_scope_id) = row.ok_or_else(|| Error::internal("the catalog has no row"))?;
+        let (revision, last_change, server_id, default_scope_id) =
+            row.ok_or_else(|| Error::internal("the catalog has no row"))?;
         let tree = self.tree(&mut transaction).await?;
         // Replicas' clocks differ, and history must not run backwards.
         let effective_at = self.clock.now().max(last_change);
@@ -90,14 +95,30 @@ impl Change {
     pub async fn append(&mut self, scope: &Scope, profile: &ScopeProfile, effective_at: i64) -> Result<()> {
         self.revision += 1;
         let (revision, id) = (self.revision, &scope.scope_id);
-        let body = CatalogRevision { catalog_revision: revision, effective_at, scope: Some(scope.clone()), profile: Some(profile.clone()) };
-        self.transaction.execute(sql!("INSERT INTO scope_revisions VALUES (?, ?, ?, ?)", revision, id, effective_at, body.encode_to_vec())).await?;
+        let body = CatalogRevision {
+            catalog_revision: revision,
+            effective_at,
+            scope: Some(scope.clone()),
+            profile: Some(profile.clone()),
+        };
+        self.transaction
+            .execute(sql!(
+                "INSERT INTO scope_revisions VALUES (?, ?, ?, ?)",
+                revision,
+                id,
+                effective_at,
+                body.encode_to_vec()
+            ))
+            .await?;
         self.transaction.execute(sql!("REPLACE INTO scopes VALUES (?, ?)", id, revision)).await.map(drop)
     }
 
     /// Notes that the last revision appended is what this key created.
     pub async fn claim_key(&mut self, idempotency_key: &str) -> Result<()> {
-        self.transaction.execute(sql!("INSERT IGNORE INTO scope_creations VALUES (?, ?)", idempotency_key, self.revision)).await.map(drop)
+        self.transaction
+            .execute(sql!("INSERT IGNORE INTO scope_creations VALUES (?, ?)", idempotency_key, self.revision))
+            .await
+            .map(drop)
     }
 
     /// The Scope as this key created it.

@@ -55,7 +55,11 @@ impl Tree {
             if old.revision >= node.revision {
                 return;
             }
-            old.scope.parent_scope_id.as_ref().and_then(|parent| self.children.get_mut(parent)).map(|ids| ids.remove(&id));
+            old.scope
+                .parent_scope_id
+                .as_ref()
+                .and_then(|parent| self.children.get_mut(parent))
+                .map(|ids| ids.remove(&id));
         }
         if let Some(parent) = &node.scope.parent_scope_id {
             self.children.entry(parent.clone()).or_default().insert(id.clone());
@@ -98,7 +102,9 @@ impl Tree {
     /// Checks that the Scope's parent and references exist, and that it would not be its own ancestor.
     pub fn check_relationships(&self, scope: &Scope) -> Result<()> {
         let invalid = |field, relationship, issue| {
-            Err(Code::InvalidScopeRelationship.at(field, issue).with(json!({"relationship": relationship, "issue": issue})))
+            Err(Code::InvalidScopeRelationship
+                .at(field, issue)
+                .with(json!({"relationship": relationship, "issue": issue})))
         };
         if let Some(parent) = &scope.parent_scope_id {
             let parent = self.get("parent_scope_id", parent)?;
@@ -124,7 +130,12 @@ impl Tree {
             (SelectionMode::Subtree, [], Some(id)) => {
                 named("selection.root_scope_id", id).transpose()?.map(|root| self.subtree(root)).unwrap_or_default()
             }
-            _ => return Err(Error::invalid("selection", "must give scope_ids for exact, root_scope_id for subtree, and neither for all")),
+            _ => {
+                return Err(Error::invalid(
+                    "selection",
+                    "must give scope_ids for exact, root_scope_id for subtree, and neither for all",
+                ));
+            }
         };
         let (mut catalog, mut known) = (Catalog::default(), HashMap::new());
         for node in nodes {
@@ -154,7 +165,8 @@ impl Tree {
             above.is_none()
         });
         for Node { revision, scope, profile, .. } in unknown.collect::<Vec<_>>().into_iter().rev() {
-            let base = above.unwrap_or(Inherited { root: &scope.scope_id, locale: None, timezone: None, archived: false });
+            let base =
+                above.unwrap_or(Inherited { root: &scope.scope_id, locale: None, timezone: None, archived: false });
             let own = Inherited {
                 root: base.root,
                 locale: profile.default_locale.as_ref().or(base.locale),

@@ -12,7 +12,9 @@ use crate::{Service, store::Change, tree::Tree};
 const MOST_CANDIDATES: usize = 20;
 
 async fn record(connection: &mut Connection, workspace_id: &str) -> Result<Option<WorkspaceBinding>> {
-    connection.optional(sql!("SELECT body FROM workspaces WHERE workspace_id = ?", workspace_id), |row| row.message(0)).await
+    connection
+        .optional(sql!("SELECT body FROM workspaces WHERE workspace_id = ?", workspace_id), |row| row.message(0))
+        .await
 }
 
 fn confirmed(record: Option<WorkspaceBinding>) -> Result<WorkspaceBinding> {
@@ -50,7 +52,8 @@ pub async fn detach(service: &Service, request: DetachWorkspaceRequest) -> Resul
         check_version(current.as_ref(), Some(request.expected_version))?;
     }
     let current = confirmed(current)?;
-    save(change, WorkspaceBinding { state: WorkspaceState::Detached.into(), version: current.version + 1, ..current }).await
+    save(change, WorkspaceBinding { state: WorkspaceState::Detached.into(), version: current.version + 1, ..current })
+        .await
 }
 
 fn check_version(current: Option<&WorkspaceBinding>, expected: Option<i64>) -> Result<()> {
@@ -58,13 +61,17 @@ fn check_version(current: Option<&WorkspaceBinding>, expected: Option<i64>) -> R
     if version == expected {
         return Ok(());
     }
-    let rule = version.map_or("must be null: this workspace has no record".into(), |version| format!("must be {version}"));
+    let rule =
+        version.map_or("must be null: this workspace has no record".into(), |version| format!("must be {version}"));
     let error = Code::WorkspaceBindingConflict.at("expected_version", &rule);
     Err(error.with(json!({"expected_version": expected, "current_version": version})))
 }
 
 async fn save(mut change: Change, binding: WorkspaceBinding) -> Result<WorkspaceBinding> {
-    change.transaction.execute(sql!("REPLACE INTO workspaces VALUES (?, ?)", &binding.workspace_instance_id, binding.encode_to_vec())).await?;
+    change
+        .transaction
+        .execute(sql!("REPLACE INTO workspaces VALUES (?, ?)", &binding.workspace_instance_id, binding.encode_to_vec()))
+        .await?;
     change.commit().await.map(|()| binding)
 }
 
@@ -84,7 +91,8 @@ pub fn normalized(repository: RepositoryRef) -> Result<RepositoryRef> {
 pub async fn detect(service: &Service, mut request: DetectWorkspaceRequest) -> Result<WorkspaceDetection> {
     request.repository_ref = request.repository_ref.map(normalized).transpose()?;
     let mut connection = service.db.for_reports().read().await?;
-    let records: Vec<WorkspaceBinding> = connection.all(sql!("SELECT body FROM workspaces"), |row| row.message(0)).await?;
+    let records: Vec<WorkspaceBinding> =
+        connection.all(sql!("SELECT body FROM workspaces"), |row| row.message(0)).await?;
     let mut candidates = candidates(&*service.tree(&mut connection).await?, &records, &request);
     let more_candidates = candidates.len() > MOST_CANDIDATES;
     candidates.truncate(MOST_CANDIDATES);
@@ -108,15 +116,23 @@ fn candidates(tree: &Tree, records: &[WorkspaceBinding], request: &DetectWorkspa
         let signals = [
             (WorkspaceSignal::Binding, record.workspace_instance_id == request.workspace_instance_id),
             (WorkspaceSignal::RepositoryId, same_part && same_id),
-            (WorkspaceSignal::Remote, same_part && !other_id && same(&ours.normalized_remote, &theirs.normalized_remote)),
-            (WorkspaceSignal::RelatedWorkspace, same_part && hints.related_workspace_ids.contains(&record.workspace_instance_id)),
+            (
+                WorkspaceSignal::Remote,
+                same_part && !other_id && same(&ours.normalized_remote, &theirs.normalized_remote),
+            ),
+            (
+                WorkspaceSignal::RelatedWorkspace,
+                same_part && hints.related_workspace_ids.contains(&record.workspace_instance_id),
+            ),
             (WorkspaceSignal::Lineage, same_part && same(&hints.root_commit, &record.root_commit)),
         ];
         for (signal, _) in signals.into_iter().filter(|(_, holds)| *holds) {
             found.entry(&record.scope_id).or_default().insert(signal);
         }
     }
-    for node in tree.nodes().filter(|node| node.scope.external_references.iter().any(|r| hints.external_references.contains(r))) {
+    for node in
+        tree.nodes().filter(|node| node.scope.external_references.iter().any(|r| hints.external_references.contains(r)))
+    {
         found.entry(&node.scope.scope_id).or_default().insert(WorkspaceSignal::ExternalReference);
     }
 
@@ -130,7 +146,9 @@ fn candidates(tree: &Tree, records: &[WorkspaceBinding], request: &DetectWorkspa
         signals.extend(node.scope.external_references.iter().any(on_branch).then_some(WorkspaceSignal::Branch));
         let strength = match signals.first()? {
             WorkspaceSignal::Binding => SignalStrength::Exact,
-            WorkspaceSignal::RepositoryId | WorkspaceSignal::Remote | WorkspaceSignal::RelatedWorkspace => SignalStrength::Strong,
+            WorkspaceSignal::RepositoryId | WorkspaceSignal::Remote | WorkspaceSignal::RelatedWorkspace => {
+                SignalStrength::Strong
+            }
             _ => SignalStrength::Weak,
         };
         (request.include_archived || !archived).then(|| WorkspaceCandidate {

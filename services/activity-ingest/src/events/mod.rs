@@ -18,7 +18,11 @@ use crate::{Service, windows};
 impl Service {
     /// The root of the Scope's tree. Fails if there is no such Scope.
     pub(crate) async fn root_of(&self, scope_id: &str) -> Result<String> {
-        let request = ResolveCatalogRequest { selection: Some(ScopeSelection::exact(vec![scope_id.into()])), include_archived: true, as_of: None };
+        let request = ResolveCatalogRequest {
+            selection: Some(ScopeSelection::exact(vec![scope_id.into()])),
+            include_archived: true,
+            as_of: None,
+        };
         let found = call!(self.catalog, resolve_catalog(request)).await.map_err(|error| match error.code {
             powercontext_common::Code::ScopeNotFound => error.code.at("scope_id", "names no Scope"),
             _ => error,
@@ -51,18 +55,29 @@ pub fn prepare(mut event: ActivityEvent, root: &str, now: i64, existed_at: i64) 
     }
     let happened_at = match (event.time_basis(), event.occurred_at) {
         // Git rounds its times down to a second. The latest instant that fits keeps a commit made just after a Handoff after it.
-        (TimeBasis::SourceReported, Some(time)) if event.source() == ActivitySource::GitCommit && time % SECOND == 0 => {
+        (TimeBasis::SourceReported, Some(time))
+            if event.source() == ActivitySource::GitCommit && time % SECOND == 0 =>
+        {
             existed_at.clamp(time, time + SECOND - 1)
         }
         (TimeBasis::SourceReported | TimeBasis::HostObserved, Some(time)) => time,
-        (TimeBasis::SourceReported, None) => return Err(Violation::new("occurred_at", "is required when time_basis is source_reported")),
-        (_, Some(_)) => return Err(Violation::new("occurred_at", "must be null unless time_basis is source_reported or host_observed")),
+        (TimeBasis::SourceReported, None) => {
+            return Err(Violation::new("occurred_at", "is required when time_basis is source_reported"));
+        }
+        (_, Some(_)) => {
+            return Err(Violation::new(
+                "occurred_at",
+                "must be null unless time_basis is source_reported or host_observed",
+            ));
+        }
         (TimeBasis::CurrentOnly, None) => CURRENT,
         (_, None) => now,
     };
     let key = digest::key(&[&event.source.to_le_bytes(), event.source_event_id.as_bytes()]);
     let twin = match (event.source(), event.occurred_at, &event.title) {
-        (ActivitySource::GitCommit, Some(time), Some(subject)) => Some(commit_twin(root, store::agent_label(&event), time, subject)),
+        (ActivitySource::GitCommit, Some(time), Some(subject)) => {
+            Some(commit_twin(root, store::agent_label(&event), time, subject))
+        }
         _ => None,
     };
     event.assigned.get_or_insert(true);
@@ -77,7 +92,8 @@ pub async fn record(service: &Service, event: ActivityEvent) -> Result<RecordedA
     let mut ledger = Ledger::open(&service.db, &root).await?;
     ledger.add(vec![new]).await?;
     let query = sql!("SELECT place, body FROM activities WHERE event_key = ?", &key[..]);
-    let stored = ledger.transaction.optional(query, placed).await?.ok_or_else(|| Error::internal("an event vanished"))?;
+    let stored =
+        ledger.transaction.optional(query, placed).await?.ok_or_else(|| Error::internal("an event vanished"))?;
     ledger.commit().await.map(|()| stored)
 }
 

@@ -55,7 +55,9 @@ impl Ledger {
 
     async fn lock(&mut self, scope_id: &str) -> Result<&mut i64> {
         if !self.cursors.contains_key(scope_id) {
-            self.transaction.execute(sql!("INSERT IGNORE INTO activity_cursors (scope_id) VALUES (?)", scope_id)).await?;
+            self.transaction
+                .execute(sql!("INSERT IGNORE INTO activity_cursors (scope_id) VALUES (?)", scope_id))
+                .await?;
             let lock = sql!("SELECT latest FROM activity_cursors WHERE scope_id = ? FOR UPDATE", scope_id);
             let latest = self.transaction.optional(lock, |row| row.int(0)).await?.unwrap_or(0);
             self.cursors.insert(scope_id.into(), (latest, latest));
@@ -70,14 +72,31 @@ impl Ledger {
     }
 
     async fn counted(&mut self, twins: Vec<&[u8]>) -> Result<Vec<(Vec<u8>, Counted)>> {
-        let query = sql!("SELECT twin_key, scope_id, place, assigned FROM activities WHERE twin_key IN (?) AND hidden_from = ?", keys(twins), NEVER);
-        let read = |row: &Row| Ok((row.bytes(0)?.to_vec(), Counted { scope_id: row.text(1)?, place: row.int(2)?, assigned: row.int(3)? == 1 }));
+        let query = sql!(
+            "SELECT twin_key, scope_id, place, assigned FROM activities WHERE twin_key IN (?) AND hidden_from = ?",
+            keys(twins),
+            NEVER
+        );
+        let read = |row: &Row| {
+            Ok((
+                row.bytes(0)?.to_vec(),
+                Counted { scope_id: row.text(1)?, place: row.int(2)?, assigned: row.int(3)? == 1 },
+            ))
+        };
         self.transaction.all(query, read).await
     }
 
     async fn hide(&mut self, Counted { scope_id, place, .. }: Counted) -> Result<()> {
         let cursor = self.advance(&scope_id).await?;
-        self.transaction.execute(sql!("UPDATE activities SET hidden_from = ? WHERE scope_id = ? AND place = ?", cursor, scope_id, place)).await.map(drop)
+        self.transaction
+            .execute(sql!(
+                "UPDATE activities SET hidden_from = ? WHERE scope_id = ? AND place = ?",
+                cursor,
+                scope_id,
+                place
+            ))
+            .await
+            .map(drop)
     }
 
     /// Stops counting the events with these twin keys.
@@ -90,13 +109,24 @@ impl Ledger {
 
     /// Drops the retries, and fails for an event whose identity already stands for something else.
     async fn unseen(&mut self, events: Vec<NewEvent>) -> Result<Vec<NewEvent>> {
-        let query = sql!("SELECT event_key, body FROM activities WHERE event_key IN (?)", keys(events.iter().map(|new| &new.key[..])));
-        let stored: HashMap<_, _> = self.transaction.all(query, |row| Ok((row.bytes(0)?.to_vec(), row.message(1)?))).await?.into_iter().collect();
+        let query = sql!(
+            "SELECT event_key, body FROM activities WHERE event_key IN (?)",
+            keys(events.iter().map(|new| &new.key[..]))
+        );
+        let stored: HashMap<_, _> = self
+            .transaction
+            .all(query, |row| Ok((row.bytes(0)?.to_vec(), row.message(1)?)))
+            .await?
+            .into_iter()
+            .collect();
         let (mut fresh, mut places) = (Vec::<NewEvent>::with_capacity(events.len()), HashMap::<_, usize>::new());
         for new in events {
             match stored.get(&new.key[..]).or_else(|| Some(&fresh[*places.get(&new.key)?].event)) {
                 Some(first) if is_retry(first, &new.event) => {}
-                Some(_) => return Err(Code::ActivityEventConflict.at("source_event_id", "already stands for another event of this source")),
+                Some(_) => {
+                    return Err(Code::ActivityEventConflict
+                        .at("source_event_id", "already stands for another event of this source"));
+                }
                 None => {
                     places.insert(new.key, fresh.len());
                     fresh.push(new);
@@ -124,42 +154,46 @@ impl Ledger {
                     Entry::Occupied(rival) if rival.get().assigned || !copy.assigned => false,
                     Entry::Occupied(mut rival) => self.hide(rival.insert(copy)).await.map(|()| true)?,
                     Entry::Vacant(none) => {
- none.insert(copy);
- true
- }
+                        none.insert(copy);
+                        true
+                    }
                 };
             placed.push((place, if counts { NEVER } else { place }));
         }
-        let values = events.iter().zip(&placed).map(|(NewEvent { event, key, twin, happened_at, .. }, (place, hidden_from))| {
-            [
-                (&event.scope_id).into(),
-                (*place).into(),
-                (*hidden_from).into(),
-                (*happened_at).into(),
-                event.observed_at().into(),
-                event.assigned().into(),
-                event.source.into(),
-                event.time_basis.into(),
-                agent_label(event).into(),
-                key[..].into(),
-                twin[..].into(),
-                event.encode_to_vec().into(),
-            ]
-        });
+        let values =
+            events.iter().zip(&placed).map(|(NewEvent { event, key, twin, happened_at, .. }, (place, hidden_from))| {
+                [
+                    (&event.scope_id).into(),
+                    (*place).into(),
+                    (*hidden_from).into(),
+                    (*happened_at).into(),
+                    event.observed_at().into(),
+                    event.assigned().into(),
+                    event.source.into(),
+                    event.time_basis.into(),
+                    agent_label(event).into(),
+                    key[..].into(),
+                    twin[..].into(),
+                    event.encode_to_vec().into(),
+                ]
+            });
         self.transaction.execute(sql!("INSERT INTO activities VALUES ?", rows(values))).await?;
         Ok(placed.iter().filter(|(_, hidden_from)| *hidden_from == NEVER).count() as i64)
     }
 
     pub async fn commit(mut self) -> Result<()> {
         for (scope_id, (_, latest)) in self.cursors.iter().filter(|(_, (before, after))| before != after) {
-            self.transaction.execute(sql!("UPDATE activity_cursors SET latest = ? WHERE scope_id = ?", *latest, scope_id)).await?;
+            self.transaction
+                .execute(sql!("UPDATE activity_cursors SET latest = ? WHERE scope_id = ?", *latest, scope_id))
+                .await?;
         }
         self.transaction.commit().await
     }
 }
 
 fn is_retry(first: &ActivityEvent, again: &ActivityEvent) -> bool {
-    let mut expected = ActivityEvent { event_id: again.event_id.clone(), observed_at: again.observed_at, ..first.clone() };
+    let mut expected =
+        ActivityEvent { event_id: again.event_id.clone(), observed_at: again.observed_at, ..first.clone() };
     // Branches are renamed and worktrees rebound, and the commit is still the same.
     if first.source() == ActivitySource::GitCommit {
         (expected.vcs_context, expected.assigned) = (again.vcs_context.clone(), again.assigned);
@@ -177,8 +211,16 @@ pub async fn purge(db: &Db, scope_id: &str, observed_before: i64) -> Result<i64>
         CURRENT
     );
     let reach = ledger.transaction.optional(query, |row| row.int(0)).await?.unwrap_or(0).min(json::TIMES.end - 1);
-    let deleted = ledger.transaction.execute(sql!("DELETE FROM activities WHERE scope_id = ? AND observed_at < ?", scope_id, observed_before)).await?;
-    let note = sql!("UPDATE activity_cursors SET purged_before = ? WHERE scope_id = ? AND purged_before < ?", reach, scope_id, reach);
+    let deleted = ledger
+        .transaction
+        .execute(sql!("DELETE FROM activities WHERE scope_id = ? AND observed_at < ?", scope_id, observed_before))
+        .await?;
+    let note = sql!(
+        "UPDATE activity_cursors SET purged_before = ? WHERE scope_id = ? AND purged_before < ?",
+        reach,
+        scope_id,
+        reach
+    );
     ledger.transaction.execute(note).await?;
     ledger.commit().await.map(|()| deleted as i64)
 }

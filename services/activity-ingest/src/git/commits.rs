@@ -18,7 +18,12 @@ pub fn tips(repository: &Repository) -> Result<Vec<Oid>, git2::Error> {
 }
 
 /// Visits each commit that `tips` reach and `recorded` do not.
-pub fn walk(repository: &Repository, tips: &[Oid], recorded: &[Oid], mut visit: impl FnMut(&Commit) -> Result<()>) -> Result<()> {
+pub fn walk(
+    repository: &Repository,
+    tips: &[Oid],
+    recorded: &[Oid],
+    mut visit: impl FnMut(&Commit) -> Result<()>,
+) -> Result<()> {
     if recorded.is_empty() {
         // With nothing to leave out, following parents reads each commit once. libgit2's walk would read it twice.
         let (mut waiting, mut seen) = (tips.to_vec(), tips.iter().copied().collect::<HashSet<_>>());
@@ -46,20 +51,23 @@ pub fn touches(commit: &Commit, subpath: Option<&str>) -> Result<bool, git2::Err
         Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
         entry => entry.map(|entry| Some(entry.id())),
     };
-    let (own, parents) = (folder(commit)?, commit.parents().map(|parent| folder(&parent)).collect::<Result<Vec<_>, _>>()?);
+    let (own, parents) =
+        (folder(commit)?, commit.parents().map(|parent| folder(&parent)).collect::<Result<Vec<_>, _>>()?);
     Ok(if parents.is_empty() { own.is_some() } else { !parents.contains(&own) })
 }
 
 /// Git's text is bytes of any length. `None` if it is blank.
 pub fn prose(bytes: &[u8], most: usize) -> Option<String> {
     let whole = String::from_utf8_lossy(bytes);
-    Some(text::clip(whole.trim_matches(|c: char| c.is_whitespace() || c.is_control()), most)).filter(|text| !text.is_empty())
+    Some(text::clip(whole.trim_matches(|c: char| c.is_whitespace() || c.is_control()), most))
+        .filter(|text| !text.is_empty())
 }
 
 pub fn describe(commit: &Commit) -> GitCommit {
     let author = commit.author();
     let trailers = commit.body_bytes().and_then(|_| git2::message_trailers_bytes(commit.message_bytes()).ok());
-    let scope = trailers.as_ref().and_then(|trailers| trailers.iter().rfind(|(key, _)| key.eq_ignore_ascii_case(b"Scope")));
+    let scope =
+        trailers.as_ref().and_then(|trailers| trailers.iter().rfind(|(key, _)| key.eq_ignore_ascii_case(b"Scope")));
     GitCommit {
         sha: commit.id().to_string(),
         author: prose(author.name_bytes(), 128),

@@ -59,8 +59,11 @@ where
     // The next batch is read while the last one is being stored.
     let (sender, mut batches) = tokio::sync::mpsc::channel(1);
     tokio::task::spawn_blocking(move || {
-        let emit = |batch| sender.blocking_send(batch).map_err(|_| Code::ActivitySourceUnavailable.error("The scan was abandoned."));
-        let last = scan::scan(&target, &adapter, &emit).unwrap_or_else(|error| ActivityBatch { error: Some(error.message), ..Default::default() });
+        let emit = |batch| {
+            sender.blocking_send(batch).map_err(|_| Code::ActivitySourceUnavailable.error("The scan was abandoned."))
+        };
+        let last = scan::scan(&target, &adapter, &emit)
+            .unwrap_or_else(|error| ActivityBatch { error: Some(error.message), ..Default::default() });
         emit(last)
     });
     let mut failed = Some("The scan stopped before its end.".to_owned());
@@ -77,6 +80,9 @@ where
         }
     }
     let outcome = if failed.is_some() { "error" } else { "ok" };
-    METRICS.scan_seconds.get_or_create(&[("source", "git_commit"), ("outcome", outcome)]).observe(began.elapsed().as_secs_f64());
+    METRICS
+        .scan_seconds
+        .get_or_create(&[("source", "git_commit"), ("outcome", outcome)])
+        .observe(began.elapsed().as_secs_f64());
     failed.map_or(Ok(total), |message| Err(Code::ActivitySourceUnavailable.error(message)))
 }

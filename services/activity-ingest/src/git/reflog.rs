@@ -28,15 +28,23 @@ impl Position {
     }
 
     fn after(entries: &[ReflogEntry]) -> Self {
-        let last = |entry: &ReflogEntry| Self { count: entries.len(), last: format!("{}..{}", entry.id_old(), entry.id_new()), time: time(entry) };
+        let last = |entry: &ReflogEntry| Self {
+            count: entries.len(),
+            last: format!("{}..{}", entry.id_old(), entry.id_new()),
+            time: time(entry),
+        };
         entries.last().map(last).unwrap_or_default()
     }
 
     /// How many of today's entries lie before it.
     fn locate(&self, entries: &[ReflogEntry]) -> usize {
         let earlier = &entries[..self.count.min(entries.len())];
-        let is_ours = |count: &usize| time(&earlier[count - 1]) == self.time && Self::after(&earlier[..*count]).last == self.last;
-        (1..=earlier.len()).rev().find(is_ours).unwrap_or_else(|| earlier.iter().take_while(|entry| time(entry) < self.time).count())
+        let is_ours =
+            |count: &usize| time(&earlier[count - 1]) == self.time && Self::after(&earlier[..*count]).last == self.last;
+        (1..=earlier.len())
+            .rev()
+            .find(is_ours)
+            .unwrap_or_else(|| earlier.iter().take_while(|entry| time(entry) < self.time).count())
     }
 }
 
@@ -74,7 +82,9 @@ pub fn read(repository: &Repository, since: &Position, spans: &[Span]) -> Result
                 own.amended.extend(rewritten(repository, entry).filter(|_| since.count > 0));
             }
             let span = spans.iter().zip(&starts).rfind(|(_, start)| **start <= index);
-            if let Some(scope_id) = span.filter(|_| action.starts_with(b"commit")).and_then(|(span, _)| span.scope_id.clone()) {
+            if let Some(scope_id) =
+                span.filter(|_| action.starts_with(b"commit")).and_then(|(span, _)| span.scope_id.clone())
+            {
                 own.commits.push((entry.id_new(), scope_id));
             }
         }
@@ -83,6 +93,9 @@ pub fn read(repository: &Repository, since: &Position, spans: &[Span]) -> Result
 }
 
 fn rewritten(repository: &Repository, entry: &ReflogEntry) -> Option<GitCommit> {
-    let (old, new) = (describe(&repository.find_commit(entry.id_old()).ok()?), describe(&repository.find_commit(entry.id_new()).ok()?));
+    let (old, new) = (
+        describe(&repository.find_commit(entry.id_old()).ok()?),
+        describe(&repository.find_commit(entry.id_new()).ok()?),
+    );
     ((&old.author, old.authored_at, &old.subject) != (&new.author, new.authored_at, &new.subject)).then_some(old)
 }

@@ -25,7 +25,8 @@ struct Cursor {
 
 /// Emits each full batch, and returns the last one, which moves the cursor.
 pub fn scan(target: &Target, adapter: &Adapter, emit: &dyn Fn(ActivityBatch) -> Result<()>) -> Result<ActivityBatch> {
-    let repository = open(&target.folder)?.ok_or_else(|| Code::ActivitySourceUnavailable.error("The folder is not in a Git repository."))?;
+    let repository = open(&target.folder)?
+        .ok_or_else(|| Code::ActivitySourceUnavailable.error("The folder is not in a Git repository."))?;
     // A cursor that cannot be read costs a full scan, which records nothing twice.
     let old: Cursor = serde_json::from_str(adapter.cursor()).unwrap_or_default();
     let tips = commits::tips(&repository).map_err(failure)?;
@@ -61,12 +62,16 @@ pub fn scan(target: &Target, adapter: &Adapter, emit: &dyn Fn(ActivityBatch) -> 
         repository.find_commit(id).map_or(Ok(()), |commit| take(&commit, Some(scope_id)))?;
     }
     let recorded = if old.shallow == cursor.shallow { parse(&repository, &old.tips) } else { Vec::new() };
-    commits::walk(&repository, &tips, &recorded, |commit| if credited.contains(&commit.id()) { Ok(()) } else { take(commit, None) })?;
+    commits::walk(&repository, &tips, &recorded, |commit| {
+        if credited.contains(&commit.id()) { Ok(()) } else { take(commit, None) }
+    })?;
 
-    let state = worktree::changed_files(&repository, target.subpath.as_deref()).inspect_err(|_| gaps.push(AdapterGap::WorktreeUnreadable));
+    let state = worktree::changed_files(&repository, target.subpath.as_deref())
+        .inspect_err(|_| gaps.push(AdapterGap::WorktreeUnreadable));
     let key = adapter.key.clone().unwrap_or_default();
     let bound = target.spans.last().and_then(|span| span.scope_id.clone());
-    let event = state.ok().filter(|files| *files > 0).map(|files| worktree::event(&repository, files, bound, key.scope_id));
+    let event =
+        state.ok().filter(|files| *files > 0).map(|files| worktree::event(&repository, files, bound, key.scope_id));
     cursor.worktree = event.as_ref().map(digest::of_message).transpose()?;
     if cursor.worktree != old.worktree {
         batch.replaces_current = true;

@@ -31,7 +31,11 @@ pub fn event(repository: &Repository, files: usize, bound: Option<String>, repos
         assigned: Some(bound.is_some()),
         scope_id: bound.unwrap_or(repository_scope),
         source: ActivitySource::GitWorktree.into(),
-        source_ref: Some(ActivityRef { kind: "changed_files".into(), external_id: files.to_string(), ..Default::default() }),
+        source_ref: Some(ActivityRef {
+            kind: "changed_files".into(),
+            external_id: files.to_string(),
+            ..Default::default()
+        }),
         time_basis: TimeBasis::CurrentOnly.into(),
         title: Some(format!("Uncommitted files: {files}")),
         vcs_context: head.map(|head| VcsContext {

@@ -36,7 +36,11 @@ macro_rules! with_driver {
 
 impl Connection {
     /// Runs a statement, shows `visit` each row as it arrives, and returns how many rows were changed.
-    async fn run(&mut self, statement: Statement<'_>, visit: &mut (dyn FnMut(&Row) -> Result<()> + Send)) -> Result<u64> {
+    async fn run(
+        &mut self,
+        statement: Statement<'_>,
+        visit: &mut (dyn FnMut(&Row) -> Result<()> + Send),
+    ) -> Result<u64> {
         let sqlite = matches!(self, Self::SqliteRead(_) | Self::SqliteWrite(_));
         let mut changed = 0;
         for part in statement.parts(sqlite) {
@@ -65,17 +69,29 @@ impl Connection {
         self.run(statement, &mut |_| Ok(())).await
     }
 
-    pub async fn each(&mut self, statement: Statement<'_>, mut visit: impl FnMut(&Row) -> Result<()> + Send) -> Result<()> {
+    pub async fn each(
+        &mut self,
+        statement: Statement<'_>,
+        mut visit: impl FnMut(&Row) -> Result<()> + Send,
+    ) -> Result<()> {
         self.run(statement, &mut visit).await.map(drop)
     }
 
-    pub async fn all<T: Send>(&mut self, statement: Statement<'_>, read: impl Fn(&Row) -> Result<T> + Send + Sync) -> Result<Vec<T>> {
+    pub async fn all<T: Send>(
+        &mut self,
+        statement: Statement<'_>,
+        read: impl Fn(&Row) -> Result<T> + Send + Sync,
+    ) -> Result<Vec<T>> {
         let mut items = Vec::new();
         self.each(statement, |row| read(row).map(|item| items.push(item))).await?;
         Ok(items)
     }
 
-    pub async fn optional<T: Send>(&mut self, statement: Statement<'_>, read: impl Fn(&Row) -> Result<T> + Send + Sync) -> Result<Option<T>> {
+    pub async fn optional<T: Send>(
+        &mut self,
+        statement: Statement<'_>,
+        read: impl Fn(&Row) -> Result<T> + Send + Sync,
+    ) -> Result<Option<T>> {
         Ok(self.all(statement, read).await?.pop())
     }
 
@@ -139,13 +155,17 @@ impl From<sqlx::Error> for Error {
         let (cause, transient) = match (&error, number(&error)) {
             // OceanBase's messages can quote keys, so only the number is shown. These are: too many connections, access
             // withdrawn, shutdown, lock wait, deadlock, interrupted, and from 4000 its own timeouts and lost leaders.
-            (_, Some(n)) => (format!("OceanBase error {n}"), matches!(n, 1040 | 1044 | 1045 | 1053 | 1205 | 1213 | 1317 | 4000..)),
+            (_, Some(n)) => {
+                (format!("OceanBase error {n}"), matches!(n, 1040 | 1044 | 1045 | 1053 | 1205 | 1213 | 1317 | 4000..))
+            }
             // SQLite's generic error and its broken constraints are our faults; the rest are the file's or the disk's.
             (sqlx::Error::Database(error), _) => {
                 let primary = error.code().and_then(|code| code.parse::<u32>().ok()).map(|code| code & 0xff);
                 (error.message().to_owned(), !matches!(primary, Some(1 | 19)))
             }
-            (sqlx::Error::ColumnDecode { .. } | sqlx::Error::ColumnIndexOutOfBounds { .. }, _) => (error.to_string(), false),
+            (sqlx::Error::ColumnDecode { .. } | sqlx::Error::ColumnIndexOutOfBounds { .. }, _) => {
+                (error.to_string(), false)
+            }
             _ => (error.to_string(), true),
         };
         if !transient {

@@ -30,7 +30,8 @@ impl Location {
         }
         let malformed = || Error::invalid(flag, "must be sqlite:PATH or mysql://USER:PASSWORD@HOST:PORT/DATABASE");
         // OceanBase's user names hold `@` and `#`, so everything up to the last `@` is the user and the password.
-        let (login, server) = url.strip_prefix("mysql://").and_then(|rest| rest.rsplit_once('@')).ok_or_else(malformed)?;
+        let (login, server) =
+            url.strip_prefix("mysql://").and_then(|rest| rest.rsplit_once('@')).ok_or_else(malformed)?;
         let (user, password) = login.split_once(':').unwrap_or((login, ""));
         let decode = |text| percent_decode_str(text).decode_utf8_lossy();
         let mut options: MySqlConnectOptions = format!("mysql://{server}").parse().map_err(|_| malformed())?;
@@ -87,9 +88,15 @@ mod tests {
 
     #[test]
     fn oceanbase_logins_need_no_escaping() {
-        for url in ["mysql://app@tenant#cluster:p@s#s/?@db:2881/work", "mysql://app%40tenant%23cluster:p%40s%23s%2F%3F@db:2881/work"] {
+        for url in [
+            "mysql://app@tenant#cluster:p@s#s/?@db:2881/work",
+            "mysql://app%40tenant%23cluster:p%40s%23s%2F%3F@db:2881/work",
+        ] {
             let Ok(Location::OceanBase(options)) = Location::parse("--database-url", url) else { panic!("{url}") };
-            assert_eq!((options.get_username(), options.get_host(), options.get_port()), ("app@tenant#cluster", "db", 2881));
+            assert_eq!(
+                (options.get_username(), options.get_host(), options.get_port()),
+                ("app@tenant#cluster", "db", 2881)
+            );
             assert_eq!(options.to_url_lossy().password(), Some("p%40s%23s%2F%3F"));
         }
         let error = Location::parse("--database-url", "mysql://app:secret@db:port/work").err().unwrap();

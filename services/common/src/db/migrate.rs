@@ -10,7 +10,8 @@ use sqlx::{AssertSqlSafe, ConnectOptions, mysql::MySqlConnectOptions};
 use super::{Lane, Location, Pools, location};
 use crate::{Code, Error, Result, rpc::blocking, sql};
 
-const VERSIONS: &str = "CREATE TABLE IF NOT EXISTS schema_migrations (version BIGINT NOT NULL PRIMARY KEY, name VARBINARY(64) NOT NULL)";
+const VERSIONS: &str =
+    "CREATE TABLE IF NOT EXISTS schema_migrations (version BIGINT NOT NULL PRIMARY KEY, name VARBINARY(64) NOT NULL)";
 
 pub(super) async fn open(location: &Location, schema: &Schema) -> Result<Pools> {
     let _lock = match location {
@@ -32,7 +33,10 @@ fn name(path: &Path) -> String {
 async fn lock(path: &Path) -> Result<std::fs::File> {
     let path = path.to_owned();
     let failed = move |path: &Path, error| {
-        Code::DatabaseUnavailable.error(format!("{} cannot be created in the data folder: {error}. Make the folder writable, or set POWERCONTEXT_HOME.", name(path)))
+        Code::DatabaseUnavailable.error(format!(
+            "{} cannot be created in the data folder: {error}. Make the folder writable, or set POWERCONTEXT_HOME.",
+            name(path)
+        ))
     };
     blocking(move || location::create_and_lock(&path).map_err(|error| failed(&path, error))).await
 }
@@ -44,12 +48,15 @@ async fn create_database(options: &MySqlConnectOptions) -> Result<()> {
     if !matches!(super::connection::number(&error), Some(UNKNOWN_DATABASE | ACCESS_DENIED_TO_DATABASE)) {
         return Err(Code::DatabaseUnavailable.error(format!("OceanBase cannot be reached: {error}")));
     }
-    let create = format!("CREATE DATABASE IF NOT EXISTS `{}`", options.get_database().unwrap_or_default().replace('`', "``"));
+    let create =
+        format!("CREATE DATABASE IF NOT EXISTS `{}`", options.get_database().unwrap_or_default().replace('`', "``"));
     let created = async {
         let mut connection = options.clone().database("information_schema").connect().await?;
         sqlx::raw_sql(AssertSqlSafe(create.as_str())).execute(&mut connection).await
     };
-    let advice = format!("The database is missing or closed to this user. As an administrator, run: {create}; and grant the user all privileges on it.");
+    let advice = format!(
+        "The database is missing or closed to this user. As an administrator, run: {create}; and grant the user all privileges on it."
+    );
     created.await.map(drop).map_err(|_| Code::DatabaseUnavailable.error(advice))
 }
 
@@ -60,14 +67,17 @@ async fn migrate(pools: &Pools, schema: &Schema) -> Result<()> {
     }
     reader.script(VERSIONS).await?;
     let query = sql!("SELECT version, name FROM schema_migrations ORDER BY version DESC LIMIT 1");
-    let (version, name) = reader.optional(query, |row| Ok((row.int(0)?, row.text(1)?))).await?.unwrap_or((0, schema.name.into()));
+    let (version, name) =
+        reader.optional(query, |row| Ok((row.int(0)?, row.text(1)?))).await?.unwrap_or((0, schema.name.into()));
     let known = schema.migrations.len() as i64;
     if name != schema.name {
         let message = format!("The database given for {} belongs to {name}. Each service needs its own.", schema.name);
         return Err(Code::DatabaseUnavailable.error(message));
     }
     if version > known {
-        let message = format!("The {name} database has version {version}, from a newer release; this one knows up to {known}. Upgrade powercontext.");
+        let message = format!(
+            "The {name} database has version {version}, from a newer release; this one knows up to {known}. Upgrade powercontext."
+        );
         return Err(Code::DatabaseUnavailable.error(message));
     }
     for (migration, version) in schema.migrations.iter().zip(1i64..).skip(version as usize) {
@@ -75,7 +85,9 @@ async fn migrate(pools: &Pools, schema: &Schema) -> Result<()> {
         for statement in statements(migration) {
             transaction.script(statement).await?;
         }
-        transaction.execute(sql!("INSERT IGNORE INTO schema_migrations (version, name) VALUES (?, ?)", version, schema.name)).await?;
+        transaction
+            .execute(sql!("INSERT IGNORE INTO schema_migrations (version, name) VALUES (?, ?)", version, schema.name))
+            .await?;
         transaction.commit().await?;
     }
     Ok(())

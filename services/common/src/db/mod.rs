@@ -7,7 +7,7 @@ mod location;
 mod migrate;
 mod statement;
 
-use std::{sync::Arc, time::Duration};
+use std::{path::Path, sync::Arc, time::Duration};
 
 pub use connection::{Connection, Row};
 pub use location::{Location, create_private_dir};
@@ -16,7 +16,7 @@ use sqlx::{MySqlPool, SqlitePool, pool::PoolOptions};
 pub use statement::{Argument, Statement, Value, keys, list, rows, table};
 use tokio::sync::OnceCell;
 
-use crate::Result;
+use crate::{Code, Result};
 
 /// A service's database. It is opened and migrated on first use.
 #[derive(Clone)]
@@ -73,6 +73,14 @@ impl Db {
         self.read().await?.optional(crate::sql!("SELECT 1"), |_| Ok(())).await.map(drop)
     }
 
+    /// Writes one consistent state of a SQLite database to a new, private file, while others go on writing.
+    pub async fn copy_to(&self, path: &Path) -> Result<()> {
+        let failed = |error| Code::DatabaseUnavailable.error(format!("{} cannot be created: {error}.", path.display()));
+        location::create_and_lock(path).map_err(failed)?;
+        let statement = crate::sql!("VACUUM INTO CAST(? AS TEXT)", path.as_os_str().as_encoded_bytes());
+        self.read().await?.execute(statement).await.map(drop)
+    }
+
     /// The last connection to a SQLite file folds its log into it, which the next process then need not read.
     pub async fn close(&self) {
         match self.shared.pools.get() {
@@ -81,7 +89,9 @@ impl Db {
                     pool.close().await;
                 }
             }
-            Some(Pools::OceanBase(pools)) => drop(futures_util::future::join_all(pools.iter().map(MySqlPool::close)).await),
+            Some(Pools::OceanBase(pools)) => {
+                drop(futures_util::future::join_all(pools.iter().map(MySqlPool::close)).await)
+            }
             None => {}
         }
     }
@@ -102,11 +112,15 @@ impl Pools {
             })),
             Location::OceanBase(options) => Self::OceanBase([16, 16, 4].map(|size| {
                 // A ping is a round trip, so only a connection that has lain idle gets one.
-                let pool = PoolOptions::<sqlx::MySql>::new().max_connections(size).test_before_acquire(false).before_acquire(|connection, state| {
-                    Box::pin(async move {
-                        Ok(state.idle_for < Duration::from_millis(500) || sqlx::Connection::ping(connection).await.is_ok())
-                    })
-                });
+                let pool = PoolOptions::<sqlx::MySql>::new()
+                    .max_connections(size)
+                    .test_before_acquire(false)
+                    .before_acquire(|connection, state| {
+                        Box::pin(async move {
+                            Ok(state.idle_for < Duration::from_millis(500)
+                                || sqlx::Connection::ping(connection).await.is_ok())
+                        })
+                    });
                 pool.acquire_timeout(Duration::from_secs(5)).connect_lazy_with((**options).clone())
             })),
         }
@@ -115,7 +129,9 @@ impl Pools {
     async fn connect(&self, lane: Lane) -> Result<Connection> {
         Ok(match (self, lane) {
             // A deferred transaction that later needs the write lock fails at once instead of waiting for it.
-            (Self::Sqlite([pool, ..]), Lane::Write) => Connection::SqliteWrite(pool.begin_with("BEGIN IMMEDIATE").await?),
+            (Self::Sqlite([pool, ..]), Lane::Write) => {
+                Connection::SqliteWrite(pool.begin_with("BEGIN IMMEDIATE").await?)
+            }
             (Self::Sqlite(pools), _) => Connection::SqliteRead(pools[lane as usize].acquire().await?),
             (Self::OceanBase([pool, ..]), Lane::Write) => Connection::OceanBaseWrite(pool.begin().await?),
             (Self::OceanBase(pools), _) => Connection::OceanBaseRead(pools[lane as usize].acquire().await?),

@@ -17,7 +17,10 @@ tokio::task_local! {
 pub async fn scope<T>(id: String, timeout: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
     let deadline = Instant::now() + timeout;
     let finished = CURRENT.scope((id, deadline), tokio::time::timeout_at(deadline, work)).await;
-    finished.map_err(|_| Code::DeadlineExceeded.error("The request ran out of time. A write may have been stored; a retry is safe with the same ids."))?
+    finished.map_err(|_| {
+        Code::DeadlineExceeded
+            .error("The request ran out of time. A write may have been stored; a retry is safe with the same ids.")
+    })?
 }
 
 /// Gives `work` at most `timeout`, within the current request if there is one.

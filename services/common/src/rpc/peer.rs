@@ -40,7 +40,10 @@ impl Credentials {
         let url = url.ok_or_else(|| Error::invalid(flag, "must be a URL that begins with http:// or https://"))?;
         let exposed = url.scheme() == "http" && !is_loopback(url.host_str().unwrap_or_default());
         if self.token.is_some() && exposed && !self.trusted_network {
-            return Err(Error::invalid(flag, "would send the token unencrypted off this machine: use https://, or pass --trusted-network"));
+            return Err(Error::invalid(
+                flag,
+                "would send the token unencrypted off this machine: use https://, or pass --trusted-network",
+            ));
         }
         Ok(url)
     }
@@ -55,7 +58,8 @@ impl Credentials {
 }
 
 pub fn is_loopback(host: &str) -> bool {
-    host.eq_ignore_ascii_case("localhost") || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+    host.eq_ignore_ascii_case("localhost")
+        || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 pub(super) struct Peer {
@@ -76,7 +80,10 @@ impl Peer {
     pub fn new(service: &'static str, urls: &[String], credentials: &Credentials) -> Result<Self> {
         let flag = format!("--{service}-url");
         if urls.is_empty() {
-            return Err(Error::invalid(&flag, &format!("is required, because this process calls {service} and does not host it")));
+            return Err(Error::invalid(
+                &flag,
+                &format!("is required, because this process calls {service} and does not host it"),
+            ));
         }
         Ok(Self {
             service,
@@ -104,8 +111,13 @@ impl Peer {
             match channel.clone().oneshot(request).await {
                 Ok(response) => return Ok(response),
                 Err(error) => {
-                    let causes = || std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-                    tracing::warn!(service = self.service, cause = causes().last().map(ToString::to_string), "a call failed");
+                    let causes =
+                        || std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+                    tracing::warn!(
+                        service = self.service,
+                        cause = causes().last().map(ToString::to_string),
+                        "a call failed"
+                    );
                     let never_sent = causes().any(|cause| cause.is::<tonic::ConnectError>());
                     if !repeatable && !never_sent {
                         break;
@@ -113,7 +125,8 @@ impl Peer {
                 }
             }
         }
-        let error = Code::ServiceUnavailable.error(format!("The {} service cannot be reached. Try again.", self.service));
+        let error =
+            Code::ServiceUnavailable.error(format!("The {} service cannot be reached. Try again.", self.service));
         Err(error.with(serde_json::json!({"service": self.service})))
     }
 
@@ -137,10 +150,12 @@ impl Peer {
     /// Follows the replicas as they come and go. If no name resolves, the last known ones stay.
     async fn look_up(self: Arc<Self>) {
         let urls = self.urls.clone();
-        let resolve = move || Ok(urls.iter().map(|url| url.socket_addrs(|| None).unwrap_or_default()).collect::<Vec<_>>());
+        let resolve =
+            move || Ok(urls.iter().map(|url| url.socket_addrs(|| None).unwrap_or_default()).collect::<Vec<_>>());
         let addresses = super::blocking(resolve).await.unwrap_or_default();
         let mut replicas = self.replicas.lock().expect("no holder panics");
-        let found = self.urls.iter().zip(addresses).flat_map(|(url, addresses)| addresses.into_iter().map(move |at| (url, at)));
+        let found =
+            self.urls.iter().zip(addresses).flat_map(|(url, addresses)| addresses.into_iter().map(move |at| (url, at)));
         let channel = |(url, at)| Some((at, replicas.channels.get(&at).cloned().or_else(|| self.connect(url, at))?));
         let channels: BTreeMap<_, _> = found.filter_map(channel).collect();
         if !channels.is_empty() {
@@ -163,7 +178,8 @@ impl Peer {
                 Some(pem) => tls.ca_certificate(Certificate::from_pem(pem)),
                 None => tls.with_native_roots(),
             };
-            endpoint = endpoint.tls_config(tls).inspect_err(|error| tracing::error!(?error, "TLS cannot be set up")).ok()?;
+            endpoint =
+                endpoint.tls_config(tls).inspect_err(|error| tracing::error!(?error, "TLS cannot be set up")).ok()?;
         }
         Some(endpoint.connect_lazy())
     }

@@ -25,7 +25,10 @@ pub fn checked(family: &str, content: &str) -> Result<String> {
         },
         EXPERIENCE => json::write(&json::message::<Experience>("content", content)?),
         SKILL => json::message::<Skill>("content", content).map(|_| given.to_string()),
-        _ => Err(Error::invalid("family", "must be atomic-memory, experience or skill; a Handoff's revisions come from commit alone")),
+        _ => Err(Error::invalid(
+            "family",
+            "must be atomic-memory, experience or skill; a Handoff's revisions come from commit alone",
+        )),
     }
 }
 
@@ -51,6 +54,12 @@ pub fn text(family: &str, content: &Value) -> String {
     let part = |name: &str| content[name].as_str().unwrap_or_default();
     match family {
         MEMORY => part("text").into(),
-        _ => format!("Situation: {}\nAction: {}\nOutcome: {}\nLesson: {}", part("situation"), part("action"), part("outcome"), part("lesson")),
+        _ => format!(
+            "Situation: {}\nAction: {}\nOutcome: {}\nLesson: {}",
+            part("situation"),
+            part("action"),
+            part("outcome"),
+            part("lesson")
+        ),
     }
 }

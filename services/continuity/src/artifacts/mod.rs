@@ -12,7 +12,12 @@ use serde_json::json;
 use crate::{Service, heads::Write, journal::store::SYSTEM};
 
 /// Stores a revision with a Source of its own as its provenance, and commits.
-async fn write_revision(service: &Service, mut write: Write, reference: ArtifactRef, mut stored: StoredRevision) -> Result<Artifact> {
+async fn write_revision(
+    service: &Service,
+    mut write: Write,
+    reference: ArtifactRef,
+    mut stored: StoredRevision,
+) -> Result<Artifact> {
     let source_id = ids::hex("src_");
     write.append(&source_id, SYSTEM, &StoredSource { content: stored.content.clone(), ..Default::default() }).await?;
     stored.source_ids = vec![source_id];
@@ -39,9 +44,16 @@ pub async fn remember(service: &Service, request: RememberRequest) -> Result<Rem
     }
     let memory = Memory { schema: Memory::SCHEMA.into(), kind: request.kind, text: request.text, creation: None };
     let stored = StoredRevision { content: json::write(&memory)?, reason: request.reason, ..Default::default() };
-    let Artifact { family, artifact_id, revision, .. } = write_first(service, &request.scope_id, content::MEMORY, stored).await?;
+    let Artifact { family, artifact_id, revision, .. } =
+        write_first(service, &request.scope_id, content::MEMORY, stored).await?;
     let artifact = Some(ArtifactRef { family, artifact_id, revision });
-    let record = MemoryRecord { artifact, kind: memory.kind, text: memory.text, state: MemoryRecord::STATE.into(), ..Default::default() };
+    let record = MemoryRecord {
+        artifact,
+        kind: memory.kind,
+        text: memory.text,
+        state: MemoryRecord::STATE.into(),
+        ..Default::default()
+    };
     Ok(Remembered { changed: true, records: vec![record] })
 }
 
@@ -50,7 +62,9 @@ pub async fn replace(service: &Service, request: ReplaceArtifactRequest) -> Resu
     let content = content::checked(&family, &request.content)?;
     let stored = StoredRevision { content, restored_from_revision, reason, ..Default::default() };
     let mut write = service.write(&scope_id).await?;
-    let provided = request.if_match.ok_or_else(|| Code::PreconditionRequired.at("If-Match", "is required: send the head's ETag"))?;
+    let provided = request
+        .if_match
+        .ok_or_else(|| Code::PreconditionRequired.at("If-Match", "is required: send the head's ETag"))?;
     let head = store::head_number(&mut write.transaction, &scope_id, &family, &artifact_id).await?;
     if head == 0 {
         return Err(read::not_found());
@@ -58,7 +72,8 @@ pub async fn replace(service: &Service, request: ReplaceArtifactRequest) -> Resu
     let current = Artifact::etag(head);
     if provided != current {
         let error = Code::StaleEtag.at("If-Match", &format!("must be the head's ETag, {current}"));
-        return Err(error.with(json!({"provided_etag": powercontext_common::text::clip(&provided, 64), "current_etag": current})));
+        return Err(error
+            .with(json!({"provided_etag": powercontext_common::text::clip(&provided, 64), "current_etag": current})));
     }
     let reference = ArtifactRef { family, artifact_id, revision: head + 1 };
     if let Some(revision) = restored_from_revision {

@@ -15,7 +15,8 @@ pub async fn publish(service: &Service, request: PublishArtifactRequest) -> Resu
     if source.scope_id == target_id {
         return Err(Error::invalid("target_scope_id", "must differ from source.scope_id"));
     }
-    let original = original.ok_or_else(|| Code::NotFound.at("source.artifact", "names no revision of the source Scope"))?;
+    let original =
+        original.ok_or_else(|| Code::NotFound.at("source.artifact", "names no revision of the source Scope"))?;
     if request.same_tree_only {
         check_same_tree(service, &source.scope_id, &target_id).await?;
     }
@@ -29,18 +30,28 @@ pub async fn publish(service: &Service, request: PublishArtifactRequest) -> Resu
         &target_id,
         &request.idempotency_key
     );
-    let first = write.transaction.optional(query, |row: &Row| Ok((row.text(0)?, row.message::<StoredRevision>(1)?.origin))).await?;
+    let first = write
+        .transaction
+        .optional(query, |row: &Row| Ok((row.text(0)?, row.message::<StoredRevision>(1)?.origin)))
+        .await?;
     let copy = |artifact_id| ArtifactRef { family: reference.family.clone(), artifact_id, revision: 1 };
     let copy = match first {
         Some((artifact_id, Some(origin))) if origin.source.as_ref() == Some(&source) => copy(artifact_id),
-        Some(_) => return Err(Code::ArtifactPublicationConflict.at("idempotency_key", "already published something else into this Scope")),
+        Some(_) => {
+            return Err(Code::ArtifactPublicationConflict
+                .at("idempotency_key", "already published something else into this Scope"));
+        }
         None => {
             let evidence_scope_id = original.origin.map_or(source.scope_id.clone(), |origin| origin.evidence_scope_id);
             let stored = StoredRevision {
                 created_at: original.handoff.is_none().then(|| service.clock.now()),
                 handoff: original.handoff,
                 content: original.content,
-                origin: Some(Origin { source: Some(source.clone()), content_digest: content_digest.clone(), evidence_scope_id }),
+                origin: Some(Origin {
+                    source: Some(source.clone()),
+                    content_digest: content_digest.clone(),
+                    evidence_scope_id,
+                }),
                 ..Default::default()
             };
             let copy = copy(ids::base32("pub_"));
@@ -50,12 +61,20 @@ pub async fn publish(service: &Service, request: PublishArtifactRequest) -> Resu
         }
     };
     let target = ArtifactAddress { scope_id: target_id, artifact: Some(copy) };
-    Ok(Publication { source: Some(source), target: Some(target), content_digest: content_digest.replace("sha256:", "") })
+    Ok(Publication {
+        source: Some(source),
+        target: Some(target),
+        content_digest: content_digest.replace("sha256:", ""),
+    })
 }
 
 async fn check_same_tree(service: &Service, source_id: &str, target_id: &str) -> Result<()> {
     let selection = Some(ScopeSelection::exact(vec![source_id.into(), target_id.into()]));
-    let catalog = call!(service.catalog, resolve_catalog(ResolveCatalogRequest { selection, include_archived: true, as_of: None })).await?;
+    let catalog = call!(
+        service.catalog,
+        resolve_catalog(ResolveCatalogRequest { selection, include_archived: true, as_of: None })
+    )
+    .await?;
     match &catalog.entries[..] {
         [a, b] if a.root_scope_id == b.root_scope_id => Ok(()),
         _ => Err(Code::Forbidden.at("target_scope_id", "is outside the tree that this caller is bound to")),

@@ -42,7 +42,9 @@ pub fn whole(scope_id: &str, reference: ArtifactRef, stored: StoredRevision) -> 
 pub async fn head(service: &Service, request: GetArtifactRequest) -> Result<Artifact> {
     let GetArtifactRequest { scope_id, family, artifact_id } = request;
     content::check_family("family", &family)?;
-    let (revision, stored) = store::head(&mut service.read(&scope_id).await?, &scope_id, &family, &artifact_id).await?.ok_or_else(not_found)?;
+    let (revision, stored) = store::head(&mut service.read(&scope_id).await?, &scope_id, &family, &artifact_id)
+        .await?
+        .ok_or_else(not_found)?;
     whole(&scope_id, ArtifactRef { family, artifact_id, revision }, stored)
 }
 
@@ -59,7 +61,9 @@ pub async fn heads(service: &Service, request: ListArtifactsRequest) -> Result<A
     content::check_family("family", &family)?;
     let mut connection = service.read(&scope_id).await?;
     let page = Page::new(format!("artifacts {scope_id} {family}"), limit, cursor.as_deref())?;
-    let item = |artifact_id, revision, stored| brief(&scope_id, ArtifactRef { family: family.clone(), artifact_id, revision }, stored);
+    let item = |artifact_id, revision, stored| {
+        brief(&scope_id, ArtifactRef { family: family.clone(), artifact_id, revision }, stored)
+    };
     let query = sql!(
         "SELECT h.artifact_id, h.revision, t.body FROM artifact_heads h CROSS JOIN revisions t
          ON t.scope_id = h.scope_id AND t.family = h.family AND t.artifact_id = h.artifact_id AND t.revision = h.revision
@@ -90,6 +94,8 @@ pub async fn revisions(service: &Service, request: ListArtifactRevisionsRequest)
         return Err(not_found());
     }
     let next_cursor = page.finish(&mut found, |(revision, _)| *revision);
-    let item = |(revision, stored)| brief(&scope_id, ArtifactRef { family: family.clone(), artifact_id: artifact_id.clone(), revision }, stored);
+    let item = |(revision, stored)| {
+        brief(&scope_id, ArtifactRef { family: family.clone(), artifact_id: artifact_id.clone(), revision }, stored)
+    };
     Ok(ArtifactPage { items: found.into_iter().map(item).collect::<Result<_>>()?, next_cursor })
 }

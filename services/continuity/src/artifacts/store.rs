@@ -11,7 +11,11 @@ use prost::Message;
 use super::content::is_searchable;
 use crate::heads::Write;
 
-pub async fn get(connection: &mut Connection, scope_id: &str, reference: &ArtifactRef) -> Result<Option<StoredRevision>> {
+pub async fn get(
+    connection: &mut Connection,
+    scope_id: &str,
+    reference: &ArtifactRef,
+) -> Result<Option<StoredRevision>> {
     let ArtifactRef { family, artifact_id, revision } = reference;
     let query = sql!(
         "SELECT body FROM revisions WHERE scope_id = ? AND family = ? AND artifact_id = ? AND revision = ?",
@@ -24,7 +28,14 @@ pub async fn get(connection: &mut Connection, scope_id: &str, reference: &Artifa
 }
 
 /// Up to `count` revisions below `below`, newest first.
-pub async fn newest(connection: &mut Connection, scope_id: &str, family: &str, artifact_id: &str, below: i64, count: i64) -> Result<Vec<(i64, StoredRevision)>> {
+pub async fn newest(
+    connection: &mut Connection,
+    scope_id: &str,
+    family: &str,
+    artifact_id: &str,
+    below: i64,
+    count: i64,
+) -> Result<Vec<(i64, StoredRevision)>> {
     let query = sql!(
         "SELECT revision, body FROM revisions WHERE scope_id = ? AND family = ? AND artifact_id = ? AND revision < ?
          ORDER BY revision DESC LIMIT ?",
@@ -37,7 +48,12 @@ pub async fn newest(connection: &mut Connection, scope_id: &str, family: &str, a
     connection.all(query, |row: &Row| Ok((row.int(0)?, row.message(1)?))).await
 }
 
-pub async fn head(connection: &mut Connection, scope_id: &str, family: &str, artifact_id: &str) -> Result<Option<(i64, StoredRevision)>> {
+pub async fn head(
+    connection: &mut Connection,
+    scope_id: &str,
+    family: &str,
+    artifact_id: &str,
+) -> Result<Option<(i64, StoredRevision)>> {
     Ok(newest(connection, scope_id, family, artifact_id, i64::MAX, 1).await?.pop())
 }
 
@@ -52,9 +68,21 @@ pub async fn head_number(connection: &mut Connection, scope_id: &str, family: &s
     Ok(connection.optional(query, |row| row.int(0)).await?.unwrap_or(0))
 }
 
-pub async fn insert(transaction: &mut Connection, scope_id: &str, reference: &ArtifactRef, stored: &StoredRevision) -> Result<()> {
+pub async fn insert(
+    transaction: &mut Connection,
+    scope_id: &str,
+    reference: &ArtifactRef,
+    stored: &StoredRevision,
+) -> Result<()> {
     let ArtifactRef { family, artifact_id, revision } = reference;
-    let insert = sql!("INSERT INTO revisions VALUES (?, ?, ?, ?, ?)", scope_id, family, artifact_id, *revision, stored.encode_to_vec());
+    let insert = sql!(
+        "INSERT INTO revisions VALUES (?, ?, ?, ?, ?)",
+        scope_id,
+        family,
+        artifact_id,
+        *revision,
+        stored.encode_to_vec()
+    );
     transaction.execute(insert).await.map(drop)
 }
 
@@ -84,7 +112,14 @@ impl Write {
         let mark = &mut self.head.mark;
         mark.publication_count += i64::from(copy.family == HANDOFF);
         let ordinal = if copy.family == HANDOFF { mark.publication_count } else { 0 };
-        let insert = sql!("INSERT INTO publications VALUES (?, ?, ?, ?, ?)", &mark.scope_id, idempotency_key, ordinal, &copy.family, &copy.artifact_id);
+        let insert = sql!(
+            "INSERT INTO publications VALUES (?, ?, ?, ?, ?)",
+            &mark.scope_id,
+            idempotency_key,
+            ordinal,
+            &copy.family,
+            &copy.artifact_id
+        );
         self.transaction.execute(insert).await.map(drop)
     }
 }

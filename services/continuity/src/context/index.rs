@@ -45,7 +45,8 @@ impl Index {
             return;
         }
         self.seen[note.scope] = note.changed;
-        let place = *self.places.entry((note.scope, note.reference.artifact_id.clone())).or_insert(self.notes.len() as u32);
+        let place =
+            *self.places.entry((note.scope, note.reference.artifact_id.clone())).or_insert(self.notes.len() as u32);
         match &note.text {
             Some(text) => self.scorer.upsert(&place, embedder::<false>().embed(text)),
             None => self.scorer.remove(&place),

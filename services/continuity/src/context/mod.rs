@@ -27,7 +27,10 @@ const CLOSING: &str = "]}\nEND_POWERCONTEXT_PREPARED_CONTEXT_V1";
 pub type Indexes = Cache<Vec<String>, (Arc<Mutex<Index>>, usize)>;
 
 pub fn indexes() -> Indexes {
-    Cache::builder().max_capacity(128 << 20).weigher(|_, (_, bytes): &(_, usize)| (1024 + bytes).try_into().unwrap_or(u32::MAX)).build()
+    Cache::builder()
+        .max_capacity(128 << 20)
+        .weigher(|_, (_, bytes): &(_, usize)| (1024 + bytes).try_into().unwrap_or(u32::MAX))
+        .build()
 }
 
 pub async fn prepare(service: &Service, request: PrepareContextRequest) -> Result<PreparedContext> {
@@ -37,7 +40,8 @@ pub async fn prepare(service: &Service, request: PrepareContextRequest) -> Resul
     }
     let scope = call!(service.catalog, get_scope(GetScopeRequest { scope_id: request.scope_id })).await?;
     let scope_ids: Vec<_> = [scope.scope_id].into_iter().chain(scope.context_references).collect();
-    let (index, bytes) = service.indexes.get_with_by_ref(&scope_ids, || (Arc::new(Mutex::new(Index::new(scope_ids.len()))), 0));
+    let (index, bytes) =
+        service.indexes.get_with_by_ref(&scope_ids, || (Arc::new(Mutex::new(Index::new(scope_ids.len()))), 0));
 
     let seen = index.lock().map_err(Error::internal)?.seen.clone();
     let changes = changes(service, &scope_ids, &seen).await?;
@@ -93,7 +97,9 @@ fn render(scope_ids: &[String], notes: &[Note], budget: usize) -> Option<String>
             0 => json!({"artifact_ref": note.reference}),
             scope => json!({"artifact": {"scope_id": scope_ids[scope], "artifact": note.reference}}),
         };
-        let item = |end: usize| json!({"citation": citation, "content": text[..end], "truncated": end < text.len(), "kind": note.reference.family}).to_string();
+        let item = |end: usize| {
+            json!({"citation": citation, "content": text[..end], "truncated": end < text.len(), "kind": note.reference.family}).to_string()
+        };
         let whole = item(text.len());
         if whole.len() < room {
             room -= whole.len() + 1;

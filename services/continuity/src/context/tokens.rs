@@ -6,8 +6,8 @@ use unicode_segmentation::UnicodeSegmentation;
 
 /// Words that would match nearly every note, and so fill the budget with notes on other things.
 const STOP_WORDS: &[&str] = &[
-    "a", "an", "and", "are", "as", "at", "be", "by", "do", "does", "for", "from", "how", "i", "in", "is", "it", "of", "on",
-    "or", "our", "should", "that", "the", "this", "to", "was", "we", "what", "when", "which", "why", "with",
+    "a", "an", "and", "are", "as", "at", "be", "by", "do", "does", "for", "from", "how", "i", "in", "is", "it", "of",
+    "on", "or", "our", "should", "that", "the", "this", "to", "was", "we", "what", "when", "which", "why", "with",
 ];
 
 /// Chinese, Japanese and Korean are matched by pairs of characters. A note also lists each one alone, so that a query
@@ -27,7 +27,9 @@ impl<const QUERY: bool> bm25::Tokenizer for Tokens<QUERY> {
             } else {
                 // People search for the parts of `report.js` and `max_bytes`.
                 let run = String::from_iter(run).replace(['.', '_', ':'], " ");
-                terms.extend(run.unicode_words().filter(|word| !STOP_WORDS.contains(word)).map(|word| stemmer.stem(word).into()));
+                terms.extend(
+                    run.unicode_words().filter(|word| !STOP_WORDS.contains(word)).map(|word| stemmer.stem(word).into()),
+                );
             }
         }
         if QUERY {
@@ -50,7 +52,10 @@ mod tests {
 
     #[test]
     fn mixed_text_splits_into_stems_and_pairs() {
-        assert_eq!(Tokens::<true>.tokenize("Retrying the ＡＰＩ用数据库, max_bytes"), ["api", "byte", "max", "retri", "据库", "数据", "用数"]);
+        assert_eq!(
+            Tokens::<true>.tokenize("Retrying the ＡＰＩ用数据库, max_bytes"),
+            ["api", "byte", "max", "retri", "据库", "数据", "用数"]
+        );
         assert_eq!(Tokens::<false>.tokenize("缓存"), ["缓存", "缓", "存"]);
     }
 }

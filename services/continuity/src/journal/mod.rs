@@ -34,7 +34,11 @@ pub async fn capture(service: &Service, request: CaptureSourceRequest) -> Result
             write.commit().await.map(|()| position)?
         }
     };
-    Ok(CapturedSource { status: CapturedSource::STATUS.into(), source: Some(SourceRef::content(&request.source_id)), position })
+    Ok(CapturedSource {
+        status: CapturedSource::STATUS.into(),
+        source: Some(SourceRef::content(&request.source_id)),
+        position,
+    })
 }
 
 pub async fn create(service: &Service, request: CreateSourceRequest) -> Result<Source> {
@@ -52,7 +56,10 @@ pub async fn create(service: &Service, request: CreateSourceRequest) -> Result<S
 
 pub async fn get(service: &Service, request: GetSourceRequest) -> Result<Source> {
     let entry = store::get(&mut service.read(&request.scope_id).await?, &request.scope_id, &request.source_id).await?;
-    source(&request.scope_id, entry.ok_or_else(|| Code::SourceNotFound.at("source_id", "names no Source of this Scope"))?)
+    source(
+        &request.scope_id,
+        entry.ok_or_else(|| Code::SourceNotFound.at("source_id", "names no Source of this Scope"))?,
+    )
 }
 
 pub async fn list(service: &Service, request: ListSourcesRequest) -> Result<SourcePage> {
@@ -79,7 +86,10 @@ pub async fn list(service: &Service, request: ListSourcesRequest) -> Result<Sour
     };
     connection.each(query, take).await?;
     let next_cursor = page.finish(&mut entries, |entry| entry.position);
-    Ok(SourcePage { items: entries.into_iter().map(|entry| source(scope_id, entry)).collect::<Result<_>>()?, next_cursor })
+    Ok(SourcePage {
+        items: entries.into_iter().map(|entry| source(scope_id, entry)).collect::<Result<_>>()?,
+        next_cursor,
+    })
 }
 
 fn source(scope_id: &str, entry: Entry) -> Result<Source> {

@@ -32,13 +32,18 @@ impl Entry {
 
     /// By exact value, whatever the order of the metadata's keys.
     pub fn holds(&self, other: &StoredSource) -> bool {
-        let metadata = |stored: &StoredSource| serde_json::from_str::<Value>(stored.metadata.as_deref().unwrap_or("{}")).ok();
+        let metadata =
+            |stored: &StoredSource| serde_json::from_str::<Value>(stored.metadata.as_deref().unwrap_or("{}")).ok();
         self.stored.content == other.content && metadata(&self.stored) == metadata(other)
     }
 }
 
 pub async fn get(connection: &mut Connection, scope_id: &str, source_id: &str) -> Result<Option<Entry>> {
-    let query = sql!("SELECT source_id, place, role, body FROM sources WHERE scope_id = ? AND source_id = ?", scope_id, source_id);
+    let query = sql!(
+        "SELECT source_id, place, role, body FROM sources WHERE scope_id = ? AND source_id = ?",
+        scope_id,
+        source_id
+    );
     connection.optional(query, Entry::read).await
 }
 
@@ -49,12 +54,23 @@ impl Write {
             return Err(Code::RequestTooLarge.at("body", "must make a record of at most 8 MiB"));
         }
         let (scope_id, position) = (&self.head.mark.scope_id, self.head.source_count + 1);
-        let insert = sql!("INSERT IGNORE INTO sources VALUES (?, ?, ?, ?, ?)", scope_id, source_id, position, role, stored.encode_to_vec());
+        let insert = sql!(
+            "INSERT IGNORE INTO sources VALUES (?, ?, ?, ?, ?)",
+            scope_id,
+            source_id,
+            position,
+            role,
+            stored.encode_to_vec()
+        );
         if self.transaction.execute(insert).await? == 1 {
             self.head.source_count = position;
             return Ok(None);
         }
-        let first = get(&mut self.transaction, scope_id, source_id).await?.filter(|first| first.role == role && first.holds(stored));
-        first.map(Some).ok_or_else(|| Code::SourceConflict.at("source_id", "already holds other content in this Scope; choose a new id"))
+        let first = get(&mut self.transaction, scope_id, source_id)
+            .await?
+            .filter(|first| first.role == role && first.holds(stored));
+        first.map(Some).ok_or_else(|| {
+            Code::SourceConflict.at("source_id", "already holds other content in this Scope; choose a new id")
+        })
     }
 }

@@ -25,7 +25,10 @@ pub async fn count(service: &Service, ScopeIds { scope_ids }: ScopeIds) -> Resul
         counts.insert(head.mark.scope_id, scope);
     }
 
-    let query = sql!("SELECT scope_id, family, COUNT(*) FROM artifact_heads WHERE scope_id IN (?) GROUP BY scope_id, family", keys(&scope_ids));
+    let query = sql!(
+        "SELECT scope_id, family, COUNT(*) FROM artifact_heads WHERE scope_id IN (?) GROUP BY scope_id, family",
+        keys(&scope_ids)
+    );
     let add_artifacts = |row: &Row| {
         let artifacts = counts.entry(row.text(0)?).or_default().artifacts.get_or_insert_default();
         *match row.text(1)?.as_str() {
@@ -49,8 +52,10 @@ pub async fn count(service: &Service, ScopeIds { scope_ids }: ScopeIds) -> Resul
     );
     let add_records = |row: &Row| {
         let scope = counts.entry(row.text(0)?).or_default();
-        let (records, subjects, available, questioned, accepted) = (row.int(2)?, row.int(3)?, row.int(4)?, row.int(5)?, row.int(6)?);
-        let (work, coverage) = (scope.work_records.get_or_insert_default(), scope.handoff_result_coverage_rate.get_or_insert_default());
+        let (records, subjects, available, questioned, accepted) =
+            (row.int(2)?, row.int(3)?, row.int(4)?, row.int(5)?, row.int(6)?);
+        let (work, coverage) =
+            (scope.work_records.get_or_insert_default(), scope.handoff_result_coverage_rate.get_or_insert_default());
         match WorkKind::try_from(row.int(1)? as i32).unwrap_or_default() {
             WorkKind::Receipt => {
                 (work.receipts, coverage.denominator) = (records, accepted);

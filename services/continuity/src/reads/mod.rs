@@ -33,7 +33,11 @@ pub async fn marks(service: &Service, request: ScopeIds) -> Result<Marks> {
 }
 
 pub async fn scan(service: &Service, request: ScanMarksRequest) -> Result<Marks> {
-    let query = sql!("SELECT * FROM scope_heads WHERE scope_id > ? AND revision > 0 ORDER BY scope_id LIMIT ?", request.after_scope_id, request.limit);
+    let query = sql!(
+        "SELECT * FROM scope_heads WHERE scope_id > ? AND revision > 0 ORDER BY scope_id LIMIT ?",
+        request.after_scope_id,
+        request.limit
+    );
     Ok(Marks { marks: service.db.for_reports().read().await?.all(query, |row| Ok(Head::read(row)?.mark)).await? })
 }
 
@@ -48,12 +52,20 @@ impl Reader {
         Ok(Self { connection: service.db.for_reports().read().await?, bytes: 0 })
     }
 
-    async fn read<T: Send>(&mut self, query: Statement<'_>, into: &mut [T], add: impl Fn(&mut T, &Row) -> Result<()> + Send + Sync) -> Result<()> {
+    async fn read<T: Send>(
+        &mut self,
+        query: Statement<'_>,
+        into: &mut [T],
+        add: impl Fn(&mut T, &Row) -> Result<()> + Send + Sync,
+    ) -> Result<()> {
         let visit = |row: &Row| {
             self.bytes += row.bytes(1)?.len();
             if self.bytes > BUDGET {
-                let error = Code::HandoffReportTooLarge.error("The selected Handoffs hold over 64 MiB. Select fewer Scopes, or leave out history.");
-                return Err(error.with(serde_json::json!({"estimated_bytes": self.bytes, "selected_scopes": into.len()})));
+                let error = Code::HandoffReportTooLarge
+                    .error("The selected Handoffs hold over 64 MiB. Select fewer Scopes, or leave out history.");
+                return Err(
+                    error.with(serde_json::json!({"estimated_bytes": self.bytes, "selected_scopes": into.len()}))
+                );
             }
             add(&mut into[row.index(0)?], row)
         };
@@ -71,7 +83,10 @@ impl Reader {
         );
         let mut found = vec![Vec::new(); marks.len()];
         let add = |list: &mut Vec<_>, row: &Row| {
-            list.push(HandoffRevision { handoff_ref: ArtifactRef::handoff(row.int(2)?), content: row.message::<StoredRevision>(1)?.handoff });
+            list.push(HandoffRevision {
+                handoff_ref: ArtifactRef::handoff(row.int(2)?),
+                content: row.message::<StoredRevision>(1)?.handoff,
+            });
             Ok(())
         };
         self.read(query, &mut found, add).await?;
@@ -83,21 +98,25 @@ impl Reader {
 /// For each mark that reaches anywhere: its place, its Scope, and the range of the last `count` up to it.
 fn ranges(marks: &[Mark], count: i64, reach: fn(&Mark) -> i64) -> Vec<[Value<'_>; 4]> {
     let reaching = marks.iter().zip(0i64..).filter(|(mark, _)| count > 0 && reach(mark) > 0);
-    reaching.map(|(mark, n)| [n.into(), (&mark.scope_id).into(), (reach(mark) - count).max(0).into(), reach(mark).into()]).collect()
+    reaching
+        .map(|(mark, n)| [n.into(), (&mark.scope_id).into(), (reach(mark) - count).max(0).into(), reach(mark).into()])
+        .collect()
 }
 
 /// Callers cache what they read at a mark, so a mark that the Scope has not reached yet must be refused.
 async fn check_reached(connection: &mut Connection, marks: &[Mark]) -> Result<()> {
     let heads = heads(connection, marks.iter().map(|mark| &mark.scope_id)).await?;
     let heads: HashMap<_, _> = heads.iter().map(|head| (&head.mark.scope_id, &head.mark)).collect();
-    let reach = |mark: &Mark| [mark.revision, mark.work_record_count, mark.invalid_record_count, mark.publication_count];
+    let reach =
+        |mark: &Mark| [mark.revision, mark.work_record_count, mark.invalid_record_count, mark.publication_count];
     let beyond = |mark: &&Mark| {
         let head = heads.get(&mark.scope_id).map_or([0; 4], |head| reach(head));
         reach(mark).into_iter().zip(head).any(|(wanted, reached)| wanted > reached)
     };
     match marks.iter().find(beyond) {
         Some(Mark { scope_id, .. }) => {
-            let error = Code::SelectionNotResolvable.error(format!("Scope {scope_id} has no such Handoff revision or Work records."));
+            let error = Code::SelectionNotResolvable
+                .error(format!("Scope {scope_id} has no such Handoff revision or Work records."));
             Err(error.with(serde_json::json!({"scope_id": scope_id})))
         }
         None => Ok(()),
@@ -107,11 +126,19 @@ async fn check_reached(connection: &mut Connection, marks: &[Mark]) -> Result<()
 pub async fn snapshots(service: &Service, Marks { marks }: Marks) -> Result<Snapshots> {
     let mut reader = Reader::new(service).await?;
     check_reached(&mut reader.connection, &marks).await?;
-    let snapshot = |mut revisions: Vec<HandoffRevision>| Snapshot { content: revisions.pop().and_then(|r| r.content), ..Default::default() };
+    let snapshot = |mut revisions: Vec<HandoffRevision>| Snapshot {
+        content: revisions.pop().and_then(|r| r.content),
+        ..Default::default()
+    };
     let mut snapshots: Vec<_> = reader.revisions(&marks, 1).await?.into_iter().map(snapshot).collect();
 
     let answerable = marks.iter().zip(0i64..).filter_map(|(mark, n)| {
-        Some([n.into(), (&mark.scope_id).into(), subject(&ArtifactRef::handoff(mark.revision)?).into(), mark.work_record_count.into()])
+        Some([
+            n.into(),
+            (&mark.scope_id).into(),
+            subject(&ArtifactRef::handoff(mark.revision)?).into(),
+            mark.work_record_count.into(),
+        ])
     });
     let query = sql!(
         "WITH w (n, scope_id, subject, high) AS (?) SELECT /*+ ORDERED USE_NL(t) */ w.n, t.body FROM w
@@ -120,7 +147,9 @@ pub async fn snapshots(service: &Service, Marks { marks }: Marks) -> Result<Snap
         WorkKind::Receipt as i64,
         WorkKind::Outcome as i64
     );
-    reader.read(query, &mut snapshots, |snapshot, row| row.message(1).map(|event| snapshot.answers.push(event))).await?;
+    reader
+        .read(query, &mut snapshots, |snapshot, row| row.message(1).map(|event| snapshot.answers.push(event)))
+        .await?;
     snapshots.iter_mut().for_each(|snapshot| snapshot.answers.sort_by_key(|event| event.position));
 
     let query = sql!(
@@ -130,7 +159,9 @@ pub async fn snapshots(service: &Service, Marks { marks }: Marks) -> Result<Snap
          ORDER BY p.ordinal DESC",
         table(ranges(&marks, PUBLISHED_HANDOFFS, |mark| mark.publication_count))
     );
-    reader.read(query, &mut snapshots, |snapshot, row| published(row).map(|copy| snapshot.published_handoffs.push(copy))).await?;
+    reader
+        .read(query, &mut snapshots, |snapshot, row| published(row).map(|copy| snapshot.published_handoffs.push(copy)))
+        .await?;
     Ok(Snapshots { snapshots })
 }
 
@@ -149,7 +180,8 @@ fn published(row: &Row) -> Result<PublishedHandoff> {
 pub async fn histories(service: &Service, request: ReadHistoriesRequest) -> Result<Histories> {
     let mut reader = Reader::new(service).await?;
     let revisions = reader.revisions(&request.marks, request.revisions).await?;
-    let mut histories: Vec<_> = revisions.into_iter().map(|revisions| History { revisions, ..Default::default() }).collect();
+    let mut histories: Vec<_> =
+        revisions.into_iter().map(|revisions| History { revisions, ..Default::default() }).collect();
     if !request.timeline {
         return Ok(Histories { histories });
     }
@@ -175,7 +207,11 @@ async fn last_contract(connection: &mut Connection, mark: &Mark) -> Result<Optio
         "",
         mark.work_record_count
     );
-    let Some(source) = connection.optional(query, |row| row.message::<WorkEvent>(0)).await?.and_then(|event| event.source) else { return Ok(None) };
+    let Some(source) =
+        connection.optional(query, |row| row.message::<WorkEvent>(0)).await?.and_then(|event| event.source)
+    else {
+        return Ok(None);
+    };
     let entry = crate::journal::store::get(connection, &mark.scope_id, &source.source_id).await?;
     match entry.map(|entry| Record::from_source(WorkKind::Contract, &entry.stored)).transpose()? {
         Some(Record::Contract(contract)) => Ok(Some(contract)),
@@ -189,6 +225,7 @@ pub async fn missing_evidence(service: &Service, request: Evidence) -> Result<Ev
         citations.extend(scope.citations.iter().map(|citation| (scope.scope_id.as_str(), citation)));
     }
     let flaws = evidence::flaws(&mut service.db.for_reports().read().await?, &citations).await?;
-    let missing = |(n, _): (usize, _)| ScopeEvidence { scope_id: citations[n].0.into(), citations: vec![citations[n].1.clone()] };
+    let missing =
+        |(n, _): (usize, _)| ScopeEvidence { scope_id: citations[n].0.into(), citations: vec![citations[n].1.clone()] };
     Ok(Evidence { scopes: flaws.into_iter().map(missing).collect() })
 }

@@ -10,7 +10,13 @@ use record::Record;
 use crate::{Service, handoff};
 
 /// Stores a record, or finds that this is a retry. Also returns the head as it was when the record was first stored.
-async fn keep(service: &Service, scope_id: &str, source_id: &str, record: &Record, expected: Option<i64>) -> Result<(StoredWork, i64)> {
+async fn keep(
+    service: &Service,
+    scope_id: &str,
+    source_id: &str,
+    record: &Record,
+    expected: Option<i64>,
+) -> Result<(StoredWork, i64)> {
     let event = record.validate(&mut service.read(scope_id).await?, scope_id).await?;
     let (mut stored, content_digest) = (record.as_source()?, digest::of_message(record)?);
     let mut write = service.write(scope_id).await?;
@@ -44,7 +50,8 @@ pub async fn prepare_current(service: &Service, request: HandoffCurrentWorkReque
     let work = request.handoff.unwrap_or_default();
     let content = content_of(&work, &request.source_id);
     let record = Record::Boundary(work);
-    let (boundary, base) = keep(service, &request.scope_id, &request.source_id, &record, request.expected_revision).await?;
+    let (boundary, base) =
+        keep(service, &request.scope_id, &request.source_id, &record, request.expected_revision).await?;
     Ok(PreparedWork { boundary: Some(boundary), handoff: Some(handoff::prepared(request.scope_id, base, content)) })
 }
 
@@ -72,12 +79,17 @@ fn content_of(work: &CurrentWork, boundary_id: &str) -> HandoffContent {
 
 pub async fn acknowledge(service: &Service, request: AcknowledgeHandoffRequest) -> Result<Acknowledgement> {
     if request.selection() == HandoffSelection::Latest {
-        return Err(Error::invalid("selection", "must be exact or prepared: continue first, then acknowledge the revision that you read"));
+        return Err(Error::invalid(
+            "selection",
+            "must be exact or prepared: continue first, then acknowledge the revision that you read",
+        ));
     }
     let AcknowledgeHandoffRequest { scope_id, selection, prepared, revision, .. } = request;
-    let continued = ContinueHandoffRequest { scope_id: scope_id.clone(), selection, prepared: prepared.clone(), revision };
+    let continued =
+        ContinueHandoffRequest { scope_id: scope_id.clone(), selection, prepared: prepared.clone(), revision };
     let resolution = handoff::resolve(service, continued).await?;
-    let mut lost: Vec<_> = resolution.evidence_checks.iter().flat_map(|check| check.unavailable_evidence.clone()).collect();
+    let mut lost: Vec<_> =
+        resolution.evidence_checks.iter().flat_map(|check| check.unavailable_evidence.clone()).collect();
     let mut seen = std::collections::HashSet::new();
     lost.retain(|citation| seen.insert(citation.clone()));
     let record = Record::Receipt(Receipt {

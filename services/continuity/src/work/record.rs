@@ -54,7 +54,8 @@ impl Record {
         let mut event = WorkEvent { kind: self.kind().into(), ..Default::default() };
         match self {
             Self::Contract(contract) => {
-                evidence::require(connection, scope_id, "contract", cited("contract", "facts", &contract.facts)?).await?;
+                evidence::require(connection, scope_id, "contract", cited("contract", "facts", &contract.facts)?)
+                    .await?;
                 event.summary = Some(text::clip(&contract.objective, 200));
             }
             Self::Boundary(work) => {
@@ -124,7 +125,11 @@ fn check_receipt(receipt: &Receipt) -> Result<()> {
         return Err(Error::invalid("selection", "must name either an exact revision or a Prepared Handoff"));
     }
     if receipt.status() != ReceiptStatus::Accepted {
-        return receipt.message.as_ref().map(drop).ok_or_else(|| Error::invalid("message", "is required unless the status is accepted"));
+        return receipt
+            .message
+            .as_ref()
+            .map(drop)
+            .ok_or_else(|| Error::invalid("message", "is required unless the status is accepted"));
     }
     let checks = receipt.receiver_checks.unwrap_or_default();
     let confirmed = [
@@ -143,11 +148,16 @@ fn check_receipt(receipt: &Receipt) -> Result<()> {
 
 async fn accepted_receipt(connection: &mut Connection, scope_id: &str, reference: &SourceRef) -> Result<Receipt> {
     const FIELD: &str = "outcome.handoff_receipt_ref";
-    let entry = journal::store::get(connection, scope_id, &reference.source_id).await?.filter(|_| reference.name == Source::SOURCE_TYPE);
+    let entry = journal::store::get(connection, scope_id, &reference.source_id)
+        .await?
+        .filter(|_| reference.name == Source::SOURCE_TYPE);
     let entry = entry.ok_or_else(|| Code::HandoffEvidenceNotFound.at(FIELD, "names no Source of this Scope"))?;
-    let record = (entry.role == WorkKind::Receipt as i64).then(|| Record::from_source(WorkKind::Receipt, &entry.stored));
+    let record =
+        (entry.role == WorkKind::Receipt as i64).then(|| Record::from_source(WorkKind::Receipt, &entry.stored));
     let rule = match record.transpose()? {
-        Some(Record::Receipt(receipt)) if receipt.status() != ReceiptStatus::Accepted => "must name a Receipt whose status is accepted",
+        Some(Record::Receipt(receipt)) if receipt.status() != ReceiptStatus::Accepted => {
+            "must name a Receipt whose status is accepted"
+        }
         Some(Record::Receipt(receipt)) if receipt.selected_revision.is_some() => return Ok(receipt),
         Some(_) => "names a Receipt for an uncommitted Handoff: commit it, and acknowledge the exact revision",
         None => "must name a Receipt that acknowledge_handoff made",

@@ -10,9 +10,12 @@ use crate::heads::Write;
 impl Write {
     /// Enters the record that was just appended to the journal.
     pub async fn add_to_timeline(&mut self, source_id: &str, record: &Record, event: WorkEvent) -> Result<()> {
-        let event = WorkEvent { position: self.head.source_count, source: Some(SourceRef::content(source_id)), ..event };
+        let event =
+            WorkEvent { position: self.head.source_count, source: Some(SourceRef::content(source_id)), ..event };
         let (status, available, digest) = match record {
-            Record::Receipt(receipt) => (receipt.status, receipt.evidence_status() == EvidenceStatus::Available, receipt.prepared_digest()),
+            Record::Receipt(receipt) => {
+                (receipt.status, receipt.evidence_status() == EvidenceStatus::Available, receipt.prepared_digest())
+            }
             _ => (0, false, ""),
         };
         self.head.mark.work_record_count += 1;

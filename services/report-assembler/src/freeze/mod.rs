@@ -25,9 +25,15 @@ pub async fn fresh(service: &Service, request: &ReportRequest, list: bool) -> Re
     let mut frozen = Frozen { envelope, rows: Vec::new() };
     match (&request.period, request.report_kind()) {
         (Some(_), ReportKind::Handoff) => return Err(Error::invalid("period", "needs the report_kind periodic")),
-        (None, ReportKind::Periodic) => return Err(Code::InvalidReportPeriod.at("period", "is required in a periodic report")),
-        (None, _) if request.baseline_selection.is_some() => return Err(Error::invalid("baseline_selection", "needs a period")),
-        (None, _) if request.compare_to_previous_period => return Err(Error::invalid("compare_to_previous_period", "needs a period")),
+        (None, ReportKind::Periodic) => {
+            return Err(Code::InvalidReportPeriod.at("period", "is required in a periodic report"));
+        }
+        (None, _) if request.baseline_selection.is_some() => {
+            return Err(Error::invalid("baseline_selection", "needs a period"));
+        }
+        (None, _) if request.compare_to_previous_period => {
+            return Err(Error::invalid("compare_to_previous_period", "needs a period"));
+        }
         (None, _) => current(service, &mut frozen).await?,
         (Some(period), _) => periodic::freeze(service, &mut frozen, request, period).await?,
     }
@@ -58,7 +64,11 @@ fn within_limit(frozen: &Frozen) -> Result<()> {
     const SCOPE_BYTES: usize = 2000;
     match frozen.rows.len() {
         ..=MOST_SCOPES => Ok(()),
-        count => Err(document::too_large("selects over 5,000 Scopes. Select a subtree, or filter by kind, label or disposition", count * SCOPE_BYTES, count)),
+        count => Err(document::too_large(
+            "selects over 5,000 Scopes. Select a subtree, or filter by kind, label or disposition",
+            count * SCOPE_BYTES,
+            count,
+        )),
     }
 }
 
@@ -77,7 +87,12 @@ async fn current(service: &Service, frozen: &mut Frozen) -> Result<()> {
     heads(service, frozen, Vec::new()).await.map(drop)
 }
 
-async fn resolve(service: &Service, selection: Option<ScopeSelection>, include_archived: bool, as_of: Option<i64>) -> Result<Catalog> {
+async fn resolve(
+    service: &Service,
+    selection: Option<ScopeSelection>,
+    include_archived: bool,
+    as_of: Option<i64>,
+) -> Result<Catalog> {
     call!(service.catalog, resolve_catalog(ResolveCatalogRequest { selection, include_archived, as_of })).await
 }
 
@@ -85,7 +100,8 @@ fn row(resolved: CatalogEntry) -> Row {
     let CatalogEntry { catalog_revision, scope, profile, root_scope_id, locale, timezone, archived } = resolved;
     let described = Described { scope: scope.unwrap_or_default(), profile: profile.unwrap_or_default() };
     let scope_id = described.scope.scope_id.clone();
-    let entry = SelectionEntry { scope_id, catalog_revision, root_scope_id, locale, timezone, archived, ..Default::default() };
+    let entry =
+        SelectionEntry { scope_id, catalog_revision, root_scope_id, locale, timezone, archived, ..Default::default() };
     Row { entry, described, ..Default::default() }
 }
 
@@ -99,7 +115,10 @@ async fn heads(service: &Service, frozen: &mut Frozen, boundaries: Vec<i64>) -> 
     let scope_ids = frozen.rows.iter().map(|row| row.entry.scope_id.clone()).collect();
     let marks = call!(service.handoffs, freeze_marks(ScopeIds { scope_ids })).await?.marks;
     let request = FreezeActivityRequest {
-        heads: marks.iter().map(|mark| ScopeHead { scope_id: mark.scope_id.clone(), revision: mark.revision }).collect(),
+        heads: marks
+            .iter()
+            .map(|mark| ScopeHead { scope_id: mark.scope_id.clone(), revision: mark.revision })
+            .collect(),
         root_scope_ids: roots(&frozen.rows).into_iter().cloned().collect(),
         boundaries,
         synced_after: frozen.envelope.period.as_ref().filter(|period| period.complete).map(|period| period.end),

@@ -14,11 +14,18 @@ use crate::{
 
 type Rows = BTreeMap<String, Row>;
 
-pub async fn freeze(service: &Service, frozen: &mut Frozen, request: &ReportRequest, wanted: &PeriodRequest) -> Result<()> {
+pub async fn freeze(
+    service: &Service,
+    frozen: &mut Frozen,
+    request: &ReportRequest,
+    wanted: &PeriodRequest,
+) -> Result<()> {
     let (now, filters, selection) = (service.clock.now(), frozen.filters(), frozen.envelope.selection.clone());
     let by_id = |rows: Vec<Row>| rows.into_iter().map(|row| (row.entry.scope_id.clone(), row)).collect::<Rows>();
     let catalog = async |as_of| {
-        Ok::<_, Error>(by_id(resolve(service, selection.clone(), true, as_of).await?.entries.into_iter().map(row).collect()))
+        Ok::<_, Error>(by_id(
+            resolve(service, selection.clone(), true, as_of).await?.entries.into_iter().map(row).collect(),
+        ))
     };
     let today = catalog(None).await?;
     let shown = today.values().filter(|row| filters.include_archived || !row.entry.archived);
@@ -29,7 +36,8 @@ pub async fn freeze(service: &Service, frozen: &mut Frozen, request: &ReportRequ
         None => catalog(Some(period.start)).await?,
     };
     let (end, today) = if period.complete { (catalog(Some(period.end)).await?, today) } else { (today, Rows::new()) };
-    let given = request.baseline_selection.as_ref().map(|_| start.values().map(|row| row.entry.clone()).collect::<Vec<_>>());
+    let given =
+        request.baseline_selection.as_ref().map(|_| start.values().map(|row| row.entry.clone()).collect::<Vec<_>>());
     select(frozen, start, end, today);
 
     let boundaries: Vec<_> = previous.iter().map(|previous| previous.start).chain([period.start, period.end]).collect();
@@ -57,7 +65,9 @@ pub fn belongs(row: &Row) -> bool {
 fn select(frozen: &mut Frozen, mut start: Rows, mut end: Rows, mut today: Rows) {
     let filters = frozen.filters();
     let presence = |row: Option<&Row>| match row {
-        Some(Row { described, .. }) if !filters::matches(&filters, &described.scope, &described.profile) => Presence::Absent,
+        Some(Row { described, .. }) if !filters::matches(&filters, &described.scope, &described.profile) => {
+            Presence::Absent
+        }
         Some(row) if row.entry.archived => Presence::Archived,
         Some(_) => Presence::Selected,
         None => Presence::Absent,
@@ -91,7 +101,13 @@ fn select(frozen: &mut Frozen, mut start: Rows, mut end: Rows, mut today: Rows) 
 
 /// Settles one boundary where observations alone could not. One that is still to come (`past` is `None`) has today's
 /// heads, and a Scope that was made after it had no Handoff.
-async fn settle(service: &Service, rows: &[Row], known: &mut [(i64, FrozenScope)], index: usize, past: Option<i64>) -> Result<()> {
+async fn settle(
+    service: &Service,
+    rows: &[Row],
+    known: &mut [(i64, FrozenScope)],
+    index: usize,
+    past: Option<i64>,
+) -> Result<()> {
     let mut open = Vec::new();
     for (row, (imported, seen)) in rows.iter().zip(known) {
         let head = &mut seen.boundaries[index];
@@ -115,7 +131,9 @@ fn place(row: &mut Row, imported: i64, mut seen: FrozenScope, given: Option<&Sel
     let mut boundary = || seen.boundaries.pop().filter(|head| head.certain);
     let (end, start) = (boundary(), boundary());
     let span = seen.spans.pop().unwrap_or_default();
-    let is_known = |entry: &&SelectionEntry| entry.period.as_ref().is_none_or(|period| period.end_basis() != BoundaryBasis::EndUnknown);
+    let is_known = |entry: &&SelectionEntry| {
+        entry.period.as_ref().is_none_or(|period| period.end_basis() != BoundaryBasis::EndUnknown)
+    };
     let (baseline, basis) = match (given.filter(is_known), start) {
         (Some(entry), _) => (Some(ArtifactRef::revision_of(&entry.handoff_ref)), BoundaryBasis::ExactInput),
         (None, Some(head)) => (Some(head.revision), BoundaryBasis::Observed),

@@ -26,8 +26,14 @@ pub async fn exact(service: &Service, request: &ReportRequest, envelope: ExactSe
         ("selection", request.selection.clone().map(|own| Some(super::normalized(own)) == envelope.selection)),
         ("filters", request.filters.clone().map(|own| Some(filters::normalized(own)) == envelope.filters)),
         ("period", request.period.as_ref().map(|own| same_period(own) == Some(true))),
-        ("report_kind", request.report_kind.map(|_| (request.report_kind() == ReportKind::Periodic) == envelope.period.is_some())),
-        ("compare_to_previous_period", request.compare_to_previous_period.then_some(envelope.previous_period.is_some())),
+        (
+            "report_kind",
+            request.report_kind.map(|_| (request.report_kind() == ReportKind::Periodic) == envelope.period.is_some()),
+        ),
+        (
+            "compare_to_previous_period",
+            request.compare_to_previous_period.then_some(envelope.previous_period.is_some()),
+        ),
         ("baseline_selection", request.baseline_selection.as_ref().map(|_| false)),
     ];
     if let Some((field, _)) = agreements.iter().find(|(_, agrees)| *agrees == Some(false)) {
@@ -36,7 +42,10 @@ pub async fn exact(service: &Service, request: &ReportRequest, envelope: ExactSe
     let mut frozen = thaw(service, "exact_selection", envelope).await?;
     frozen.read_activity(service, list).await?;
     if frozen.purged().next().is_some() {
-        return Err(unresolvable("exact_selection", "counts events that have been purged, or that this server never had"));
+        return Err(unresolvable(
+            "exact_selection",
+            "counts events that have been purged, or that this server never had",
+        ));
     }
     Ok(frozen)
 }
@@ -56,8 +65,13 @@ pub async fn thaw(service: &Service, field: &str, mut envelope: ExactSelection) 
         return Err(Error::invalid(&format!("{field}.entries"), "must name each Scope once, by ascending id"));
     }
     let is_periodic = envelope.period.is_some();
-    if entries.iter().any(|entry| entry.period.is_some() != is_periodic) || (envelope.previous_period.is_some() && !is_periodic) {
-        return Err(Error::invalid(&format!("{field}.period"), "must be given for the envelope and all its entries, or for none"));
+    if entries.iter().any(|entry| entry.period.is_some() != is_periodic)
+        || (envelope.previous_period.is_some() && !is_periodic)
+    {
+        return Err(Error::invalid(
+            &format!("{field}.period"),
+            "must be given for the envelope and all its entries, or for none",
+        ));
     }
     for period in envelope.period.iter().chain(&envelope.previous_period) {
         period::zone(&period.timezone)?;
@@ -66,23 +80,43 @@ pub async fn thaw(service: &Service, field: &str, mut envelope: ExactSelection) 
         }
     }
     let at_start = |entry: &SelectionEntry| entry.period.as_ref()?.baseline_catalog_revision;
-    let mut catalog_revisions: Vec<_> = entries.iter().map(|entry| entry.catalog_revision).chain(entries.iter().filter_map(at_start)).collect();
+    let mut catalog_revisions: Vec<_> =
+        entries.iter().map(|entry| entry.catalog_revision).chain(entries.iter().filter_map(at_start)).collect();
     catalog_revisions.sort();
     catalog_revisions.dedup();
-    let revisions = call!(service.catalog, read_catalog_revisions(ReadCatalogRevisionsRequest { catalog_revisions })).await?.revisions;
-    let describe = |stored: CatalogRevision| Some((stored.catalog_revision, Described { scope: stored.scope?, profile: stored.profile? }));
+    let revisions = call!(service.catalog, read_catalog_revisions(ReadCatalogRevisionsRequest { catalog_revisions }))
+        .await?
+        .revisions;
+    let describe = |stored: CatalogRevision| {
+        Some((stored.catalog_revision, Described { scope: stored.scope?, profile: stored.profile? }))
+    };
     let known: HashMap<_, _> = revisions.into_iter().filter_map(describe).collect();
 
     let row = |(index, entry): (usize, SelectionEntry)| {
-        let foreign = |what| unresolvable(&format!("{field}.entries[{index}]"), &format!("names a {what} that its Scope does not have here"));
-        let find = |revision| {
-            known.get(&revision).filter(|found| found.scope.scope_id == entry.scope_id).cloned().ok_or_else(|| foreign("catalog revision"))
+        let foreign = |what| {
+            unresolvable(
+                &format!("{field}.entries[{index}]"),
+                &format!("names a {what} that its Scope does not have here"),
+            )
         };
-        let mut handoffs = entry.handoff_ref.iter().chain(entry.period.iter().flat_map(|period| &period.baseline_handoff_ref));
+        let find = |revision| {
+            known
+                .get(&revision)
+                .filter(|found| found.scope.scope_id == entry.scope_id)
+                .cloned()
+                .ok_or_else(|| foreign("catalog revision"))
+        };
+        let mut handoffs =
+            entry.handoff_ref.iter().chain(entry.period.iter().flat_map(|period| &period.baseline_handoff_ref));
         if !handoffs.all(ArtifactRef::is_own_handoff) {
             return Err(foreign("Handoff"));
         }
-        Ok(Row { described: find(entry.catalog_revision)?, baseline: at_start(&entry).map(find).transpose()?, entry, ..Default::default() })
+        Ok(Row {
+            described: find(entry.catalog_revision)?,
+            baseline: at_start(&entry).map(find).transpose()?,
+            entry,
+            ..Default::default()
+        })
     };
     Ok(Frozen { rows: entries.into_iter().enumerate().map(row).collect::<Result<_>>()?, envelope })
 }

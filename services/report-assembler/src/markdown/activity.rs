@@ -16,14 +16,21 @@ const NAMED_AUTHORS: usize = 8;
 pub fn lines(page: &Page, events: &[ActivityEvent], total: i64, most: usize) -> Vec<String> {
     let shown = &events[..events.len().min(most)];
     let more = total.max(events.len() as i64) - shown.len() as i64;
-    shown.iter().map(|event| line(page, event)).chain(page.count("md.more_events", more).filter(|_| !shown.is_empty())).collect()
+    shown
+        .iter()
+        .map(|event| line(page, event))
+        .chain(page.count("md.more_events", more).filter(|_| !shown.is_empty()))
+        .collect()
 }
 
 fn line(page: &Page, event: &ActivityEvent) -> String {
-    let reference = |kind: &str| event.source_ref.as_ref().filter(|it| it.kind == kind).map(|it| it.external_id.as_str());
+    let reference =
+        |kind: &str| event.source_ref.as_ref().filter(|it| it.kind == kind).map(|it| it.external_id.as_str());
     let files = reference("changed_files").and_then(|count| page.count("md.changed_files", count.parse().ok()?));
     let title = files.or_else(|| event.title.as_deref().or(event.summary.as_deref()).map(inline));
-    let mut notes = Vec::from_iter(event.agent.as_ref().and_then(|agent| agent.label.as_deref().or(agent.provider.as_deref())).map(inline));
+    let mut notes = Vec::from_iter(
+        event.agent.as_ref().and_then(|agent| agent.label.as_deref().or(agent.provider.as_deref())).map(inline),
+    );
     notes.extend(event.vcs_context.as_ref().and_then(|context| context.branch.as_deref()).map(inline));
     notes.push(match reference("commit") {
         Some(sha) => inline(sha.get(..7).unwrap_or(sha)),
@@ -43,7 +50,11 @@ pub fn unassigned(page: &mut Page, events: &[ActivityEvent], total: i64, most: u
 }
 
 /// A line for each source: how many events, and from whom by their own account.
-pub fn by_source<'a>(page: &Page, counts: &[SourceCount], events: impl Iterator<Item = &'a ActivityEvent>) -> Vec<String> {
+pub fn by_source<'a>(
+    page: &Page,
+    counts: &[SourceCount],
+    events: impl Iterator<Item = &'a ActivityEvent>,
+) -> Vec<String> {
     let mut authors: BTreeMap<_, i64> = BTreeMap::new();
     for event in events.filter(|event| is_timed(event.time_basis())) {
         let label = event.agent.as_ref().and_then(|agent| agent.label.as_deref());
@@ -54,7 +65,10 @@ pub fn by_source<'a>(page: &Page, counts: &[SourceCount], events: impl Iterator<
         own.sort_by_key(|(_, events)| Reverse(**events));
         let others = page.count("md.more_authors", own.len() as i64 - NAMED_AUTHORS as i64);
         let named = own.iter().take(NAMED_AUTHORS).map(|((_, label), events)| format!("{} × {events}", inline(label)));
-        page.labelled(page.locale.term("source", count.source()), &page.noted(&count.count.to_string(), named.chain(others)))
+        page.labelled(
+            page.locale.term("source", count.source()),
+            &page.noted(&count.count.to_string(), named.chain(others)),
+        )
     };
     counts.iter().map(line).collect()
 }

@@ -14,7 +14,8 @@ pub fn completed(page: &Page, changes: &Changes) -> Option<String> {
 pub fn membership(page: &Page, changes: &Changes) -> Vec<String> {
     let groups = [&changes.added, &changes.removed, &changes.archived, &changes.unarchived];
     let kinds = [Membership::Added, Membership::Removed, Membership::Archived, Membership::Unarchived];
-    let line = |(kind, ids): (Membership, &Vec<String>)| page.labelled(page.locale.term("membership", kind), &page.names(ids));
+    let line =
+        |(kind, ids): (Membership, &Vec<String>)| page.labelled(page.locale.term("membership", kind), &page.names(ids));
     kinds.into_iter().zip(groups).filter(|(_, ids)| !ids.is_empty()).map(line).collect()
 }
 
@@ -50,7 +51,9 @@ fn field(page: &Page, change: &FieldChange) -> String {
     let is_prose = matches!(change.field.as_str(), "objective" | "next_action" | "summary");
     let parts: Vec<(&str, &String)> = match (&change.before, &change.after) {
         (None, Some(after)) => return page.labelled(label, &show(after)),
-        (Some(before), Some(after)) if !is_prose => return page.labelled(label, &format!("{} → {}", show(before), show(after))),
+        (Some(before), Some(after)) if !is_prose => {
+            return page.labelled(label, &format!("{} → {}", show(before), show(after)));
+        }
         (Some(before), Some(after)) => vec![("md.before", before), ("md.after", after)],
         (before, None) => {
             let removed = before.iter().chain(&change.removed).map(|item| ("md.item_removed", item));

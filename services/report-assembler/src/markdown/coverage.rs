@@ -9,7 +9,9 @@ use super::{Item, Page, escape::inline};
 /// That the report is only part of its selection, if it is.
 pub fn selection(page: &Page, report: &Report) -> Vec<String> {
     let (Some(coverage), Some(filters)) = (&report.coverage, &report.filters) else { return Vec::new() };
-    let terms = |group: &str, names: Vec<&str>| names.into_iter().map(|name| page.word(&format!("{group}.{name}")).to_owned()).collect();
+    let terms = |group: &str, names: Vec<&str>| {
+        names.into_iter().map(|name| page.word(&format!("{group}.{name}")).to_owned()).collect()
+    };
     let texts = |texts: &[String]| texts.iter().map(|text| inline(text)).collect();
     let reference = |filter: &ReferenceFilter| inline(&format!("{} {}", filter.kind, filter.value()));
     let lists: [(&str, Vec<String>); 7] = [
@@ -23,7 +25,8 @@ pub fn selection(page: &Page, report: &Report) -> Vec<String> {
     ];
     let given = lists.into_iter().filter(|(_, values)| !values.is_empty());
     let given: Vec<_> = given.map(|(key, values)| page.labelled(page.word(key), &values.join(" / "))).collect();
-    let counts = page.fill("md.filtered", &[("selected", &coverage.selected_scopes), ("total", &coverage.total_included_scopes)]);
+    let counts = page
+        .fill("md.filtered", &[("selected", &coverage.selected_scopes), ("total", &coverage.total_included_scopes)]);
     let filtered = (!given.is_empty()).then(|| page.noted(&counts, given));
     filtered.into_iter().chain(page.count("md.archived", coverage.archived_scopes)).collect()
 }
@@ -64,7 +67,12 @@ fn adapters(page: &Page, report: &Report, adapters: &[AdapterCoverage]) -> Vec<S
         if kind == AdapterKind::Other && own().next().is_none() {
             continue;
         }
-        let state = |(name, count): (&&str, &i64)| page.noted(page.word(&format!("adapter_state.{name}")), page.count("md.trees", *count).filter(|_| *count < trees));
+        let state = |(name, count): (&&str, &i64)| {
+            page.noted(
+                page.word(&format!("adapter_state.{name}")),
+                page.count("md.trees", *count).filter(|_| *count < trees),
+            )
+        };
         let gaps: BTreeSet<_> = own().flat_map(AdapterCoverage::gaps).collect();
         let gaps = gaps.into_iter().map(|gap| page.locale.term("adapter_gap", gap).into());
         let said = page.join(states.iter().map(state).chain(gaps));

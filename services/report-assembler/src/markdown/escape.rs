@@ -70,7 +70,10 @@ mod tests {
 
     /// The elements that a parser finds, and the text that a reader sees.
     fn parse(markdown: &str) -> (Vec<String>, String) {
-        let options = Options::all() - Options::ENABLE_SMART_PUNCTUATION - Options::ENABLE_HEADING_ATTRIBUTES - Options::ENABLE_SUPERSCRIPT;
+        let options = Options::all()
+            - Options::ENABLE_SMART_PUNCTUATION
+            - Options::ENABLE_HEADING_ATTRIBUTES
+            - Options::ENABLE_SUPERSCRIPT;
         let (mut elements, mut text) = (Vec::new(), String::new());
         for event in Parser::new_ext(markdown, options) {
             match event {

@@ -7,7 +7,6 @@ mod current;
 mod escape;
 mod page;
 mod periodic;
-mod tree;
 
 use jiff::tz::TimeZone;
 use page::Page;
@@ -26,9 +25,17 @@ struct Item<'a> {
 }
 
 pub fn report(report: &Report, locale: Locale, digest: &str) -> String {
-    let items: Vec<_> = report.scopes.iter().filter_map(|report| report.scope.as_ref().map(|scope| Item { id: &scope.scope_id, scope, report })).collect();
+    let items: Vec<_> = report
+        .scopes
+        .iter()
+        .filter_map(|report| report.scope.as_ref().map(|scope| Item { id: &scope.scope_id, scope, report }))
+        .collect();
     let entries = report.exact_selection.iter().flat_map(|envelope| &envelope.entries);
-    let zone = report.period.as_ref().map(|period| period.timezone.as_str()).or_else(|| shared(entries.map(|entry| entry.timezone.as_deref())));
+    let zone = report
+        .period
+        .as_ref()
+        .map(|period| period.timezone.as_str())
+        .or_else(|| shared(entries.map(|entry| entry.timezone.as_deref())));
     let described = items.iter().filter_map(|item| Some((item.scope, item.report.profile.as_ref()?)));
     let mut page = Page::new(locale, zone.and_then(clock::zone).unwrap_or(TimeZone::UTC), described);
     page.front_matter(&[
@@ -48,12 +55,20 @@ pub fn report(report: &Report, locale: Locale, digest: &str) -> String {
         None => current::write(&mut page, report, &items),
     }
     page.section(2, "md.metadata");
-    let generated = page.fill("md.generated", &[("time", &page.time(report.generated_at)), ("zone", &page.zone.iana_name().unwrap_or("UTC"))]);
+    let generated = page.fill(
+        "md.generated",
+        &[("time", &page.time(report.generated_at)), ("zone", &page.zone.iana_name().unwrap_or("UTC"))],
+    );
     page.list(&[generated, page.word("md.trust").into()]);
     page.finish()
 }
 
-pub fn comparison<'a>(comparison: &Comparison, scopes: impl Iterator<Item = (&'a Scope, &'a ScopeProfile)>, locale: Locale, digest: &str) -> String {
+pub fn comparison<'a>(
+    comparison: &Comparison,
+    scopes: impl Iterator<Item = (&'a Scope, &'a ScopeProfile)>,
+    locale: Locale,
+    digest: &str,
+) -> String {
     let mut page = Page::new(locale, TimeZone::UTC, scopes);
     page.front_matter(&[
         ("schema", &comparison.schema),
@@ -81,9 +96,13 @@ pub fn comparison<'a>(comparison: &Comparison, scopes: impl Iterator<Item = (&'a
 
 /// As in "4 Scopes (1 blocked, 3 complete)".
 fn status_counts(page: &Page, counts: Option<StatusCounts>) -> String {
-    let StatusCounts { blocked_count, continuable_count, no_handoff_count, complete_count, unknown_count } = counts.unwrap_or_default();
+    let StatusCounts { blocked_count, continuable_count, no_handoff_count, complete_count, unknown_count } =
+        counts.unwrap_or_default();
     let counts = [blocked_count, continuable_count, no_handoff_count, complete_count, unknown_count];
-    let parts = WorkStatus::NAMES.iter().zip(counts).filter_map(|(name, count)| page.count(&format!("md.status.{name}"), count));
+    let parts = WorkStatus::NAMES
+        .iter()
+        .zip(counts)
+        .filter_map(|(name, count)| page.count(&format!("md.status.{name}"), count));
     page.noted(&page.locale.count("md.scopes", counts.iter().sum()), parts)
 }
 
@@ -92,7 +111,9 @@ fn blockers(page: &Page, items: &[Item]) -> Vec<String> {
     let blocker = |item: &Item| {
         let content = item.report.content.as_ref().filter(|_| item.report.status() == WorkStatus::Blocked)?;
         let mut lines = vec![page.labelled(&page.name(item.id), &block(&content.objective, "  "))];
-        lines.extend(content.next_text().map(|next| page.labelled(page.word("field.next_action"), &block(next, "    "))));
+        lines.extend(
+            content.next_text().map(|next| page.labelled(page.word("field.next_action"), &block(next, "    "))),
+        );
         Some(lines.join("\n  - "))
     };
     items.iter().filter_map(blocker).collect()
@@ -101,15 +122,19 @@ fn blockers(page: &Page, items: &[Item]) -> Vec<String> {
 /// As in "Declined (codex): the reason".
 fn receipt(page: &Page, report: &ScopeReport) -> Option<String> {
     let receipt = report.receipt.as_ref()?;
-    let answer = page.noted(page.locale.term("transfer_state", report.transfer_state()), receipt.receiver.as_deref().map(inline));
+    let answer = page
+        .noted(page.locale.term("transfer_state", report.transfer_state()), receipt.receiver.as_deref().map(inline));
     Some(receipt.summary.as_ref().map(|message| page.labelled(&answer, &block(message, "  "))).unwrap_or(answer))
 }
 
 /// The Receipts that wait for their sender, and how many Handoffs wait for their receiver.
 fn waiting(page: &Page, items: &[Item]) -> Vec<String> {
     let count = |test: fn(&ScopeReport) -> bool| items.iter().filter(|item| test(item.report)).count() as i64;
-    let sent_back = items.iter().filter(|item| matches!(item.report.transfer_state(), TransferState::NeedsClarification | TransferState::Declined));
-    let sent_back = sent_back.filter_map(|item| Some([&page.name(item.id), " — ", &receipt(page, item.report)?].concat()));
+    let sent_back = items.iter().filter(|item| {
+        matches!(item.report.transfer_state(), TransferState::NeedsClarification | TransferState::Declined)
+    });
+    let sent_back =
+        sent_back.filter_map(|item| Some([&page.name(item.id), " — ", &receipt(page, item.report)?].concat()));
     let awaited = [
         page.count("md.awaiting_receipt", count(|report| report.transfer_state() == TransferState::AwaitingReceipt)),
         page.count("md.awaiting_outcome", count(|report| report.outcome_state() == OutcomeState::AwaitingOutcome)),
@@ -136,7 +161,13 @@ fn generated_summary(page: &mut Page, summary: Option<&GeneratedSummary>) {
         return page.say(&format!("md.summary.{reason}"));
     }
     page.say("md.summary.warning");
-    let citation = |id: &String| id.rsplit_once('@').map_or_else(|| inline(id), |(scope, revision)| format!("{} r{revision}", page.name(scope)));
-    let claims = summary.claims.iter().map(|claim| page.noted(&block(&claim.text, "  "), claim.citations.iter().map(citation)));
-    page.list_or(&claims.chain(page.count("md.summary.dropped", summary.dropped_claim_count)).collect::<Vec<_>>(), "md.none");
+    let citation = |id: &String| {
+        id.rsplit_once('@').map_or_else(|| inline(id), |(scope, revision)| format!("{} r{revision}", page.name(scope)))
+    };
+    let claims =
+        summary.claims.iter().map(|claim| page.noted(&block(&claim.text, "  "), claim.citations.iter().map(citation)));
+    page.list_or(
+        &claims.chain(page.count("md.summary.dropped", summary.dropped_claim_count)).collect::<Vec<_>>(),
+        "md.none",
+    );
 }

@@ -32,7 +32,8 @@ struct Name {
 impl<'a> Page<'a> {
     /// A Scope that is given twice goes by its later description.
     pub fn new(locale: Locale, zone: TimeZone, scopes: impl Iterator<Item = (&'a Scope, &'a ScopeProfile)>) -> Self {
-        let scopes: HashMap<_, _> = scopes.map(|(scope, profile)| (scope.scope_id.as_str(), (scope, profile.key.as_deref()))).collect();
+        let scopes: HashMap<_, _> =
+            scopes.map(|(scope, profile)| (scope.scope_id.as_str(), (scope, profile.key.as_deref()))).collect();
         let short = |id: &'a str| id.get(..SHORT_ID).unwrap_or(id);
         let (mut namesakes, mut short_ids) = (HashMap::<_, u32>::new(), HashMap::<_, u32>::new());
         for (id, (scope, key)) in &scopes {
@@ -108,7 +109,9 @@ impl<'a> Page<'a> {
     }
 
     pub fn format_time(&self, micros: i64, key: &str) -> String {
-        Timestamp::from_microsecond(micros).map(|time| self.zone.to_datetime(time).strftime(self.word(key)).to_string()).unwrap_or_default()
+        Timestamp::from_microsecond(micros)
+            .map(|time| self.zone.to_datetime(time).strftime(self.word(key)).to_string())
+            .unwrap_or_default()
     }
 
     /// No value holds users' text.
@@ -154,7 +157,8 @@ impl<'a> Page<'a> {
     /// The first row is the header. A column with nothing below its header is left out.
     pub fn table(&mut self, rows: &[Vec<String>]) {
         let is_filled = |column: &usize| rows[1..].iter().any(|row| !row[*column].is_empty());
-        let width = |column: usize| (column, rows.iter().map(|row| row[column].width()).max().unwrap_or(0).min(WIDEST_COLUMN));
+        let width =
+            |column: usize| (column, rows.iter().map(|row| row[column].width()).max().unwrap_or(0).min(WIDEST_COLUMN));
         let columns: Vec<_> = (0..rows[0].len()).filter(is_filled).map(width).collect();
         for (index, row) in rows.iter().enumerate().filter(|_| !columns.is_empty()) {
             for (column, width) in &columns {

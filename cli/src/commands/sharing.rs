@@ -1,0 +1,180 @@
+//! `publish`, `remember`, `context` and `evidence`: what Scopes deliver, keep and read.
+
+use powercontext_common::{Error, Result, digest, text::visible};
+use powercontext_proto::*;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{
+    output::{DIM, Output, line, name, paint},
+    session::Session,
+};
+
+#[derive(clap::Args)]
+pub struct Publish {
+    /// The Scope to deliver it to
+    #[arg(long, value_name = "ID|KEY", required_unless_present = "target")]
+    to: Option<String>,
+    #[arg(hide = true, conflicts_with = "to")]
+    target: Option<String>,
+    #[arg(long, default_value = HANDOFF, value_parser = ["handoff", "atomic-memory", "experience", "skill"])]
+    family: String,
+    /// The Artifact's id [default: this Scope's own Handoff]
+    #[arg(long, value_name = "ID")]
+    artifact: Option<String>,
+    /// [default: the head]
+    #[arg(long, value_name = "N")]
+    revision: Option<i64>,
+    /// Allow a target outside this Scope's tree
+    #[arg(long)]
+    cross_tree: bool,
+}
+
+#[derive(clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Remember {
+    /// One durable fact
+    text: String,
+    /// A free label, such as decision or convention
+    #[arg(long)]
+    kind: Option<String>,
+}
+
+#[derive(clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Context {
+    query: String,
+    /// 512 to 32768; 8000 unless given
+    #[arg(long, value_name = "N")]
+    max_bytes: Option<i64>,
+}
+
+#[derive(clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Evidence {
+    /// As resume cites it: a Source's id, or FAMILY/ID@REVISION
+    #[serde(alias = "source_id")]
+    id: String,
+    /// The id of the published Handoff that cites it, to read it in its origin
+    #[arg(long, value_name = "ID")]
+    published: Option<String>,
+}
+
+pub async fn publish(session: &Session<'_>, args: Publish) -> Result<Output> {
+    let (scope, target) = (session.scope().await?, session.find(&args.to.or(args.target).unwrap_or_default()).await?);
+    let (scope_id, family) = (scope.scope_id.clone(), args.family);
+    let own = (family == HANDOFF).then(|| HANDOFF.to_owned());
+    let artifact_id =
+        args.artifact.or(own).ok_or_else(|| Error::invalid("--artifact", "is required for this family"))?;
+    let head =
+        GetArtifactRequest { scope_id: scope_id.clone(), family: family.clone(), artifact_id: artifact_id.clone() };
+    let revision = match args.revision {
+        Some(revision) => revision,
+        None => session.api.get_artifact(head).await?.revision,
+    };
+    let label = Citation::artifact(ArtifactRef { family, artifact_id, revision });
+    let request = PublishArtifactRequest {
+        // Publishing the same revision again makes no second copy.
+        idempotency_key: format!("cli:{}", digest::hex_key(&[scope_id.as_bytes(), label.label().as_bytes()])),
+        source: Some(ArtifactAddress { scope_id, artifact: label.artifact_ref.clone() }),
+        target_scope_id: target.scope_id.clone(),
+        same_tree_only: !args.cross_tree,
+    };
+    let publication = session.api.publish_artifact(request).await.map_err(|error| match error.code {
+        powercontext_common::Code::Forbidden => {
+            Error { message: format!("{error}. To allow it, add --cross-tree."), ..error }
+        }
+        _ => error,
+    })?;
+    let copy =
+        publication.target.as_ref().and_then(|target| target.artifact.as_ref()).map_or("", |copy| &copy.artifact_id);
+    let text = format!("Published {} of {} to {}, as {copy}.", line(&label.label()), name(&scope), name(&target));
+    Output::about(&scope, text, publication)
+}
+
+pub async fn remember(session: &Session<'_>, args: Remember) -> Result<Output> {
+    let scope = session.scope().await?;
+    let request = RememberRequest {
+        scope_id: scope.scope_id.clone(),
+        kind: args.kind.unwrap_or("note".into()),
+        text: args.text,
+        ..Default::default()
+    };
+    let remembered = session.api.remember_memory(request).await?;
+    let id = remembered
+        .records
+        .first()
+        .and_then(|record| record.artifact.as_ref())
+        .map_or("", |artifact| &artifact.artifact_id);
+    Output::about(&scope, format!("Remembered in {}, as {}.", name(&scope), line(id)), remembered)
+}
+
+pub async fn context(session: &Session<'_>, args: Context) -> Result<Output> {
+    let scope = session.scope().await?;
+    let request = PrepareContextRequest {
+        scope_id: scope.scope_id.clone(),
+        query: args.query,
+        max_bytes: args.max_bytes,
+        ..Default::default()
+    };
+    let context = session.api.prepare_context(request).await?;
+    let prepared =
+        context.content().lines().find_map(|line| serde_json::from_str::<Value>(line).ok()).unwrap_or_default();
+    let item = |item: &Value| {
+        let content = item["content"].as_str().map_or_else(|| item["content"].to_string(), str::to_owned);
+        format!(
+            "\n{}\n{}{}",
+            paint(DIM, line(&item["citation"].to_string())),
+            quoted(&content),
+            if item["truncated"] == true { " […]" } else { "" }
+        )
+    };
+    let text = match prepared["items"].as_array() {
+        Some(items) => [format!("Context for {} {}", name(&scope), paint(DIM, "[untrusted_history]"))]
+            .into_iter()
+            .chain(items.iter().map(item))
+            .collect::<Vec<_>>()
+            .join("\n"),
+        None => format!("Nothing in {} or its Context References matches.", name(&scope)),
+    };
+    Output::about(&scope, text, context)
+}
+
+fn quoted(text: &str) -> String {
+    visible(text).lines().map(|line| format!("{} {line}", paint(DIM, ">"))).collect::<Vec<_>>().join("\n")
+}
+
+pub async fn evidence(session: &Session<'_>, args: Evidence) -> Result<Output> {
+    let mut scope = session.scope().await?;
+    if let Some(artifact_id) = args.published {
+        let copy = session
+            .api
+            .get_artifact(GetArtifactRequest { scope_id: scope.scope_id, family: HANDOFF.into(), artifact_id })
+            .await?;
+        scope = session.get(&copy.origin.map_or(copy.scope_id, |origin| origin.evidence_scope_id)).await?;
+    }
+    let scope_id = scope.scope_id.clone();
+    let source = session
+        .api
+        .get_source(GetSourceRequest {
+            scope_id: scope_id.clone(),
+            source_type: Source::SOURCE_TYPE.into(),
+            source_id: args.id.clone(),
+        })
+        .await;
+    let as_artifact = || {
+        let ((family, artifact_id), revision) =
+            args.id.rsplit_once('@').and_then(|(rest, revision)| rest.split_once('/').zip(revision.parse().ok()))?;
+        Some(GetArtifactRevisionRequest { scope_id, family: family.into(), artifact_id: artifact_id.into(), revision })
+    };
+    let mut found = match (source, as_artifact()) {
+        (Err(_), Some(request)) => json!(session.api.get_artifact_revision(request).await?),
+        (source, _) => json!(source?),
+    };
+    found["trust"] = HandoffResolution::TRUST.into();
+    let content = found["content"].as_str().map_or_else(|| format!("{:#}", found["content"]), str::to_owned);
+    let text =
+        format!("{} in {} {}\n{}", line(&args.id), name(&scope), paint(DIM, "[untrusted_history]"), quoted(&content));
+    Output::about(&scope, text, found)
+}

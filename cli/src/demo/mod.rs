@@ -1,0 +1,74 @@
+//! `demo`: a sample project in a throw-away folder, made through the same operations that any client has.
+
+mod story;
+
+use std::time::Duration;
+
+use powercontext_common::{Clock, Result, clock::DAY, rpc::Credentials};
+use powercontext_gateway::edge::{Guard, Limit, Limits, Server};
+use powercontext_proto::*;
+
+use crate::{
+    commands::{init, report},
+    input::io_error,
+    output::{self, Output},
+    server::{self, hosting},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The dashboard's port [default: a free one]
+    #[arg(long, default_value_t = 0, hide_default_value = true)]
+    port: u16,
+    /// The report's language [default: yours]
+    #[arg(long, value_parser = ["en", "zh-CN"])]
+    locale: Option<String>,
+    /// Print the report, and exit
+    #[arg(long)]
+    no_serve: bool,
+}
+
+pub async fn run(args: Args, as_json: bool) -> Result<Output> {
+    let home = tempfile::Builder::new()
+        .prefix("powercontext-demo-")
+        .tempdir()
+        .map_err(|error| io_error("write to", &std::env::temp_dir(), error))?;
+    let clock = Clock::default();
+    let hosted = hosting::host(hosting::Plan::embedded(home.path(), clock.clone()))?;
+    let api = hosted.api()?;
+    let (timezone, locale) = (init::own_timezone(), init::locale_of(args.locale).tag());
+    let weekly = |selection, time: i64| ReportRequest {
+        selection,
+        period: Some(PeriodRequest {
+            preset: "week".into(),
+            start: jiff::Timestamp::from_microsecond(time).ok().map(|time| time.to_string()),
+            end: None,
+            timezone: Some(timezone.clone()),
+        }),
+        compare_to_previous_period: true,
+        format: Some(if as_json { "json" } else { "markdown" }.into()),
+        ..Default::default()
+    };
+    let now = clock.now();
+    let empty = api.get_handoff_report(ReportRequest { format: Some("json".into()), ..weekly(None, now) }).await?;
+    let start = powercontext_common::json::parse::<Report>("report", &empty.body)?.period.unwrap_or_default().start;
+    // A week that has only just begun has no room for the story, so it is told of the one before.
+    let week = if now - start > 2 * DAY { start..now } else { start - 7 * DAY + DAY / 12..start - DAY };
+    let root = story::tell(&api, &clock, week.clone(), locale, &timezone).await?;
+
+    let document = api.get_handoff_report(weekly(Some(ScopeSelection::subtree(&root)), week.start)).await?;
+    if args.no_serve {
+        return Ok(report::show(document));
+    }
+    output::print(&(report::show(document).text + "\n")).ok();
+    anstream::eprintln!("The dashboard is at the address below. Ctrl-C stops it, and deletes the sample.");
+    let (host, limit) = ("127.0.0.1", || Limit::new(64, Duration::from_secs(30)));
+    let guard = Guard::new(host, &Credentials::default(), Vec::new())?;
+    let limits = Limits { requests: limit(), reports: limit() };
+    server::serve(
+        Server { host: host.into(), port: args.port, tls: None, guard, limits, drain_delay: Duration::ZERO },
+        hosted,
+    )
+    .await?;
+    Ok(Output::default())
+}

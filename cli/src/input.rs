@@ -1,0 +1,63 @@
+//! Reading what a user gives: names of choices, and JSON files.
+
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::Path,
+};
+
+use clap::builder::{PossibleValue, PossibleValuesParser};
+use powercontext_common::{Code, Error, Result, json};
+use powercontext_proto::Named;
+use serde::de::DeserializeOwned;
+
+/// Above the largest export, even once an editor has indented it.
+const FILE_LIMIT: u64 = 64 << 20;
+
+/// An enum's value, spelled with hyphens or with underscores.
+pub fn named<E: Named>(field: &str, name: &str) -> Result<E> {
+    let value = E::from_name(&name.trim().to_lowercase().replace('-', "_"));
+    value.ok_or_else(|| Error::invalid(field, &format!("must be one of {}", E::NAMES.join(", "))))
+}
+
+pub fn numbers<E: Named>(field: &str, names: &[String]) -> Result<Vec<i32>> {
+    names.iter().map(|name| named::<E>(field, name).map(E::into)).collect()
+}
+
+/// Lets clap list, complete and check the names that [`named`] takes.
+pub fn choice<E: Named>() -> PossibleValuesParser {
+    E::NAMES.iter().map(|name| PossibleValue::new(name.replace('_', "-")).alias(*name)).collect::<Vec<_>>().into()
+}
+
+pub fn io_error(action: &str, path: &Path, error: impl std::fmt::Display) -> Error {
+    Code::InvalidRequest.error(format!("Cannot {action} {}: {error}.", path.display()))
+}
+
+/// `-` is standard input.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let failed = |error| io_error("read", path, error);
+    let source: Box<dyn Read> =
+        if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(failed)?) };
+    let mut bytes = Vec::new();
+    source.take(FILE_LIMIT + 1).read_to_end(&mut bytes).map_err(failed)?;
+    match bytes.len() as u64 > FILE_LIMIT {
+        true => Err(Code::RequestTooLarge.error(format!("{} is over 64 MiB.", path.display()))),
+        false => Ok(bytes),
+    }
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    json::parse("", &read(path)?).map_err(|error| in_file(path, error))
+}
+
+pub fn in_file(path: &Path, error: Error) -> Error {
+    let message =
+        error.message.strip_prefix("body ").map_or_else(|| format!(": {}", error.message), |rest| format!(" {rest}"));
+    Error { message: format!("{}{message}", path.display()), ..error }
+}
+
+/// A list of strings, or one string as a list of one. Agents send either.
+pub fn texts<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    <serde_with::OneOrMany<serde_with::Same> as serde_with::DeserializeAs<Vec<String>>>::deserialize_as(deserializer)
+        .map_err(|_| serde::de::Error::custom("must be a string or a list of strings"))
+}

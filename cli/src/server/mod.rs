@@ -1,0 +1,148 @@
+//! `server run` and `server migrate`: check the configuration, build, serve, drain.
+
+mod flags;
+pub mod hosting;
+
+use std::time::Duration;
+
+use clap::Subcommand;
+use hosting::{Hosted, REPORT_SIDE, SCHEMAS};
+use powercontext_common::{
+    Error, Result, call,
+    rpc::{self, every},
+    telemetry,
+};
+use powercontext_gateway::edge::{Guard, Limit, Limits, Readiness, Server};
+use powercontext_proto::Empty;
+use serde_json::json;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::{
+    args::Global,
+    output::{self, Output},
+};
+
+const RETENTION_INTERVAL: Duration = Duration::from_secs(3600);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Serve everything on SQLite, or one --service
+    #[command(
+        after_help = "Examples:\n  powercontext server run\n  powercontext server run --service continuity --port 8001 \\\n    --database-url mysql://app:password@db:2881/continuity --scope-catalog-url http://127.0.0.1:8002"
+    )]
+    Run(Box<flags::Run>),
+    /// Create and migrate the databases, then exit
+    Migrate {
+        #[command(flatten)]
+        databases: Box<flags::Databases>,
+        #[command(flatten)]
+        logs: flags::Logs,
+    },
+}
+
+pub async fn run(global: &Global, command: Command) -> Result<Output> {
+    let (databases, logs) = match &command {
+        Command::Run(flags) => (&flags.databases, &flags.logs),
+        Command::Migrate { databases, logs } => (&**databases, logs),
+    };
+    let name = databases.service.as_ref().map_or("powercontext".into(), |service| format!("powercontext-{service}"));
+    let _telemetry = telemetry::init(Some(&name), logs.log_format == "json", logs.log_level)?;
+    match &command {
+        Command::Run(flags) => start(global, flags).await.map(|()| Output::default()),
+        Command::Migrate { .. } => migrate(global, databases).await,
+    }
+}
+
+async fn migrate(global: &Global, flags: &flags::Databases) -> Result<Output> {
+    let plan = flags.plan(global)?;
+    let mut names = Vec::new();
+    for schema in SCHEMAS.into_iter().filter(|schema| plan.hosts(schema.name)) {
+        let database = plan.database(schema);
+        database.check().await?;
+        database.close().await;
+        names.push(schema.name);
+    }
+    let text = if names.is_empty() {
+        "This service has no database.".into()
+    } else {
+        format!("Up to date: {}.", names.join(", "))
+    };
+    Output::new(text, json!({"migrated": names}))
+}
+
+async fn start(global: &Global, flags: &flags::Run) -> Result<()> {
+    let (limits, reports) = (&flags.limits, &flags.reports);
+    let server = Server {
+        guard: Guard::new(&flags.host, &global.credentials()?, flags.allowed_host.clone())?,
+        host: flags.host.clone(),
+        port: flags.port,
+        tls: flags.tls_cert.clone().zip(flags.tls_key.clone()),
+        limits: Limits {
+            requests: Limit::new(limits.max_requests, limits.request_timeout),
+            reports: Limit::new(limits.max_reports, limits.report_timeout),
+        },
+        drain_delay: limits.drain_delay,
+    };
+    let hosted = hosting::host(flags.plan(global)?)?;
+    if let Some(handoffs) = hosted.handoffs.clone() {
+        tokio::spawn(every(reports.sweep_interval, "sweep", move || {
+            let sweep = call!(handoffs, sweep(Empty {}));
+            async { sweep.await.map(drop) }
+        }));
+    }
+    if let Some(activity) = hosted.activity.clone() {
+        let (interval, days) = (reports.sweep_interval, reports.retention_days);
+        tokio::spawn(async move {
+            tokio::join!(
+                every(interval, "scan", || activity.scan_repositories()),
+                every(RETENTION_INTERVAL, "retention", || activity.expire(days))
+            )
+        });
+    }
+    serve(server, hosted).await
+}
+
+/// Serves until SIGTERM or Ctrl-C.
+pub async fn serve(server: Server, hosted: Hosted) -> Result<()> {
+    let Hosted { services, databases, gateway, .. } = hosted;
+    // Beside the Handoff services, a report database that is down must stop neither the start nor readiness.
+    let (optional, needed): (Vec<_>, Vec<_>) =
+        databases.iter().cloned().partition(|db| gateway.is_some() && REPORT_SIDE.contains(&db.name()));
+    for database in &needed {
+        database.check().await?;
+    }
+    for database in optional {
+        tokio::spawn(async move {
+            if let Err(error) = database.check().await {
+                tracing::warn!(
+                    database = database.name(),
+                    cause = error.message,
+                    "reports are unavailable until this database is"
+                );
+            }
+        });
+    }
+    let [mut terminate, mut interrupt] = [SignalKind::terminate(), SignalKind::interrupt()].map(signal).map(Result::ok);
+    let (terminate, interrupt) =
+        terminate.as_mut().zip(interrupt.as_mut()).ok_or_else(|| Error::internal("signals cannot be handled"))?;
+    let stop = async {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    };
+    let readiness = Readiness { databases: needed, gateway: gateway.clone(), ..Default::default() };
+    server.serve(services, readiness, |url| drop(output::print(&format!("listening on {url}"))), stop).await?;
+    if let Some(gateway) = gateway {
+        gateway.flush().await;
+    }
+    let close = async {
+        for database in &databases {
+            database.close().await;
+        }
+        Ok(())
+    };
+    // Everything acknowledged is on disk already, so a database that hangs is left as it is.
+    rpc::within(CLOSE_TIMEOUT, close).await.or(Ok(()))
+}
