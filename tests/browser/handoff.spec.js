@@ -26,7 +26,11 @@ test("from an empty install, a person creates a Scope, then sends, accepts and c
   await button(page, "Accept").click();
   await expect(page.locator(".heading")).toContainText("Awaiting outcome");
 
-  await page.getByRole("combobox", { name: "Result", exact: true }).selectOption("failed");
+  await expect(button(page, "Decline")).toBeHidden();
+  await button(page, "Record the Outcome").click();
+  const result = page.getByRole("combobox", { name: "Result", exact: true });
+  await expect(result).toBeFocused();
+  await result.selectOption("failed");
   await field(page, "What happened").fill("The ledger does not balance");
   await button(page, "Add a check").click();
   await page.keyboard.type("cargo test");
@@ -40,12 +44,15 @@ test("from an empty install, a person creates a Scope, then sends, accepts and c
   expect(await api.records(id, "task-outcome")).toMatchObject([
     { status: "failed", handoff_receipt_ref: { source_id: receipt.source_id }, checks: [{ name: "cargo test", status: "unknown" }] },
   ]);
+  await link(page.getByRole("main"), "Overview").click();
+  await expect(page.getByRole("row", { name: /Refunds/ })).toContainText("Failed");
 });
 
 test("asking and declining need a reason, and record the checks as they were given", async ({ page, api }) => {
   const id = await api.scope("Search");
-  await api.handoff(id);
+  await api.acknowledge(id, await api.handoff(id), "accepted", "reviewer");
   await openScope(page, id);
+  await page.getByText("Answer again").click();
   await field(page, "Receiver").fill("codex");
   await page.getByRole("radio", { name: "Mismatch" }).check();
   for (const [choice, state] of [["Ask to clarify", "Needs clarification"], ["Decline", "Declined"]]) {
@@ -56,6 +63,7 @@ test("asking and declining need a reason, and record the checks as they were giv
     await expect(field(page, "Message")).toBeEmpty();
   }
   expect(await api.records(id, "handoff-receipt")).toMatchObject([
+    { status: "accepted" },
     { status: "needs_clarification", receiver_checks: { live_state: "mismatch", capability: "not_checked" } },
     { status: "declined", receiver: "codex", message: "Which database?" },
   ]);

@@ -18,9 +18,11 @@ test("the overview counts statuses, puts blockers first, and says who waits on w
   await expect(page.getByRole("row", { name: /Emails/ })).toContainText("1 published here");
   await expect(region(page, "Coverage")).toContainText(/Scopes without a Handoff\s*3/);
   await expect(region(page, "Coverage")).toContainText(/Git\s*not enabled/);
-  await expect(region(page, "Unassigned activity")).toContainText("Bumped dependencies");
+  await expect(region(page, "Coverage")).toContainText(/Unassigned events\s*1/);
   await button(page, "Scopes under Checkout").click();
   await expect(titles(page)).toHaveText(["Checkout", "Team conventions"]);
+  await page.getByRole("row", { name: /Checkout/ }).getByText("No Handoff").click();
+  await expect(region(page, "Unassigned activity")).toContainText("Bumped dependencies");
 });
 
 test("search and filters say how many of the total they show, and are in the URL", async ({ page, api }) => {
@@ -53,8 +55,9 @@ test("search and filters say how many of the total they show, and are in the URL
   await page.getByRole("checkbox", { name: "Bug" }).uncheck();
   await page.getByRole("checkbox", { name: "Include archived" }).check();
   await expect(titles(page)).toContainText(["Old shop"]);
+  await expect(region(page, "Coverage")).toContainText("Unassigned events");
   await page.getByRole("checkbox", { name: "Git commits" }).check();
-  await expect(region(page, "Unassigned activity")).toBeHidden();
+  await expect(region(page, "Coverage")).not.toContainText("Unassigned events");
 });
 
 test("the picker selects what the resolver does, for reports and statistics alike", async ({ page, api }) => {

@@ -4,7 +4,8 @@ import { launchOptions } from "./support/browser.js";
 export default defineConfig({
   testDir: ".",
   outputDir: "../../target/browser-tests",
-  workers: 1,
+  workers: 2,
+  fullyParallel: true,
   forbidOnly: true,
   reporter: "list",
   timeout: 90_000,

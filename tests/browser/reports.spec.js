@@ -75,7 +75,7 @@ test("Markdown is shown and downloaded for the report on screen, in the page's l
 test("two exports are compared field by field", async ({ page, api }) => {
   const { tax } = await project(api);
   await page.goto("/");
-  const earlier = await exported(page, "Download Markdown");
+  const earlier = await exported(page, "Download JSON");
   await api.handoff(tax, { objective: "Charge the right sales tax", disposition: "complete" });
   await button(page, "Refresh").click();
   await expect(region(page, "Blockers")).toContainText("Nothing is blocked");
@@ -83,7 +83,7 @@ test("two exports are compared field by field", async ({ page, api }) => {
 
   await link(page, "Compare").click();
   await page.getByLabel("Earlier export").setInputFiles({ ...earlier, buffer: Buffer.from("null") });
-  await expect(page.getByRole("alert")).toHaveText("This file is not an exported report.");
+  await expect(page.getByRole("alert")).toHaveText("This file is not a report exported as JSON.");
   await page.getByLabel("Earlier export").setInputFiles(earlier);
   await page.getByLabel("Later export").setInputFiles(later);
   const changes = region(page, "Before and after");

@@ -37,7 +37,7 @@ function ceiling(most) {
 /** @param {string} source */
 const swatch = (source) => h("span.swatch", { class: source });
 
-/** @param {string} day @param {Counts} counts @param {{top: number, label: string | false, late: boolean}} layout */
+/** @param {string} day @param {Counts} counts @param {{top: number, label: import("../lib/dom.js").Child, late: boolean}} layout */
 function column(day, counts, { top, label, late }) {
   const name = dayName(day, { weekday: "short", month: "short", day: "numeric" });
   const present = [...SOURCES, HANDOFFS].filter((source) => counts[source]);
@@ -57,13 +57,14 @@ export function chart(period, events, changes) {
   const days = [...tally(period, events, observations)];
   const top = ceiling(Math.max(...days.map(([, counts]) => total(counts))));
   const every = Math.ceil(days.length / MAX_LABELS);
-  /** @type {Intl.DateTimeFormatOptions} */
-  const format = every === 1 ? { weekday: "short", day: "numeric" } : { month: "short", day: "numeric" };
+  /** @type {Intl.DateTimeFormatOptions[]} */
+  const formats = every === 1 ? [{ weekday: "short" }, { day: "numeric" }] : [{ month: "short", day: "numeric" }];
+  const label = (/** @type {string} */ day) => formats.map((format) => h("span", dayName(day, format)));
   const legend = [...SOURCES.filter((source) => days.some(([, counts]) => counts[source])), HANDOFFS];
   return panel(t("ui.chart"), { aside: legend.map((source) => h("span.legend", swatch(source), t(`source.${source}`))) },
     h("div.chart", { class: every > 1 ? "dense" : null },
       h("div.scale", { "aria-hidden": true }, [top, top / 2, 0].map((value) => h("span", number(value)))),
       h("div.days", days.map(([day, counts], index) =>
-        column(day, counts, { top, label: index % every === 0 && dayName(day, format), late: index > days.length / 2 })))),
+        column(day, counts, { top, label: index % every === 0 && label(day), late: index > days.length / 2 })))),
     unmarked > 0 && nothing(t("ui.chart.unmarked", { n: unmarked })));
 }

@@ -19,16 +19,13 @@ const SIDES = /** @type {const} */ (["baseline", "end"]);
 /** @type {{baseline?: Export, end?: Export}} */
 const files = {};
 
-/** From a JSON export, an API reply, or the JSON block of a Markdown export. @param {string} text */
+/** From a JSON export, an API reply, or a bare exact selection. @param {string} text */
 function readExport(text) {
-  const blocks = Array.from(text.matchAll(/^```json\r?\n(.*?)^```/gms), (match) => match[1]);
-  for (const json of [text, ...blocks.reverse()].map(parse)) {
-    const report = json?.report ?? json;
-    const envelope = report?.exact_selection ?? report;
-    const generated = Date.parse(report?.generated_at) ? report.generated_at : undefined;
-    if (Array.isArray(envelope?.entries)) return { envelope, generated };
-  }
-  return {};
+  const json = parse(text);
+  const report = json?.report ?? json;
+  const envelope = report?.exact_selection ?? report;
+  const generated = Date.parse(report?.generated_at) ? report.generated_at : undefined;
+  return Array.isArray(envelope?.entries) ? { envelope, generated } : {};
 }
 
 /** @param {typeof SIDES[number]} side */
@@ -42,7 +39,7 @@ function fileInput(side) {
     redraw();
   };
   return h("label.drop", { class: file ? (file.envelope ? "filled" : "wrong") : null },
-    h("input", { type: "file", accept: ".json,.md", "aria-label": t(`ui.compare.${side}`), onchange }),
+    h("input", { type: "file", accept: ".json", "aria-label": t(`ui.compare.${side}`), onchange }),
     icon("file"),
     h("span.label", t(`ui.compare.${side}`)),
     h("strong", file?.name ?? t("ui.compare.choose")),

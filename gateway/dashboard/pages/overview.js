@@ -4,7 +4,6 @@ import { h } from "../lib/dom.js";
 import { live } from "../lib/live.js";
 import { selectedId, selection } from "../lib/route.js";
 import { number, t } from "../lib/words.js";
-import { activityPanel, newestFirst } from "../parts/activity.js";
 import { coverage } from "../parts/coverage.js";
 import { chosen, filterBar, filters, setFilter } from "../parts/filters.js";
 import { reportPage } from "../parts/frame.js";
@@ -22,24 +21,19 @@ export const overview = {
   request: () => ({ selection: selection(), filters: filters(), detail: "summary", include_evidence_checks: false }),
   view: () => reportPage({
     title: t("ui.overview"),
-    tools: newScopeButton(selectedId()),
+    tools: !isEmpty(live.report) && newScopeButton(selectedId()),
+    exportable: !isEmpty(live.report),
     lead: !live.report && Boolean(live.error) && filters() && h("div.row", filterBar(null)),
   }, content),
 };
 
+/** @param {HandoffReport | null} report */
+const isEmpty = (report) => report?.coverage.total_included_scopes === 0 && report.coverage.archived_scopes === 0;
+
 /** @param {HandoffReport} report */
 function content(report) {
-  const { total_included_scopes: total, archived_scopes: archived, unassigned_activity_count: unassigned } = report.coverage;
-  if (total + archived === 0) return welcome();
-  const events = newestFirst(report.unassigned_activity);
-  return [
-    statusCounts(report),
-    h("div.columns", blockers(report), waiting(report)),
-    scopeTree(report),
-    h("div.columns.loose",
-      coverage(report),
-      events.length > 0 && activityPanel(t("ui.activity.unassigned"), events, { count: unassigned, named: true })),
-  ];
+  if (isEmpty(report)) return welcome();
+  return [statusCounts(report), h("div.columns", blockers(report), waiting(report)), scopeTree(report), coverage(report)];
 }
 
 /** Each count also filters by its status. @param {HandoffReport} report */

@@ -3,7 +3,7 @@
 import { matches } from "../lib/catalog.js";
 import { h, redraw } from "../lib/dom.js";
 import { scopesWithDrafts } from "../lib/drafts.js";
-import { adjust, route } from "../lib/route.js";
+import { adjust, go, route, toScope } from "../lib/route.js";
 import { t } from "../lib/words.js";
 import { filterBar } from "../parts/filters.js";
 import { icon } from "../parts/icons.js";
@@ -62,7 +62,12 @@ function tableRow({ entry, depth, parent }, drafts) {
   const { scope, profile, content, published_handoffs: published } = entry;
   const notable = ["activity_after_handoff", "activity_without_handoff", "current_only"].includes(entry.activity_status);
   const next = content?.next_action?.text;
-  return h("tr", { key: scope.scope_id, vars: { depth: Math.min(depth, MAX_INDENT) } },
+  // The link serves the keyboard; a pointer may use the whole row, unless it is selecting text.
+  const onclick = (/** @type {Event} */ event) => {
+    const handled = event.composedPath().some((node) => node instanceof Element && node.matches("a, button"));
+    if (!handled && getSelection()?.isCollapsed) go(toScope(scope.scope_id));
+  };
+  return h("tr", { key: scope.scope_id, onclick, vars: { depth: Math.min(depth, MAX_INDENT) } },
     h("th", { scope: "row" }, h("div.branch",
       h("span.fold", parent && foldButton(scope)),
       scopeLink(scope.scope_id, scope.title),

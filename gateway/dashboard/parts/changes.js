@@ -44,12 +44,16 @@ function difference({ field, before, after, added, removed }) {
     return transition(term(before), term(after));
   }
   const name = SCOPE_FIELDS.includes(field) ? titleOf : (/** @type {string} */ text) => text;
-  return [
+  const lines = [
     before && line("del", marked(name(before), after && name(after))),
     after && line("ins", marked(name(after), before && name(before))),
     removed.map((text) => line("del", name(text))),
     added.map((text) => line("ins", name(text))),
   ];
+  // Nearly every revision cites new Sources, whose ids would drown what it says.
+  if (field !== "evidence") return lines;
+  const counts = t("ui.changes.evidence", { added: added.length, removed: removed.length });
+  return h("details", h("summary.muted", icon("right"), counts), h("div.lines", lines));
 }
 
 /** @param {FieldChange[]} changes */
@@ -61,17 +65,15 @@ function scopeChange(change, entry) {
   const side = (ref, basis) => h("span",
     ref ? revisionName(ref.revision) : t(basis?.endsWith("_unknown") ? "work_status.unknown" : "work_status.no_handoff"),
     basis && !basis.endsWith("_unknown") && h("span.muted", " ", t("ui.aside", { text: t(`boundary_basis.${basis}`) })));
-  const summary = h("summary", icon("right"),
-    h("strong.grow", (change.end_scope ?? change.baseline_scope)?.title ?? change.scope_id),
-    change.membership !== "unchanged" && h("span.badge", t(`membership.${change.membership}`)),
-    entry && status("work_status", entry.status));
-  return h("li.change", { key: change.scope_id }, h("details", { open: true }, summary,
-    h("div.stack",
-      h("p.row.spread",
-        transition(side(change.baseline_handoff_ref, entry?.baseline_basis), side(change.end_handoff_ref, entry?.end_basis)),
-        scopeLink(change.scope_id, t("ui.open_workbench"))),
-      !change.comparable && h("p.muted", t("ui.changes.incomparable")),
-      change.fields.length > 0 && fieldChanges(change.fields))));
+  const { baseline_handoff_ref: before, end_handoff_ref: after, comparable } = change;
+  return h("li.change", { key: change.scope_id },
+    h("p.row",
+      scopeLink(change.scope_id, (change.end_scope ?? change.baseline_scope)?.title),
+      change.membership !== "unchanged" && h("span.badge", t(`membership.${change.membership}`)),
+      entry && status("work_status", entry.status)),
+    (before || after || !comparable) && h("p.note", transition(side(before, entry?.baseline_basis), side(after, entry?.end_basis))),
+    !comparable && h("p.muted", t("ui.changes.incomparable")),
+    change.fields.length > 0 && fieldChanges(change.fields));
 }
 
 /** @param {Changes} changes @param {ScopeReport[]} [entries] The Scopes at the end, where a report has them. */

@@ -30,23 +30,21 @@ function adapterState(entries, trees) {
   ];
 }
 
+/** @param {string} name @param {Parameters<typeof facts>[0]} pairs */
+const topic = (name, pairs) => h("div", h("h3.label", t(`ui.coverage.${name}`)), facts(pairs));
+
 /** @param {HandoffReport} report */
 export function coverage(report) {
   const counts = report.coverage;
   const trees = new Set(report.exact_selection.entries.map((entry) => entry.root_scope_id)).size;
   const gaps = Object.entries(GAPS).map(([name, keys]) => {
     const found = keys.filter((key) => counts[key] > 0);
-    return found.length > 0 && [
-      h("h3.label", t(`ui.coverage.${name}`)),
-      facts(found.map((key) => [t(`ui.coverage.${key}`), number(counts[key])])),
-    ];
+    return found.length > 0 && topic(name, found.map((key) => [t(`ui.coverage.${key}`), number(counts[key])]));
   });
-  return panel(t("ui.coverage"), { class: "coverage" }, h("div.body",
+  return panel(t("ui.coverage"), { class: "coverage" }, h("div.topics",
     gaps,
-    h("h3.label", t("ui.coverage.adapters")),
-    facts(ADAPTERS.map((kind) => [t(`adapter.${kind}`), adapterState(counts.adapters.filter((entry) => entry.kind === kind), trees)])),
-    h("h3.label", t("ui.coverage.selection")),
-    facts([[t("ui.coverage.generated"), time(report.generated_at)], [t("ui.digest"), digest(report.selection_digest)]])));
+    topic("adapters", ADAPTERS.map((kind) => [t(`adapter.${kind}`), adapterState(counts.adapters.filter((entry) => entry.kind === kind), trees)])),
+    topic("selection", [[t("ui.coverage.generated"), time(report.generated_at)], [t("ui.digest"), digest(report.selection_digest)]])));
 }
 
 /** @param {string} value */

@@ -27,8 +27,9 @@ export function citationLink(scope, citation, label = citationName(citation)) {
 /**
  * Each statement of a resolved Handoff, with whether its citations can be read.
  * @param {Resolution} resolution @param {string} scope The one in which they resolve.
+ * @param {string | null} [boundary] The Source that holds only the sender's own word.
  */
-export function evidenceChecks({ content, evidence_checks: checks }, scope) {
+export function evidenceChecks({ content, evidence_checks: checks }, scope, boundary) {
   return h("ul.checks", checks.map((check) => {
     const statement = /** @type {Statement} */ (check.claim === "state" ? content.state[check.state_index ?? 0] : content.next_action);
     const lost = check.unavailable_evidence.map(citationName);
@@ -38,7 +39,7 @@ export function evidenceChecks({ content, evidence_checks: checks }, scope) {
         status("reporting_status", lost.length ? "evidence_unavailable" : "reported", t(`ui.evidence.${check.status}`)),
         statement.citations.map((citation) => lost.includes(citationName(citation))
           ? h("s.chip", h("span.clip", citationName(citation)))
-          : citationLink(scope, citation))));
+          : citationLink(scope, citation, citationName(citation) === boundary ? t("ui.evidence.declared") : undefined))));
   }));
 }
 

@@ -43,7 +43,7 @@ export function segments(name, value, options, set) {
 
 /** @param {Child} label @param {boolean} checked @param {(checked: boolean) => void} set */
 export function checkbox(label, checked, set) {
-  return h("label.check", h("input", { type: "checkbox", checked, onchange: () => set(!checked) }), label);
+  return h("label.check", h("input", { type: "checkbox", checked, onchange: () => set(!checked) }), h("span", label));
 }
 
 /** A form whose controls are locked while `locked`. @param {() => unknown} submit @param {boolean} locked @param {...Child} body */

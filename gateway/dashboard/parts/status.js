@@ -17,7 +17,7 @@ const LOOKS = {
   declined: ["refused", "red"],
   accepted: ["person", "blue"],
   awaiting_outcome: ["half", "blue"],
-  covered: ["flag", "green"],
+  covered: ["flag", "grey"],
   succeeded: ["done", "green"],
   partial: ["half", "amber"],
   failed: ["refused", "red"],
@@ -56,9 +56,11 @@ export function badge(family, state) {
 }
 
 /** How far a Handoff has got: its Receipt, and after an acceptance its Outcome. @param {ScopeReport} entry */
-export function progress(entry, as = status) {
-  if (entry.outcome_state !== "not_expected") return as("outcome_state", entry.outcome_state);
-  return entry.transfer_state !== "not_applicable" && as("transfer_state", entry.transfer_state);
+export function progress(entry) {
+  // A failure covers a Handoff too, and must not look like a success.
+  if (entry.outcome_state === "covered" && entry.outcome?.status) return status("outcome_status", entry.outcome.status);
+  if (entry.outcome_state !== "not_expected") return status("outcome_state", entry.outcome_state);
+  return entry.transfer_state !== "not_applicable" && status("transfer_state", entry.transfer_state);
 }
 
 /** @param {ScopeReport} entry */

@@ -51,6 +51,11 @@ function checkEditor(check, change, label) {
     select(check.status, terms("ui.check", CHECK_STATUSES), (status) => change({ ...check, status }), { "aria-label": t("ui.outcome.result_of", { name: label }) }));
 }
 
+export function focusOutcome() {
+  document.querySelector(".outcome")?.scrollIntoView({ block: "center" });
+  document.querySelector(".outcome")?.querySelector("select")?.focus();
+}
+
 /** @param {import("./page.js").Bench} bench */
 export function outcomeForm({ id, entry }) {
   const awaited = entry.outcome_state === "awaiting_outcome";
@@ -71,10 +76,11 @@ export function outcomeForm({ id, entry }) {
       field(t("ui.outcome.status"), select(fields.status, [["", t("ui.choose")], ...terms("outcome_status", STATUSES)],
         (status) => editor.edit({ status }), { required: true })),
       field(t("ui.outcome.summary"), textArea(fields.summary, (summary) => editor.edit({ summary }), { required: true, placeholder: t("ui.outcome.summary_hint") }))),
-    editableList({ label: t("ui.outcome.checks"), add: t("ui.outcome.add_check"), blank: { name: "", status: "unknown" } },
-      fields.checks, (checks) => editor.edit({ checks }), checkEditor),
-    textList({ label: t("ui.outcome.observations"), add: t("ui.outcome.add_observation") }, fields.observations, (observations) => editor.edit({ observations })),
-    textList({ label: t("ui.outcome.remaining"), add: t("ui.outcome.add_remaining") }, fields.remaining, (remaining) => editor.edit({ remaining })),
+    h("div.extras",
+      editableList({ label: t("ui.outcome.checks"), add: t("ui.outcome.add_check"), blank: { name: "", status: "unknown" } },
+        fields.checks, (checks) => editor.edit({ checks }), checkEditor),
+      textList({ label: t("ui.outcome.observations"), add: t("ui.outcome.add_observation") }, fields.observations, (observations) => editor.edit({ observations })),
+      textList({ label: t("ui.outcome.remaining"), add: t("ui.outcome.add_remaining") }, fields.remaining, (remaining) => editor.edit({ remaining }))),
     failure(editor.error),
     h("div.row.end",
       draft && button(t("ui.discard"), () => editor.discard(), { class: "quiet" }),

@@ -42,7 +42,7 @@ export const workbench = {
   view() {
     const scope = catalog.get(scopeId());
     const trail = [h("a", { href: to("overview") }, t("ui.overview")), ...(scope ? ancestors(scope) : []).map((above) => scopeLink(above.scope_id))];
-    return reportPage({ title: scope?.title ?? t("ui.scope"), trail: trail.map(crumb), paused: workbench.paused?.() }, () => content(live.extra));
+    return reportPage({ title: scope?.title ?? t("ui.scope"), trail: trail.map(crumb), paused: workbench.paused?.() }, (report) => content(live.extra, report));
   },
 };
 
@@ -70,19 +70,25 @@ async function boundaryOf({ scope, content: handoff, timeline: records }) {
   return parse(String(source?.content))?.schema === "powercontext.current-work-handoff.v1" ? id : null;
 }
 
-/** @param {Bench} bench */
-function content(bench) {
+/** @param {Bench} bench @param {HandoffReport} report */
+function content(bench, { unassigned_activity: unassigned, coverage }) {
   const { entry } = bench;
   const head = movedTo(bench);
   const activity = entry.activity_status === "unknown" ? t("ui.activity.unknown") : undefined;
   return [
     heading(entry),
     head > 0 && notice("amber", t("ui.moved", { revision: head }), button(t("ui.moved.refresh"), refresh, { icon: "refresh" })),
+    // With no Handoff of its own, what was published is where the work starts.
+    bench.revision === 0 && published(bench),
     h("div.columns.bench", { key: bench.id }, card(bench), receive(bench)),
-    published(bench),
+    bench.revision > 0 && published(bench),
     h("div.columns.loose",
-      h("div.stack", timeline(bench), activityPanel(t(entry.handoff ? "ui.activity.since" : "ui.activity"), entry.activities, { count: entry.activity_count, empty: activity })),
-      h("div.stack", history(bench), bench.contract && contractPanel(bench.contract), details(entry))),
+      h("div.stack",
+        timeline(bench),
+        bench.contract && contractPanel(bench.contract),
+        activityPanel(t(entry.handoff ? "ui.activity.since" : "ui.activity"), entry.activities, { count: entry.activity_count, empty: activity }),
+        unassigned.length > 0 && activityPanel(t("ui.activity.unassigned"), unassigned, { count: coverage.unassigned_activity_count })),
+      h("div.stack", history(bench), details(entry))),
   ];
 }
 
@@ -96,6 +102,7 @@ function heading(entry) {
       badge("work_status", entry.status),
       entry.transfer_state !== "not_applicable" && badge("transfer_state", entry.transfer_state),
       entry.outcome_state !== "not_expected" && badge("outcome_state", entry.outcome_state),
+      entry.outcome_state === "covered" && entry.outcome?.status && badge("outcome_status", entry.outcome.status),
       ["reported_with_omissions", "evidence_unavailable"].includes(reporting) && badge("reporting_status", reporting),
       !["unknown", "none_observed"].includes(activity) && h("span.badge", activityStatus(entry)),
       profile.catalog_state === "archived" && h("span.badge", t("membership.archived")),

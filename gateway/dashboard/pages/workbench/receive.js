@@ -8,10 +8,12 @@ import { preferences } from "../../lib/storage.js";
 import { toast } from "../../lib/toast.js";
 import { t } from "../../lib/words.js";
 import { evidenceChecks } from "../../parts/evidence.js";
+import { icon } from "../../parts/icons.js";
 import { field, form, segments, textArea, withValue } from "../../parts/inputs.js";
 import { button, failure, hero, panel, revisionName } from "../../parts/kit.js";
-import { look, status } from "../../parts/status.js";
+import { look, progress, status } from "../../parts/status.js";
 import { checkHead, movedTo } from "./head.js";
+import { focusOutcome } from "./outcome.js";
 
 /** @typedef {import("./page.js").Bench} Bench */
 /** @typedef {{receiver: string, message: string, revision: number, checks: Record<string, string>}} Answer */
@@ -58,10 +60,8 @@ function acknowledge(bench, editor, choice) {
   });
 }
 
-/** @param {Bench} bench */
-function answerForm(bench) {
-  /** @type {Form<Answer>} */
-  const editor = new Form(bench.id, "receipt", { receiver: preferences.get("receiver") ?? "", message: "", revision: bench.revision, checks: UNCHECKED });
+/** @param {Bench} bench @param {Form<Answer>} editor */
+function answerForm(bench, editor) {
   const { fields } = editor;
   const checks = checksOf(bench, fields);
   const hindrances = CHOICES.map((choice) => hindrance(bench, fields, choice));
@@ -76,26 +76,40 @@ function answerForm(bench) {
       })),
       field(t("ui.receive.message"), textArea(fields.message, (message) => editor.edit({ message }), { placeholder: t("ui.receive.message_hint") }))),
     !(editor.error instanceof HeadMoved) && failure(editor.error),
-    h("div.footer",
-      h("div.row",
-        CHOICES.map((choice, index) => button(t(`ui.receive.${choice}`), () => acknowledge(bench, editor, choice), {
-          icon: look(choice).name, class: choice === "accepted" ? "primary" : null, disabled: Boolean(hindrances[index]), "aria-describedby": "hindrances",
-        })),
-        editor.draft && button(t("ui.discard"), () => editor.discard(), { class: "quiet" })),
-      h("p.note", { id: "hindrances" }, [...new Set(hindrances)].filter(Boolean).map((reason) => t(`ui.receive.needs.${reason}`)).join(" "))));
+    h("p.note", { id: "hindrances" }, [...new Set(hindrances)].filter(Boolean).map((reason) => t(`ui.receive.needs.${reason}`)).join(" ")),
+    h("div.row.footer.choices",
+      CHOICES.map((choice, index) => button(t(`ui.receive.${choice}`), () => acknowledge(bench, editor, choice), {
+        icon: look(choice).name, class: choice === "accepted" ? "primary" : null, disabled: Boolean(hindrances[index]), "aria-describedby": "hindrances",
+      })),
+      editor.draft && button(t("ui.discard"), () => editor.discard(), { class: "quiet" })));
+}
+
+/** Where the answer stands, and what follows from it. @param {ScopeReport} entry */
+function standing(entry) {
+  const { receipt, outcome_state: state } = entry;
+  return receipt && h("div.receipt",
+    h("p.row.spread",
+      h("strong", status("transfer_state", receipt.status ?? "", t(`ui.receive.by.${receipt.status}`, { receiver: receipt.receiver ?? "" }))),
+      state === "awaiting_outcome" && button(t("ui.outcome"), focusOutcome, { icon: "flag" }),
+      state === "covered" && progress(entry)),
+    receipt.summary && h("p.prose", receipt.summary));
 }
 
 /** @param {Bench} bench */
 export function receive(bench) {
-  const { preflight, entry: { receipt } } = bench;
+  const { preflight, entry } = bench;
   if (!preflight) return panel(t("ui.receive"), {}, hero("inbox", t("ui.receive.none"), t("ui.receive.none.text")));
+  /** @type {Form<Answer>} */
+  const editor = new Form(bench.id, "receipt", { receiver: preferences.get("receiver") ?? "", message: "", revision: bench.revision, checks: UNCHECKED });
+  // Once it is accepted, another answer is possible but rare.
+  const unfold = (/** @type {HTMLDetailsElement} */ element) => (element.open = Boolean(editor.draft) && !editor.busy);
   return panel(t("ui.receive"), { aside: h("span.badge", revisionName(preflight.selected_revision.revision)) }, h("div.body.stack",
-    receipt && h("div.receipt",
-      h("p.row", status("transfer_state", receipt.status ?? ""), h("strong", receipt.receiver)),
-      receipt.summary && h("p.prose", receipt.summary)),
+    standing(entry),
     h("div.field",
       h("h3.label", t("ui.receive.preflight")),
-      evidenceChecks(preflight, bench.id),
+      evidenceChecks(preflight, bench.id, bench.boundary),
       h("p.note", t("ui.receive.preflight.text"))),
-    answerForm(bench)));
+    entry.transfer_state === "accepted"
+      ? h("details.again", { mount: unfold }, h("summary.muted", icon("right"), t("ui.receive.again")), answerForm(bench, editor))
+      : answerForm(bench, editor)));
 }
