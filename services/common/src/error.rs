@@ -51,7 +51,6 @@ codes! {
     StaleEtag "revision_conflict" FailedPrecondition 412,
     PreconditionRequired "precondition_required" FailedPrecondition 428,
     ArtifactNotFound "artifact_not_found" NotFound 404,
-    ArtifactAlreadyExists "artifact_already_exists" AlreadyExists 409,
     ArtifactPublicationConflict "artifact_publication_conflict" AlreadyExists 409,
     ImportConflict "import_conflict" AlreadyExists 409,
     HandoffDataUnavailable "handoff_data_unavailable" Unavailable 503,

@@ -145,10 +145,13 @@ pub async fn resolve(service: &Service, request: ContinueHandoffRequest) -> Resu
             (Some(exact.clone()), Some(ArtifactRef { revision, ..exact }), stored)
         }
         (HandoffSelection::Exact, None, Some(_)) => return Err(Error::invalid("revision.family", "must be handoff")),
-        _ => {
+        (selection, prepared, _) => {
+            let field =
+                if prepared.is_some() != (selection == HandoffSelection::Prepared) { "prepared" } else { "revision" };
+            let needed_by = if field == "prepared" { "prepared" } else { "exact" };
             return Err(Error::invalid(
-                "selection",
-                "must come with revision alone for exact, prepared alone for prepared, and neither for latest",
+                field,
+                &format!("must be given with the selection {needed_by}, and with no other"),
             ));
         }
     };

@@ -39,6 +39,11 @@ pub fn report(frozen: Frozen, mut report: Report) -> Report {
             scope.scope.as_ref().map(|scope| (composed(&scope.title).to_lowercase(), scope.scope_id.clone())).unzip();
         (scope.status, title, id)
     });
+    if let Some(changes) = &mut report.changes {
+        let ids = report.scopes.iter().filter_map(|scope| Some(&scope.scope.as_ref()?.scope_id));
+        let places: HashMap<_, _> = ids.zip(0..).collect();
+        changes.scopes.sort_by_cached_key(|change| places.get(&change.scope_id).copied());
+    }
     report.unassigned_activity.sort_by_cached_key(|event| Reverse(event.occurred_at.or(event.observed_at)));
     report.set_report_kind(if period.is_some() { ReportKind::Periodic } else { ReportKind::Handoff });
     Report {

@@ -55,7 +55,7 @@ fn an_adapter_records_nothing_until_it_is_authorized_or_once_that_is_withdrawn()
 
 #[test]
 fn a_batch_and_its_cursor_are_stored_together_or_not_at_all() {
-    let (root, stranger) = (scope("Atomic"), scope("Stranger"));
+    let root = scope("Atomic");
     let adapter = Adapter::on(&root);
     let event_in =
         |scope: &Scope, title| event(title, &now()).with(json!({"scope_id": scope.id, "source": "git_commit"}));
@@ -69,7 +69,7 @@ fn a_batch_and_its_cursor_are_stored_together_or_not_at_all() {
     let second = event_in(&root, "Second");
     let and = |other: Value| json!({"events": [second, other], "cursor": "two"});
     adapter.send(and(first.with(json!({"title": "Rewritten"})))).error(409, "activity_event_conflict");
-    adapter.send(and(event_in(&stranger, "Another tree"))).invalid("events");
+    adapter.send(and(event_in(&root, "Lost").with(json!({"scope_id": "scp_missing"})))).error(404, "scope_not_found");
     adapter.send_at(&stale, and(first.clone())).error(409, "adapter_conflict");
     adapter.state().has(json!({"cursor": "one"}));
     assert_eq!(root.activities(json!({})).each("/title"), json!(["First"]));

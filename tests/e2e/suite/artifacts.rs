@@ -35,13 +35,11 @@ fn any_json_value_can_be_a_source() {
 #[test]
 fn every_family_has_immutable_revisions_behind_an_etag() {
     let scope = scope("Families");
-    let run = scope.evidence("run");
     let skill = |text: &str| json!({"name": "release", "description": "Cut a release", "instructions": text, "validation": ["Tag exists"]});
     for (family, old, new) in [
         ("atomic-memory", json!({"kind": "decision", "text": "Old"}), json!({"kind": "decision", "text": "New"})),
         ("experience", experience("Old"), experience("New")),
         ("skill", skill("Old\n"), skill("New\n")),
-        ("handoff", draft("Old", &[&run]), draft("New", &[&run])),
     ] {
         let artifact = scope.create(family, old.clone());
         let path = scope.artifact_path(&artifact);
@@ -66,7 +64,6 @@ fn every_family_has_immutable_revisions_behind_an_etag() {
         assert_eq!(api().list(&format!("{path}/revisions?")).each("/revision"), json!([3, 2, 1]));
         scope.artifacts(family).has(json!([{"artifact_id": artifact["artifact_id"], "revision": 3}]));
     }
-    scope.latest().has(json!({"selected_revision": revision(3), "content": {"objective": "Old"}}));
 }
 
 #[test]
@@ -96,9 +93,6 @@ fn content_that_breaks_its_familys_rules_is_refused() {
     create("experience", experience(" ")).invalid("content.lesson");
     create("skill", experience("Wrong shape")).invalid("content");
     create("recipe", json!({"text": "Unknown"})).invalid("family");
-    create("handoff", draft("Uncited", &[&cite("missing")])).error(404, "handoff_evidence_not_found");
+    create("handoff", draft("Not by commit", &[&cite("missing")])).invalid("family");
     assert_eq!(scope.sources(), json!([]));
-
-    scope.hand_off(work("Exists"));
-    create("handoff", scope.latest()["content"].take()).error(409, "artifact_already_exists");
 }

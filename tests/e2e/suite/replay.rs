@@ -116,7 +116,9 @@ fn a_selection_that_names_something_foreign_or_missing_is_not_resolvable() {
 fn a_replay_takes_nothing_that_would_select_again() {
     let scope = scope("Fixed");
     let replay = json!({"exact_selection": scope.report()["exact_selection"]});
-    for moving in [scope.subtree(), json!({"filters": {"kinds": ["bug"]}}), between(&hours_from_now(-1), &now())] {
+    api().reports("get", replay.with(scope.subtree())).markdown();
+    let all = json!({"selection": {"mode": "all"}});
+    for moving in [all, json!({"filters": {"kinds": ["bug"]}}), between(&hours_from_now(-1), &now())] {
         api().reports("get", replay.with(moving)).error(422, "invalid_request");
     }
 }

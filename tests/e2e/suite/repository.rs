@@ -105,8 +105,9 @@ fn a_repository_that_cannot_be_read_is_a_typed_error_and_a_gap_until_it_can() {
     let root = root.through(&operator.api);
     let refusal = root.reports("activities/sync", json!({}));
     refusal.error(503, "activity_source_unavailable");
-    let adapters = operator.api.reports("activities/sync", json!({}));
-    assert!(adapters.ok()["adapters"][0]["last_error"].is_string(), "{adapters}");
+    operator.api.reports("activities/sync", json!({})).ok();
+    let adapters = root.reports("adapters/list", json!({}));
+    assert!(adapters.ok()["items"][0]["last_error"].is_string(), "{adapters}");
     assert!(!format!("{}{}", refusal.text, adapters.text).contains(path.to_str().unwrap()));
     root.report()
         .has(json!({"coverage": {"adapters": [{"state": "failing"}]}, "scopes": [{"activity_status": "unknown"}]}));
@@ -120,5 +121,6 @@ fn a_repository_that_cannot_be_read_is_a_typed_error_and_a_gap_until_it_can() {
 fn a_request_cannot_name_a_repository() {
     let root = scope("Unconfigured");
     root.reports("activities/sync", json!({"path": scratch_path()})).invalid("path");
-    root.reports("activities/sync", json!({})).error(503, "activity_source_unavailable");
+    root.reports("activities/sync", json!({})).ok().has(json!({"recorded": 0, "adapters": []}));
+    root.reports("activities/sync", json!({"source": "git_commit"})).error(403, "activity_permission_required");
 }

@@ -47,8 +47,9 @@ impl Connection {
             with_driver!(self, |driver, row| {
                 // The text is a constant with placeholders repeated; values only ever travel as parameters.
                 let mut query = sqlx::query(AssertSqlSafe(part.text));
-                for value in part.values {
-                    query = match value {
+                for value in &part.values {
+                    query = match &**value {
+                        Value::Text(text) => query.bind(text),
                         Value::Int(number) => query.bind(*number),
                         Value::Bytes(bytes) => query.bind(&**bytes),
                     };

@@ -21,6 +21,8 @@ pub struct Statement<'a> {
 pub enum Value<'a> {
     Int(i64),
     Bytes(Cow<'a, [u8]>),
+    /// For a function that needs characters. No column holds any.
+    Text(String),
 }
 
 pub enum Argument<'a> {
@@ -71,7 +73,7 @@ fn batch<'a, const N: usize>(shape: Shape, items: impl IntoIterator<Item = [Valu
 /// One round trip.
 pub(super) struct Part<'a> {
     pub text: String,
-    pub values: Vec<&'a Value<'a>>,
+    pub values: Vec<Cow<'a, Value<'a>>>,
 }
 
 impl Statement<'_> {
@@ -99,6 +101,7 @@ impl Statement<'_> {
             match argument {
                 Argument::One(value) => part.push("?", 1, [value]),
                 Argument::List(values) => part.push("?", values.len(), values),
+                Argument::Batch(Batch { shape: Shape::Table, width, .. }) if !sqlite => part.push_json(chunk, *width),
                 Argument::Batch(Batch { shape, width, .. }) => {
                     let tuple = format!("({})", vec!["?"; *width].join(","));
                     let count = if *shape == Shape::Rows { chunk.len() / width } else { padded(chunk.len() / width) };
@@ -109,7 +112,7 @@ impl Statement<'_> {
                         Shape::Rows => part.push(&tuple, count, values),
                         Shape::Table => {
                             part.text += "VALUES ";
-                            part.push(&format!("{}{tuple}", if sqlite { "" } else { "ROW" }), count, values);
+                            part.push(&tuple, count, values);
                         }
                     }
                 }
@@ -123,7 +126,26 @@ impl Statement<'_> {
 impl<'a> Part<'a> {
     fn push(&mut self, placeholder: &str, count: usize, values: impl IntoIterator<Item = &'a Value<'a>>) {
         self.text += &vec![placeholder; count].join(",");
-        self.values.extend(values);
+        self.values.extend(values.into_iter().map(Cow::Borrowed));
+    }
+
+    /// OceanBase takes no BLOB parameter in `VALUES`, and needs up to a second to plan a long one. So its table is one
+    /// JSON parameter, with bytes in hexadecimal, and the statement's text is the same for any number of rows.
+    fn push_json(&mut self, chunk: &[Value], width: usize) {
+        let column = |(n, value): (usize, &Value)| match value {
+            Value::Int(_) => (format!("c{n}"), format!("c{n} BIGINT PATH '$[{n}]'")),
+            _ => (format!("UNHEX(c{n})"), format!("c{n} VARCHAR(4096) PATH '$[{n}]'")),
+        };
+        let (selected, columns): (Vec<_>, Vec<_>) = chunk[..width].iter().enumerate().map(column).unzip();
+        self.text +=
+            &format!("SELECT {} FROM JSON_TABLE(?, '$[*]' COLUMNS({})) j", selected.join(","), columns.join(","));
+        let cell = |value: &Value| match value {
+            Value::Int(number) => serde_json::Value::from(*number),
+            Value::Bytes(bytes) => hex::encode(bytes).into(),
+            Value::Text(text) => hex::encode(text).into(),
+        };
+        let rows: serde_json::Value = chunk.chunks(width).map(|row| row.iter().map(cell).collect::<Vec<_>>()).collect();
+        self.values.push(Cow::Owned(Value::Text(rows.to_string())));
     }
 }
 
@@ -155,6 +177,7 @@ impl Value<'_> {
         match self {
             Self::Int(_) => 8,
             Self::Bytes(bytes) => bytes.len(),
+            Self::Text(text) => text.len(),
         }
     }
 
@@ -162,7 +185,7 @@ impl Value<'_> {
     fn blank(&self) -> &Self {
         match self {
             Self::Int(_) => &Value::Int(-1),
-            Self::Bytes(_) => &Value::Bytes(Cow::Borrowed(&[])),
+            _ => &Value::Bytes(Cow::Borrowed(&[])),
         }
     }
 }

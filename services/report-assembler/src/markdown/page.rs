@@ -36,14 +36,16 @@ impl<'a> Page<'a> {
             scopes.map(|(scope, profile)| (scope.scope_id.as_str(), (scope, profile.key.as_deref()))).collect();
         let short = |id: &'a str| id.get(..SHORT_ID).unwrap_or(id);
         let (mut namesakes, mut short_ids) = (HashMap::<_, u32>::new(), HashMap::<_, u32>::new());
+        let mut titles = HashMap::<_, u32>::new();
         for (id, (scope, key)) in &scopes {
             *namesakes.entry((&scope.title, *key)).or_default() += 1;
+            *titles.entry(&scope.title).or_default() += 1;
             *short_ids.entry(short(id)).or_default() += 1;
         }
         let name = |(id, (scope, key)): (&&'a str, &(&Scope, Option<&str>))| {
             let is_unique = namesakes[&(&scope.title, *key)] == 1;
             let tag = key.filter(|_| is_unique).unwrap_or(if short_ids[short(id)] == 1 { short(id) } else { id });
-            (*id, Name { title: inline(&scope.title), tag: inline(tag), needs_tag: key.is_some() || !is_unique })
+            (*id, Name { title: inline(&scope.title), tag: inline(tag), needs_tag: titles[&scope.title] > 1 })
         };
         Self { locale, zone, text: String::new(), names: scopes.iter().map(name).collect() }
     }
