@@ -29,7 +29,10 @@ async function tour(page, api, { refunds, emails, tax }, check) {
   await page.keyboard.press("Escape");
   await page.locator(".tools .primary").click();
   await stop("new Scope", "dialog form");
-  await visit(`view=scope&scope=${refunds}`, ".diff");
+  await page.goto(`/?view=scope&scope=${refunds}`);
+  await page.locator(".again summary").click();
+  await page.locator(".diff summary").click();
+  await stop("workbench", ".lines");
   await page.locator('.checks a[title="test-run"]').click();
   await stop("evidence", "dialog pre");
   await page.goto(`/?view=scope&scope=${emails}`);

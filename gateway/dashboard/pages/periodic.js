@@ -61,7 +61,7 @@ function controls(report) {
   const zones = [...new Set([zone, "UTC", ...Intl.supportedValuesOf("timeZone")])].sort();
   return h("div.row.controls",
     segments(t("ui.period"), preset, terms("ui.period", PRESETS), usePreset),
-    preset === "custom" ? h("div.row", day("from"), "–", day("to")) : period && h("div.row.stepper",
+    preset === "custom" ? h("div.row.range", day("from"), "–", day("to")) : period && h("div.row.stepper",
       iconButton("left", t("ui.period.previous"), () => move({ from: addDays(first, -1) })),
       h("h2", periodName(period)),
       iconButton("right", t("ui.period.next"), () => move({ from: addDays(last, 1) }), { disabled: !period.complete }),

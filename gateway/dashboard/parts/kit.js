@@ -64,7 +64,13 @@ export function facts(pairs) {
 }
 
 /** A button that drops a sheet down. @param {Child} label @param {...Child} content */
-export const menu = (label, ...content) => h("details.menu", h("summary.button", label), h("div.sheet", content));
+export function menu(label, ...content) {
+  const ontoggle = (/** @type {Event} */ { target }) => {
+    const element = /** @type {HTMLDetailsElement} */ (target);
+    if (element.open) element.lastElementChild?.scrollIntoView({ block: "nearest" });
+  };
+  return h("details.menu", { ontoggle }, h("summary.button", label), h("div.sheet", content));
+}
 
 /** Closes the open menus, but for one that holds `target`. @param {Node | null} target */
 export function closeMenus(target) {
