@@ -38,11 +38,11 @@ export function go(url, { replace = false } = {}) {
 /** Changes this view without a step in the history. @param {Query} changes */
 export const adjust = (changes) => go(here(changes), { replace: true });
 
-/** The selection as the API takes it. */
+/** The selection as the API takes it. All is its default, and leaving that out keeps a refresh small. */
 export function selection() {
   const [root, only] = SELECTION.map((name) => route().get(name));
   if (root) return { mode: "subtree", root_scope_id: root };
-  return only ? { mode: "exact", scope_ids: [only] } : { mode: "all" };
+  return only ? { mode: "exact", scope_ids: [only] } : undefined;
 }
 
 export const selectedId = () => route().get("root") || route().get("only");

@@ -8,7 +8,6 @@ import { nothing, panel } from "../parts/kit.js";
 
 const SOURCES = ["git_commit", "git_worktree", "coding_session", "other"];
 const HANDOFFS = "handoff_observation";
-const MAX_DAYS = 400;
 const MAX_LABELS = 7;
 
 /** Counts by day, then by source. @param {Period} period @param {ActivityEvent[]} events @param {Observation[]} observations */
@@ -51,7 +50,6 @@ function column(day, counts, { top, label, late }) {
 
 /** @param {Period} period @param {ActivityEvent[]} events @param {ScopeChange[]} changes */
 export function chart(period, events, changes) {
-  if (daysOf(period).length > MAX_DAYS) return panel(t("ui.chart"), {}, nothing(t("ui.chart.too_long", { n: MAX_DAYS })));
   const observations = changes.flatMap((change) => change.observations);
   const unmarked = changes.reduce((sum, change) => sum + change.new_revision_count, 0) - observations.length;
   const days = [...tally(period, events, observations)];

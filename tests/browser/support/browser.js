@@ -26,12 +26,16 @@ export async function measureRefresh(page, trigger = async () => {}) {
   const body = response.status() === 204 ? 0 : (await response.body()).length;
   // Two frames, by which time anything that the reply caused is drawn.
   await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
+  const bytes = {
+    request_header_bytes: `POST ${new URL(request.url()).pathname} HTTP/1.1\r\n\r\n`.length + size(await request.headersArray()),
+    request_body_bytes: request.postDataBuffer().length,
+    response_bytes: `HTTP/1.1 ${response.status()} ${response.statusText()}\r\n\r\n`.length + size(headers) + body,
+  };
   return {
     status: response.status(),
     requests: requests.length,
-    response_bytes: `HTTP/1.1 ${response.status()} ${response.statusText()}\r\n\r\n`.length + size(headers) + body,
-    request_body_bytes: request.postDataBuffer().length,
-    request_header_bytes: size(await request.headersArray()),
+    ...bytes,
+    total_bytes: Object.values(bytes).reduce((sum, part) => sum + part),
     dom_mutations: await page.evaluate(() => window.mutations),
   };
 }
