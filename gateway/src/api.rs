@@ -7,7 +7,7 @@ use powercontext_common::{
     Code, Error, Result,
     rpc::{Credentials, is_loopback},
 };
-use serde::{Serialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::Url;
 
@@ -59,9 +59,13 @@ impl Api {
 }
 
 impl Remote {
-    pub(crate) async fn call<R: DeserializeOwned + 'static>(&self, name: &str, request: &impl Serialize) -> Result<R> {
+    pub(crate) async fn call<R: DeserializeOwned + 'static>(
+        &self,
+        name: &str,
+        request: serde_json::Result<Value>,
+    ) -> Result<R> {
         let operation = Operation::named(name).expect("the table passes its own names");
-        let mut fields = serde_json::to_value(request).map_err(Error::internal)?;
+        let mut fields = request.map_err(Error::internal)?;
         if operation.method().response == "Document" {
             fields["download"] = true.into();
         }

@@ -87,18 +87,20 @@ macro_rules! operations {
             }),
         }),*];
 
+        // The futures are boxed, so that each is compiled here once and not again in every caller.
         impl Gateway {$(
-            async fn $name(&self, request: $request) -> Result<$response> {
-                let send = |request: $request| async move { call!(self.$service()?, $name(request)).await };
-                first!($($via,)? host::plain)(self, request, send).await
+            fn $name(&self, request: $request) -> BoxFuture<'_, Result<$response>> {
+                let send = move |request: $request| async move { call!(self.$service()?, $name(request)).await };
+                Box::pin(first!($($via,)? host::plain)(self, request, send))
             }
         )*}
 
         impl Api {$(
-            pub async fn $name(&self, request: $request) -> Result<$response> {
+            #[inline(never)]
+            pub fn $name(&self, request: $request) -> BoxFuture<'_, Result<$response>> {
                 match self {
-                    Self::Local(gateway) => Box::pin(gateway.$name(request)).await,
-                    Self::Remote(remote) => remote.call(stringify!($name), &request).await,
+                    Self::Local(gateway) => gateway.$name(request),
+                    Self::Remote(remote) => Box::pin(remote.call(stringify!($name), serde_json::to_value(request))),
                 }
             }
         )*}

@@ -133,7 +133,9 @@ pub async fn serve(server: Server, hosted: Hosted) -> Result<()> {
         }
     };
     let readiness = Readiness { databases: needed, gateway: gateway.clone(), ..Default::default() };
-    server.serve(services, readiness, |url| drop(output::print(&format!("listening on {url}"))), stop).await?;
+    server
+        .serve(services, readiness, |url| drop(output::print(&format!("listening on {url}"))), Box::pin(stop))
+        .await?;
     if let Some(gateway) = gateway {
         gateway.flush().await;
     }

@@ -54,6 +54,10 @@ pub(crate) fn no_such_path() -> Error {
     Code::NotFound.error("There is no such path. /openapi.json lists them all.")
 }
 
+fn is_grpc(headers: &HeaderMap) -> bool {
+    text(headers, header::CONTENT_TYPE).starts_with("application/grpc")
+}
+
 /// The operation's name is ours, never the caller's text, so it is safe in logs and labels.
 fn classify(request: &Request, is_grpc: bool) -> (&'static str, Class) {
     let path = request.uri().path();
@@ -76,7 +80,7 @@ fn classify(request: &Request, is_grpc: bool) -> (&'static str, Class) {
 
 async fn around(State(edge): State<Arc<Edge>>, request: Request, next: Next) -> Response {
     let began = Instant::now();
-    let is_grpc = text(request.headers(), header::CONTENT_TYPE).starts_with("application/grpc");
+    let is_grpc = is_grpc(request.headers());
     let (operation, class) = classify(&request, is_grpc);
     let inherited = Some(text(request.headers(), REQUEST_ID))
         .filter(|id| is_grpc && id.len() == 16 && id.bytes().all(|b| b.is_ascii_hexdigit()));

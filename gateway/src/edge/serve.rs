@@ -1,7 +1,6 @@
 //! Listening, with or without TLS, and draining.
 
 use std::{
-    convert::Infallible,
     net::TcpListener,
     path::PathBuf,
     sync::{Arc, atomic::Ordering},
@@ -14,15 +13,13 @@ use axum_server::{
     accept::NoDelayAcceptor,
     tls_rustls::{RustlsAcceptor, RustlsConfig},
 };
-use http::header;
-use powercontext_common::{Code, Error, Result};
+use futures_util::future::BoxFuture;
+use powercontext_common::{Code, Error, Result, rpc};
 use powercontext_proto::DESCRIPTORS;
-use tonic::server::NamedService;
 use tonic_health::ServingStatus;
-use tower::{Service, ServiceExt};
 
-use super::{Edge, Guard, Limits, Readiness, around, health, no_such_path};
-use crate::{reply::Refusal, rest::text};
+use super::{Edge, Guard, Limits, Readiness, around, health, is_grpc, no_such_path};
+use crate::reply::Refusal;
 
 /// The gRPC services that a process hosts.
 #[derive(Default)]
@@ -32,23 +29,16 @@ pub struct Services {
 }
 
 impl Services {
-    pub fn add<S>(&mut self, service: S)
-    where
-        S: Service<Request, Error = Infallible, Response: IntoResponse, Future: Send>
-            + NamedService
-            + Clone
-            + Send
-            + Sync
-            + 'static,
-    {
+    pub fn add(&mut self, server: rpc::Server) {
+        let path = format!("/{}/{{method}}", server.name);
+        self.names.push(server.name);
         let handler = move |request: Request| async move {
-            match text(request.headers(), header::CONTENT_TYPE).starts_with("application/grpc") {
-                true => service.oneshot(request).await.into_response(),
+            match is_grpc(request.headers()) {
+                true => server.answer(request.map(tonic::body::Body::new)).await.into_response(),
                 false => Refusal(no_such_path()).into_response(),
             }
         };
-        self.router = std::mem::take(&mut self.router).route(&format!("/{}/{{method}}", S::NAME), post(handler));
-        self.names.push(S::NAME);
+        self.router = std::mem::take(&mut self.router).route(&path, post(handler));
     }
 }
 
@@ -68,8 +58,8 @@ impl Server {
         self,
         mut services: Services,
         readiness: Readiness,
-        announce: impl FnOnce(&str),
-        stop: impl Future<Output = ()>,
+        announce: fn(&str),
+        stop: BoxFuture<'_, ()>,
     ) -> Result<()> {
         let (reporter, health_service) = tonic_health::server::health_reporter();
         let reported: Vec<_> = services.names.iter().copied().chain([""]).collect();
@@ -79,7 +69,7 @@ impl Server {
             }
         };
         report(ServingStatus::Serving).await;
-        services.add(health_service);
+        services.add(rpc::Server::new(health_service));
         let names = services.names.clone();
         let reflection = || {
             let builder =
@@ -87,8 +77,8 @@ impl Server {
             let builder = builder.register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET);
             names.iter().fold(builder, |builder, name| builder.with_service_name(*name))
         };
-        services.add(reflection().build_v1().map_err(Error::internal)?);
-        services.add(reflection().build_v1alpha().map_err(Error::internal)?);
+        services.add(rpc::Server::new(reflection().build_v1().map_err(Error::internal)?));
+        services.add(rpc::Server::new(reflection().build_v1alpha().map_err(Error::internal)?));
 
         let (limits, readiness) = (Arc::new(self.limits), Arc::new(readiness));
         let gateway = readiness.gateway.as_ref().map(|gateway| gateway.routes(&limits)).unwrap_or_default();

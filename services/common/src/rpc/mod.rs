@@ -8,7 +8,7 @@ pub use context::{REQUEST_ID, every, request_id, scope, time_left, within};
 pub use peer::{Credentials, is_loopback};
 use powercontext_proto as proto;
 pub use tonic;
-pub use transport::Transport;
+pub use transport::{Server, Transport};
 
 pub type CatalogClient = proto::scope_catalog_client::ScopeCatalogClient<Transport>;
 pub type ContinuityClient = proto::continuity_client::ContinuityClient<Transport>;
@@ -43,8 +43,8 @@ macro_rules! call {
 macro_rules! rpc {
     ($api:path, $server:ident for $service:ident { $($method:ident($request:ty) -> $reply:ty = $handler:path;)* }) => {
         impl $service {
-            pub fn into_server(self) -> $server<Self> {
-                $server::new(self).max_decoding_message_size($crate::rpc::REQUEST_LIMIT)
+            pub fn into_server(self) -> $crate::rpc::Server {
+                $crate::rpc::Server::new($server::new(self).max_decoding_message_size($crate::rpc::REQUEST_LIMIT))
             }
         }
 

@@ -23,6 +23,7 @@ use url::Url;
 use crate::{Code, Error, Result, telemetry};
 
 const LOOK_UP_EVERY: Duration = Duration::from_secs(5);
+const LOOK_UP_PATIENCE: Duration = Duration::from_millis(250);
 
 /// What a client presents, and whom it trusts.
 #[derive(Clone, Default)]
@@ -131,20 +132,22 @@ impl Peer {
     }
 
     async fn channels(self: &Arc<Self>) -> Vec<Channel> {
-        let known = || {
-            let mut replicas = self.replicas.lock().expect("no holder panics");
-            if replicas.looked_up.elapsed() > LOOK_UP_EVERY {
+        let replicas = || self.replicas.lock().expect("no holder panics");
+        let (is_empty, age) = {
+            let mut replicas = replicas();
+            let age = replicas.looked_up.elapsed();
+            if age > LOOK_UP_EVERY {
                 replicas.looked_up = Instant::now();
-                tokio::spawn(self.clone().look_up());
             }
-            replicas.channels.values().cloned().collect::<Vec<_>>()
+            (replicas.channels.is_empty(), age)
         };
-        let channels = known();
-        if !channels.is_empty() {
-            return channels;
+        if is_empty {
+            self.clone().look_up().await;
+        } else if age > LOOK_UP_EVERY {
+            // After a quiet spell every known replica may be gone, so the call waits; but never long for a slow DNS.
+            tokio::time::timeout(LOOK_UP_PATIENCE, tokio::spawn(self.clone().look_up())).await.ok();
         }
-        self.clone().look_up().await;
-        known()
+        replicas().channels.values().cloned().collect()
     }
 
     /// Follows the replicas as they come and go. If no name resolves, the last known ones stay.

@@ -8,29 +8,47 @@ use std::{
 
 use futures_util::future::BoxFuture;
 use http::{Request, Response};
-use tonic::{Status, body::Body};
+use tonic::{Status, body::Body, server::NamedService};
 use tower::{Service, ServiceExt, util::BoxCloneSyncService};
 use tracing::Instrument;
 
 use super::peer::{Credentials, Peer};
 use crate::Result;
 
+/// A gRPC service with its type erased, so that its code is compiled once, in its own crate.
+#[derive(Clone)]
+pub struct Server {
+    pub name: &'static str,
+    service: BoxCloneSyncService<Request<Body>, Response<Body>, Infallible>,
+}
+
+impl Server {
+    pub fn new<S>(service: S) -> Self
+    where
+        S: Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future: Send>,
+        S: NamedService + Clone + Send + Sync + 'static,
+    {
+        Self { name: S::NAME, service: BoxCloneSyncService::new(service) }
+    }
+
+    pub async fn answer(self, request: Request<Body>) -> Response<Body> {
+        let Ok(response) = self.service.oneshot(request).await;
+        response
+    }
+}
+
 #[derive(Clone)]
 pub struct Transport(Route);
 
 #[derive(Clone)]
 enum Route {
-    Local(BoxCloneSyncService<Request<Body>, Response<Body>, Infallible>),
+    Local(Server),
     Remote(Arc<Peer>),
 }
 
 impl Transport {
-    pub fn local<S>(server: S) -> Self
-    where
-        S: Service<Request<Body>, Response = Response<Body>, Error = Infallible> + Clone + Send + Sync + 'static,
-        S::Future: Send,
-    {
-        Self(Route::Local(BoxCloneSyncService::new(server)))
+    pub fn local(server: Server) -> Self {
+        Self(Route::Local(server))
     }
 
     /// Connects on first use, so that services may start in any order.
@@ -53,7 +71,7 @@ impl Service<Request<Body>> for Transport {
         let route = self.0.clone();
         let reply = async move {
             match route {
-                Route::Local(server) => server.oneshot(request).await.map_err(|never| match never {}),
+                Route::Local(server) => Ok(server.answer(request).await),
                 Route::Remote(peer) => Ok(peer.send(request).await?),
             }
         };
