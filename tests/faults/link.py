@@ -18,13 +18,15 @@ class Link:
         self._is_cut = False
         self._flowing = threading.Event()
         self._flowing.set()
+        self._abandoned: list[threading.Event] = []
 
     def __enter__(self) -> Self:
         threading.Thread(target=self._accept, daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._flowing.set()
+        for gate in [self._flowing, *self._abandoned]:
+            gate.set()
         self.cut()
         _hang_up(self._listener)
         self._listener.close()
@@ -47,6 +49,13 @@ class Link:
         """Keeps connections open and passes nothing, as a network that drops packets does."""
         self._flowing.clear()
 
+    def fail_over(self) -> None:
+        """Leaves the open connections silent for good and serves new ones, as when the database changes machines."""
+        self._flowing.clear()
+        self._abandoned.append(self._flowing)
+        self._flowing = threading.Event()
+        self._flowing.set()
+
     def mend(self) -> None:
         self._is_cut = False
         self._flowing.set()
@@ -62,17 +71,19 @@ class Link:
             far.connect(str(self._target))
             self._ends += [near, far]
             if not self._is_cut:
-                back = threading.Thread(target=self._pump, args=[far, near], daemon=True)
+                gate = self._flowing
+                back = threading.Thread(target=_pump, args=[far, near, gate], daemon=True)
                 back.start()
-                self._pump(near, far)
+                _pump(near, far, gate)
                 back.join()
 
-    def _pump(self, source: socket.socket, sink: socket.socket) -> None:
-        with suppress(OSError):
-            while data := source.recv(1 << 16):
-                self._flowing.wait()
-                sink.sendall(data)
-        _hang_up(sink)
+
+def _pump(source: socket.socket, sink: socket.socket, gate: threading.Event) -> None:
+    with suppress(OSError):
+        while data := source.recv(1 << 16):
+            gate.wait()
+            sink.sendall(data)
+    _hang_up(sink)
 
 
 def _hang_up(end: socket.socket) -> None:

@@ -18,7 +18,7 @@ from support import (
     unique,
     wait_until,
 )
-from support.work import CONTINUE, PREPARE, REPORT, report_request
+from support.work import CONTINUE, PREPARE, REPORT, record_event, report_request
 
 REPORT_SERVICES = ["activity-ingest", "handoff-read", "report-assembler"]
 UNAVAILABLE = {"service_unavailable", "database_unavailable", "deadline_exceeded", "handoff_data_unavailable"}
@@ -81,8 +81,7 @@ def until_it_succeeds(api, path, body):
 )
 def test_commits_go_on_while_a_report_service_fails_and_reports_recover(split, api, fault, service, how):
     scope_id = create_scope(api, "Quiet")
-    event = {"source": "other", "source_event_id": unique(), "time_basis": "host_observed"}
-    api.post("/v1/handoff-reports/activities/record", {"scope_id": scope_id, **event})
+    record_event(api, scope_id)
     needs_it = {
         "activity-ingest": ("/v1/handoff-reports/activities/list", {"scope_id": scope_id}),
         "handoff-read": ("/v1/handoff-reports/scopes/list-known", {}),
@@ -109,6 +108,15 @@ def test_commits_go_on_while_a_report_service_fails_and_reports_recover(split, a
     entries = report(api, *committers.heads)["scopes"]
     assert {entry["scope"]["scope_id"]: entry["revision_count"] for entry in entries} == committers.heads
     assert report(api, scope_id)["scopes"][0]["activity_count"] == 1
+
+
+def test_reports_recover_from_database_connections_that_go_silent_for_good(split, api, links):
+    request = report_request(create_scope(api, "Failed over"))
+    # Each round loses a connection in the middle of a statement, and the catalog has four for reports.
+    for _ in range(4):
+        until_it_succeeds(api, REPORT, request)
+        links["scope-catalog"].fail_over()
+    until_it_succeeds(api, REPORT, request)
 
 
 @pytest.mark.parametrize("how", ["kill", "freeze", "cut"])

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from faults.collector import Collector
-from support import CALLS, Split, binary, create_scope, current_work, environment, hand_off, unique, wait_until
-from support.work import CONTINUE, PREPARE, REPORT, report_request
+from support import CALLS, Split, binary, create_scope, current_work, environment, hand_off, unique
+from support.work import CONTINUE, PREPARE, REPORT, record_event, report_request
 
 
 @pytest.fixture
@@ -55,21 +55,50 @@ def test_a_collector_that_never_answers_fails_no_request(tmp_path, split):
         assert [hand_off(api, scope_id, current_work(unique()))["revision"] for _ in range(50)] == list(range(1, 51))
 
 
-def test_json_logs_carry_the_request_id_and_metrics_count_reports(tmp_path):
+def test_json_logs_carry_the_request_id_through_every_service(tmp_path):
     with Split(tmp_path, {}, flags=["--log-format", "json"]) as split, split.client() as api:
-        hand_off(api, create_scope(api, "Counted"), current_work("Count it"))
+        hand_off(api, create_scope(api, "Logged"), current_work("Log it"))
         request_id = api.request("POST", REPORT, report_request()).ok().header("X-PowerContext-Request-ID")
-        (gateway,), (assembler,) = split["gateway"], split["report-assembler"]
-        wait_until(lambda: request_id in gateway.log() and request_id in assembler.log(), "the request's log lines")
-        with assembler.client() as scraper:
-            metrics = scraper.request("GET", "/metrics").ok().body.decode()
-
     for server in split:
-        lines = [line for line in server.log().splitlines() if not line.startswith("listening on ")]
-        assert all(isinstance(json.loads(line), dict) for line in lines)
-    samples = [line for line in metrics.splitlines() if not line.startswith("#") and not line.endswith(" 0")]
-    for subject in ["duration", "selected", "evidence", "bytes"]:
-        assert any(subject in sample for sample in samples), metrics
+        lines = [json.loads(line) for line in server.log().splitlines() if not line.startswith("listening on ")]
+        assert any(line.get("request_id") == request_id for line in lines), server.command
+
+
+def samples(server):
+    with server.client() as scraper:
+        text = scraper.request("GET", "/metrics").ok().body.decode()
+    pairs = (line.rpartition(" ") for line in text.splitlines() if not line.startswith("#"))
+    return {name.removeprefix("powercontext_"): float(value) for name, _, value in pairs}
+
+
+def test_each_service_s_metrics_count_its_part_of_a_report(split):
+    with split.client() as api:
+        scope_id = create_scope(api, "Counted")
+        hand_off(api, scope_id, current_work("Count it", "One", "Two"))
+        record_event(api, scope_id)
+        api.post(REPORT, report_request(scope_id, locale="en"))
+        api.request("POST", REPORT, report_request("scp_missing"))
+
+    expected = {
+        "gateway": {
+            'request_duration_seconds_count{operation="commit_handoff",outcome="ok"}': 1,
+            'request_duration_seconds_count{operation="get_handoff_report",outcome="ok"}': 1,
+            'request_duration_seconds_count{operation="get_handoff_report",outcome="scope_not_found"}': 1,
+        },
+        "report-assembler": {
+            'report_scopes_sum{stage="candidate"}': 1,
+            'report_scopes_sum{stage="selected"}': 1,
+            "report_activity_events_sum": 1,
+            'report_output_bytes_count{format="json",locale="en"}': 1,
+        },
+        "handoff-read": {
+            'report_evidence_checks_total{status="available"}': 2,
+            'report_evidence_checks_total{status="unavailable"}': 0,
+        },
+    }
+    for service, counts in expected.items():
+        found = samples(split[service][0])
+        assert {name: found.get(name) for name in counts} == counts
 
 
 def test_logs_metrics_and_spans_hold_no_scope_id_user_text_path_remote_or_branch(tmp_path, collector):
@@ -127,6 +156,9 @@ def test_logs_metrics_and_spans_hold_no_scope_id_user_text_path_remote_or_branch
             call = {"name": "continue_handoff", "arguments": {"scope_id": child, "selection": secret}}
             message = {"jsonrpc": "2.0", "id": secret, "method": "tools/call", "params": call}
             api.request("POST", "/mcp", message, {"Accept": "application/json, text/event-stream"}).ok()
+
+        scans = samples(ingest)
+        assert len([name for name in scans if name.startswith("adapter_scan_duration_seconds_count")]) == 2, scans
 
         outputs = []
         for server in reversed(list(split)):

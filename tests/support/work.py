@@ -50,6 +50,11 @@ def hand_off(api: Client, scope_id: str, work: Json) -> Json:
     return commit(api, prepare(api, scope_id, work))
 
 
+def record_event(api: Client, scope_id: str) -> None:
+    event = {"scope_id": scope_id, "source": "other", "source_event_id": unique(), "time_basis": "host_observed"}
+    api.post("/v1/handoff-reports/activities/record", event)
+
+
 def report_request(*scope_ids: str, **fields: Json) -> Json:
     selection = {"mode": "exact", "scope_ids": list(scope_ids)} if scope_ids else {"mode": "all"}
     return {"selection": selection, "format": "json", **fields}
