@@ -37,4 +37,3 @@ spec:
             httpGet: { path: /health/ready, port: api }
             periodSeconds: 3
             timeoutSeconds: 3
-            failureThreshold: 2

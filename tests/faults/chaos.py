@@ -1,6 +1,7 @@
 """Kills processes under racing writers, then checks the history. As a program, it is the long run."""
 
 import argparse
+import shutil
 import sys
 import tempfile
 import time
@@ -80,12 +81,14 @@ def main() -> None:
     args = parser.parse_args()
     for name in [args.only] if args.only else deployments:
         began = time.monotonic()
-        with tempfile.TemporaryDirectory(prefix="soak-") as folder:
-            tally, found = deployments[name](Path(folder), args.kills, args.operations)
+        folder = Path(tempfile.mkdtemp(prefix="soak-"))
+        print(f"{name}: logs are in {folder}, which is kept if the run fails", file=sys.stderr)
+        tally, found = deployments[name](folder, args.kills, args.operations)
         counts = ", ".join(f"{count:,} {what}" for what, count in sorted(tally.items()))
         print(f"{name}: {len(found)} violations in {time.monotonic() - began:.0f} s; {counts}", flush=True)
         if found:
             sys.exit("\n".join(found[:50]))
+        shutil.rmtree(folder)
 
 
 if __name__ == "__main__":

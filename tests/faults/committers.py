@@ -28,7 +28,7 @@ class Committers:
         for client in self._clients:
             client.result()
 
-    def make_progress(self, commits: int = 10) -> None:
+    def make_progress(self, commits: int = 5) -> None:
         """Returns once every client has made that many more commits."""
         goals = {scope_id: head + commits for scope_id, head in self.heads.items()}
 

@@ -24,10 +24,10 @@ def server(tmp_path):
             assert hand_off(api, create_scope(api, "Afterwards"), current_work("Still serves"))["revision"] == 1
 
 
-@pytest.mark.parametrize("path", [COMMIT, "/mcp"])
-def test_a_body_declared_too_large_is_refused_before_it_is_sent(server, path):
+@pytest.mark.parametrize(("path", "limit"), [(COMMIT, 16 * MIB), ("/mcp", MIB)])
+def test_a_body_declared_too_large_is_refused_before_it_is_sent(server, path, limit):
     with server.client(timeout=20) as api:
-        reply = api.request("POST", path, b"{", {**MCP, "Content-Length": str(1024 * MIB)})
+        reply = api.request("POST", path, b"{", {**MCP, "Content-Length": str(limit + 1)})
     assert (reply.status, reply.code) == (413, "request_too_large")
 
 
@@ -51,15 +51,16 @@ def test_a_body_of_undeclared_length_is_cut_off(server, path):
     assert sent < 64 * MIB
 
 
-DEEP = b"[" * 1_000_000 + b"]" * 1_000_000
+# Under the 1 MiB that /mcp and free-form JSON take, so that it reaches the parser.
+DEEP = b"[" * 500_000 + b"]" * 500_000
 CAPTURE = b'{"scope_id":"SCOPE","source_id":"s","content":"text","metadata":{"a":%s}}'
 WORK = b'{"scope_id":"SCOPE","source_id":"s","handoff":{"objective":"o","disposition":"blocked","omissions":%s}}'
 CALL = b'{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"handoff_current_work","arguments":%s}}'
 
 
-def wide(item):
+def wide(item, size=15 * MIB):
     """Just under the limit on a body's size, and many times that once parsed."""
-    return b"[" + b",".join([item] * (15 * MIB // (len(item) + 1))) + b"]"
+    return b"[" + b",".join([item] * (size // (len(item) + 1))) + b"]"
 
 
 BODIES = {
@@ -69,7 +70,7 @@ BODIES = {
     "deep over MCP": ("/mcp", lambda: CALL % (WORK % DEEP)),
     "wide in a typed field": (PREPARE, lambda: WORK % wide(b'""')),
     "wide in free-form content": ("/v1/sources/content", lambda: CAPTURE % wide(b"0")),
-    "wide over MCP": ("/mcp", lambda: CALL % (WORK % wide(b"0"))),
+    "wide over MCP": ("/mcp", lambda: CALL % (WORK % wide(b"0", MIB - 1024))),
 }
 
 
@@ -78,14 +79,9 @@ def test_a_body_that_is_costly_to_parse_is_refused(server, kind):
     path, body = BODIES[kind]
     with server.client() as api:
         scope_id = create_scope(api, "Target")
-        try:
-            reply = api.request("POST", path, body().replace(b"SCOPE", scope_id.encode()), MCP)
-        except ConnectionError:
-            # Refused by its length while it was still being sent.
-            reply = None
-        assert reply is None or 400 <= reply.status < 500 or b'"isError":true' in reply.body, reply
-        assert reply is None or len(reply.body) < 4096
-    with server.client() as api:
+        reply = api.request("POST", path, body().replace(b"SCOPE", scope_id.encode()), MCP)
+        assert len(reply.body) < 4096
+        assert 400 <= reply.status < 500 or b'"isError":true' in reply.body, reply
         assert api.get(f"/v1/scopes/{scope_id}/sources")["items"] == []
 
 

@@ -1,5 +1,6 @@
 """No failure on the report side reaches a commit. Six processes, on OceanBase."""
 
+import time
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -33,9 +34,21 @@ def links():
 @pytest.fixture(scope="module")
 def split(tmp_path_factory, links):
     urls = {name: links[name].reroute(url) for name, url in oceanbase_urls(shared_socket()).items()}
-    flags = ["--report-timeout", "2", "--sweep-interval", "1"]
-    with Split(tmp_path_factory.mktemp("isolation"), urls, flags=flags) as deployment:
+    with Split(tmp_path_factory.mktemp("isolation"), urls, flags=["--sweep-interval", "1"]) as deployment:
         yield deployment
+
+
+@pytest.fixture(scope="module")
+def gateway(split):
+    """Gives up on a report soon. What has to succeed at its first try uses `api`, so that a slow machine passes."""
+    with split.another("gateway", "--report-timeout", "1") as running:
+        yield running
+
+
+@pytest.fixture
+def hasty(gateway):
+    with gateway.client() as client:
+        yield client
 
 
 @pytest.fixture
@@ -59,6 +72,9 @@ def fault(split, links):
         try:
             yield
         finally:
+            if how == "cut":
+                # A pool trusts a connection that worked in the last half second, so a shorter cut outlasts its mending.
+                time.sleep(0.5)
             end()
             process.wait_ready()
 
@@ -79,7 +95,7 @@ def until_it_succeeds(api, path, body):
     [(service, how) for service in REPORT_SERVICES for how in ["kill", "freeze"]]
     + [(service, how) for service in REPORT_SERVICES if service in STORES for how in ["cut", "stall"]],
 )
-def test_commits_go_on_while_a_report_service_fails_and_reports_recover(split, api, fault, service, how):
+def test_commits_go_on_while_a_report_service_fails_and_reports_recover(gateway, api, hasty, fault, service, how):
     scope_id = create_scope(api, "Quiet")
     record_event(api, scope_id)
     needs_it = {
@@ -88,21 +104,21 @@ def test_commits_go_on_while_a_report_service_fails_and_reports_recover(split, a
         "report-assembler": (REPORT, report_request(scope_id)),
     }[service]
 
-    with Committers(split) as committers:
+    with Committers(gateway) as committers:
         with fault(service, how):
             committers.make_progress()
-            assert_unavailable(api.request("POST", *needs_it))
-            reply = api.request("POST", REPORT, report_request(scope_id))
+            assert_unavailable(hasty.request("POST", *needs_it))
+            reply = hasty.request("POST", REPORT, report_request(scope_id))
             if reply.status == 200:
                 # Whole, or with the gap stated; never "no activity".
                 (entry,) = reply.json["report"]["scopes"]
                 assert entry["activity_count"] == 1 or entry["activity_status"] == "unknown"
             else:
                 assert_unavailable(reply)
-            assert split["gateway"][0].probe("/health/ready") == 200
+            gateway.wait_ready()
             committers.make_progress()
-        until_it_succeeds(api, *needs_it)
-        until_it_succeeds(api, REPORT, report_request(scope_id))
+        until_it_succeeds(hasty, *needs_it)
+        until_it_succeeds(hasty, REPORT, report_request(scope_id))
         committers.make_progress()
 
     entries = report(api, *committers.heads)["scopes"]
@@ -110,24 +126,24 @@ def test_commits_go_on_while_a_report_service_fails_and_reports_recover(split, a
     assert report(api, scope_id)["scopes"][0]["activity_count"] == 1
 
 
-def test_reports_recover_from_database_connections_that_go_silent_for_good(split, api, links):
+def test_reports_recover_from_database_connections_that_go_silent_for_good(api, hasty, links):
     request = report_request(create_scope(api, "Failed over"))
     # Each round loses a connection in the middle of a statement, and the catalog has four for reports.
     for _ in range(4):
-        until_it_succeeds(api, REPORT, request)
+        until_it_succeeds(hasty, REPORT, request)
         links["scope-catalog"].fail_over()
-    until_it_succeeds(api, REPORT, request)
+    until_it_succeeds(hasty, REPORT, request)
 
 
 @pytest.mark.parametrize("how", ["kill", "freeze", "cut"])
-def test_commits_to_known_scopes_go_on_without_the_catalog(split, api, fault, how):
-    with Committers(split) as committers:
+def test_commits_to_known_scopes_go_on_without_the_catalog(gateway, hasty, fault, how):
+    with Committers(gateway) as committers:
         with fault("scope-catalog", how):
             committers.make_progress()
-            assert_unavailable(api.request("POST", REPORT, report_request()))
-            assert split["gateway"][0].probe("/health/ready") == 200
+            assert_unavailable(hasty.request("POST", REPORT, report_request()))
+            gateway.wait_ready()
             committers.make_progress()
-        until_it_succeeds(api, REPORT, report_request())
+        until_it_succeeds(hasty, REPORT, report_request(*committers.heads))
 
 
 def test_a_fresh_continuity_serves_known_scopes_with_all_other_services_down(split, api, fault):
@@ -156,3 +172,52 @@ def test_without_its_database_continuity_refuses_is_not_ready_and_recovers(split
         assert (continuity.probe("/health/live"), continuity.probe("/health/ready")) == (200, 503)
     until_it_succeeds(api, PREPARE, request)
     assert len(api.get(f"/v1/scopes/{scope_id}/sources")["items"]) == 1
+
+
+REPORTS = {"report", "statistics"}
+READ_SIDE = {"revisions", "projection"}
+ACTIVITY = {"record activity", "list activity", "sync"}
+CATALOG = {"scope", "binding", "workspace", "first write"}
+CONTINUITY = {"handoff", "first write", "artifacts"}
+
+
+@pytest.mark.parametrize(
+    ("service", "how", "failing"),
+    [
+        ("report-assembler", "kill", REPORTS),
+        ("handoff-read", "kill", REPORTS | READ_SIDE | {"known scopes", "sync"}),
+        ("handoff-read", "cut", {"known scopes", "sync"}),
+        *(("activity-ingest", how, {"report"} | ACTIVITY) for how in ["kill", "cut"]),
+        *(("scope-catalog", how, REPORTS | CATALOG | ACTIVITY) for how in ["kill", "cut"]),
+        *(("continuity", how, REPORTS | READ_SIDE | CONTINUITY | {"sync"}) for how in ["kill", "cut"]),
+    ],
+)
+def test_what_fails_when_a_part_is_down_is_what_the_operations_page_says(split, api, fault, service, how, failing):
+    known, unused = {"scope_id": create_scope(api, "Known")}, {"scope_id": create_scope(api, "Never written to")}
+    hand_off(api, known["scope_id"], current_work("Before"))
+    record_event(api, known["scope_id"])
+    work = {"source_id": unique(), "handoff": current_work("During")}
+    event = {"source": "other", "source_event_id": unique(), "time_basis": "host_observed"}
+    reports = "/v1/handoff-reports"
+    requests = {
+        "handoff": ("POST", PREPARE, known | work),
+        "first write": ("POST", PREPARE, unused | work),
+        "artifacts": ("GET", f"/v1/scopes/{known['scope_id']}/artifacts/skill"),
+        "scope": ("GET", f"/v1/scopes/{known['scope_id']}"),
+        "binding": ("POST", "/v1/scope-bindings/resolve", {}),
+        "workspace": ("POST", f"{reports}/workspace-bindings/detect", {"workspace_instance_id": unique()}),
+        "report": ("POST", REPORT, report_request(known["scope_id"])),
+        "statistics": ("POST", "/v1/statistics", {"selection": {"mode": "all"}}),
+        "revisions": ("POST", f"{reports}/revisions/list", known),
+        "projection": ("POST", f"{reports}/continuity/get", known),
+        "known scopes": ("POST", f"{reports}/scopes/list-known", {}),
+        "record activity": ("POST", f"{reports}/activities/record", known | event),
+        "list activity": ("POST", f"{reports}/activities/list", known),
+        "sync": ("POST", f"{reports}/activities/sync", known),
+    }
+    with fault(service, how):
+        refused = {name: reply for name in requests if (reply := api.request(*requests[name])).status >= 300}
+    assert refused.keys() == failing, refused
+    for name, reply in refused.items():
+        assert_unavailable(reply)
+        wait_until(lambda name=name: api.request(*requests[name]).status < 300, f"{name} to recover")

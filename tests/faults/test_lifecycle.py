@@ -6,16 +6,16 @@ import pytest
 
 from faults.committers import Committers
 from support import CALLS, Server, Split, binary, create_scope, current_work, prepare, report, wait_until
-from support.work import COMMIT
+from support.work import REPORT, report_request
 
 
 def test_on_sigterm_a_process_turns_unready_keeps_serving_and_finishes_what_is_in_flight(split):
-    (continuity,) = split["continuity"]
-    with split.another("gateway", "--drain-delay", "3") as gateway, gateway.client() as api:
+    # Not continuity, whose silence would fail the gateway's readiness by itself.
+    (assembler,) = split["report-assembler"]
+    with split.another("gateway", "--drain-delay", "5") as gateway, gateway.client() as api:
         scope_id = create_scope(api, "Draining")
-        request = {"scope_id": scope_id, "handoff": prepare(api, scope_id, current_work("In flight"))}
-        continuity.freeze()
-        api.write(api.message("POST", COMMIT, request))
+        assembler.freeze()
+        api.write(api.message("POST", REPORT, report_request(scope_id)))
 
         gateway.child.terminate()
         wait_until(lambda: gateway.probe("/health/ready") == 503, "readiness to fail")
@@ -23,8 +23,8 @@ def test_on_sigterm_a_process_turns_unready_keeps_serving_and_finishes_what_is_i
         wait_until(lambda: gateway.probe("/health/live") is None, "the port to close")
         assert gateway.child.poll() is None
 
-        continuity.thaw()
-        assert api.read().ok().json["reference"]["revision"] == 1
+        assembler.thaw()
+        assert api.read().ok().json["report"]["scope_ids"] == [scope_id]
         assert gateway.child.wait(60) == 0
 
 

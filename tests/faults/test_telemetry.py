@@ -1,12 +1,13 @@
 """Traces, logs and metrics: what they show, and what they never hold."""
 
 import json
+import socket
 import subprocess
 
 import pytest
 
 from faults.collector import Collector
-from support import CALLS, Split, binary, create_scope, current_work, environment, hand_off, unique
+from support import CALLS, Server, Split, binary, create_scope, current_work, environment, hand_off, unique
 from support.work import CONTINUE, PREPARE, REPORT, record_event, report_request
 
 
@@ -47,10 +48,12 @@ def test_one_report_is_one_trace_across_every_service(tmp_path, collector, proto
     assert all(callee in CALLS[name] for name, callee in calls if name != "caller")
 
 
-def test_a_collector_that_never_answers_fails_no_request(tmp_path, split):
-    (silent,) = split["report-assembler"]
-    silent.freeze()
-    with Split(tmp_path / "traced", {}, env=exporting(silent.url)) as traced, traced.client() as api:
+def test_a_collector_that_never_answers_fails_no_request(tmp_path):
+    with (
+        socket.create_server(("127.0.0.1", 0)) as silent,
+        Server(tmp_path, env=exporting(f"http://127.0.0.1:{silent.getsockname()[1]}")) as server,
+        server.client() as api,
+    ):
         scope_id = create_scope(api, "Untraced")
         assert [hand_off(api, scope_id, current_work(unique()))["revision"] for _ in range(50)] == list(range(1, 51))
 
