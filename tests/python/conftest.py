@@ -53,6 +53,8 @@ def crowd(server):
     """The root of a tree of 1,000 Scopes on the shared server, of which the last made is blocked."""
     with server.client() as api:
         root = create_scope(api, "Crowd")
-        scopes = [create_scope(api, f"Piece of work number {n}", parent_scope_id=root) for n in range(999)]
-        hand_off(api, scopes[-1], current_work("Waiting for the keys", disposition="blocked"))
+        common = {"summary": "Work", "parent_scope_id": root, "version": 1}
+        scopes = [{"scope_id": f"scp_{n:026}", "title": f"Piece of work number {n}", **common} for n in range(999)]
+        api.post("/v1/import/catalog", {"scopes": [{"scope": scope} for scope in scopes]})
+        hand_off(api, scopes[-1]["scope_id"], current_work("Waiting for the keys", disposition="blocked"))
     return root

@@ -120,8 +120,8 @@ def new_machine(folder: Path) -> Folder:
         path.mkdir()
     (programs / "powercontext").symlink_to(binary())
     (home / ".gitconfig").write_text("[user]\nname = dev\nemail = dev@example.com\n[maintenance]\nauto = false\n")
-    path = f"{programs}{os.pathsep}{os.environ['PATH']}"
-    return Folder(work, {**environment(home), "PATH": path, "TZ": "UTC", "GIT_CONFIG_NOSYSTEM": "1"})
+    search = f"{programs}{os.pathsep}{os.environ['PATH']}"
+    return Folder(work, {**environment(home), "PATH": search, "TZ": "UTC", "GIT_CONFIG_NOSYSTEM": "1"})
 
 
 def contents(folder: Path) -> dict[str, bytes | None]:
