@@ -5,7 +5,7 @@ use std::{ffi::OsString, fs, path::PathBuf};
 use clap::{Args, Parser, Subcommand};
 use powercontext_common::{Error, Result, rpc::Credentials};
 
-use crate::{agents, commands, demo, server};
+use crate::{agents, commands, demo, import, server};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -60,6 +60,9 @@ pub enum Command {
     /// Copy the local databases while they are in use
     #[command(after_help = "Example:\n  powercontext backup ~/backups/monday\n\nTo restore, use the copy as --home.")]
     Backup(commands::backup::Args),
+    /// Take over the Python original's SQLite file, which stays as it is
+    #[command(after_help = "Example:\n  powercontext import ~/.local/share/powercontext/powercontext.db --dry-run")]
+    Import(import::Args),
     /// Serve REST, gRPC, MCP and the dashboard
     #[command(subcommand)]
     Server(Box<server::Command>),

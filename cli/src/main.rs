@@ -7,6 +7,7 @@ mod agents;
 mod args;
 mod commands;
 mod demo;
+mod import;
 mod input;
 mod output;
 mod server;
@@ -52,6 +53,7 @@ async fn run(global: &Global, command: Command) -> Result<Output> {
         Command::Mcp => agents::mcp::serve(global).await,
         Command::Hook(hook) => Ok(agents::hook::run(global, hook).await),
         Command::Backup(args) => commands::backup::run(global, args).await,
+        Command::Import(args) => import::command(global, &args).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "powercontext", &mut script);

@@ -1,7 +1,8 @@
 //! Taking over another installation's Sources and revisions, under their ids and numbers.
 
-use powercontext_common::{Code, Error, Result, json};
+use powercontext_common::{Code, Error, Result, json, sql};
 use powercontext_proto::*;
+use serde_json::Value;
 
 use crate::{
     Service,
@@ -11,7 +12,7 @@ use crate::{
     heads::Write,
     journal::{
         self,
-        store::{PLAIN, SYSTEM},
+        store::{Entry, PLAIN, SYSTEM},
     },
     work::record::Record,
 };
@@ -25,7 +26,7 @@ pub async fn records(service: &Service, request: ImportRecordsRequest) -> Result
     for source in request.sources {
         add_source(&mut write, source, &mut imported).await?;
     }
-    if imported != ImportedRecords::default() {
+    if imported.revisions + imported.sources > 0 {
         write.commit().await?;
     }
     Ok(imported)
@@ -82,7 +83,12 @@ async fn add_revision(write: &mut Write, imported: ImportedRevision) -> Result<b
     if reference.is_own_handoff() {
         write.head.mark.imported_revision = reference.revision;
     } else if stored.origin.is_some() && reference.revision == 1 {
-        write.add_publication(imported.idempotency_key.as_ref().unwrap_or(&reference.artifact_id), &reference).await?;
+        let key = imported.idempotency_key.as_ref().unwrap_or(&reference.artifact_id);
+        let taken = sql!("SELECT 1 FROM publications WHERE scope_id = ? AND idempotency_key = ?", &scope_id, key);
+        if write.transaction.optional(taken, |_| Ok(())).await?.is_some() {
+            return Err(conflict(write, format!("the publication of {}", reference.artifact_id)));
+        }
+        write.add_publication(key, &reference).await?;
     }
     Ok(true)
 }
@@ -90,24 +96,22 @@ async fn add_revision(write: &mut Write, imported: ImportedRevision) -> Result<b
 async fn add_source(write: &mut Write, source: ImportedSource, imported: &mut ImportedRecords) -> Result<()> {
     let ImportedSource { source_id, position, content, metadata, system } = source;
     let claimed = journal::claimed_kind(metadata.as_deref())?;
-    let content = json::parse::<serde_json::Value>("content", content.as_bytes())?.to_string();
+    let content = json::parse::<Value>("content", content.as_bytes())?.to_string();
     let stored = StoredSource { content, metadata, base_revision: 0 };
-    let scope_id = write.head.mark.scope_id.clone();
-    if position <= write.head.source_count {
-        let there = journal::store::get(&mut write.transaction, &scope_id, &source_id).await?;
-        let same = there.is_some_and(|there| there.position == position && there.holds(&stored));
-        return if same { Ok(()) } else { Err(conflict(write, format!("the Source at position {position}"))) };
-    }
+    let earlier_role = earlier_role(write, &source_id, position, &stored).await?;
     let mut work = None;
-    if let Some(kind) = claimed {
+    // An invalid record is reported on every run, since the reply to the first may have been lost.
+    if let Some(kind) = claimed.filter(|_| earlier_role.is_none_or(|role| role == PLAIN)) {
         match validate(write, kind, &stored).await {
             Ok(valid) => work = Some(valid),
             Err(error) if error.code.http_status() >= 500 => return Err(error),
             Err(error) => {
-                write.head.mark.invalid_record_count += 1;
-                imported.invalid_records.push(InvalidRecord { source_id: source_id.clone(), reason: error.message });
+                imported.invalid_records.push(InvalidRecord { source_id: source_id.clone(), reason: error.message })
             }
         }
+    }
+    if earlier_role.is_some() {
+        return Ok(());
     }
     let role = work.as_ref().map_or(if system { SYSTEM } else { PLAIN }, |(_, event)| event.kind.into());
     write.head.source_count = position - 1;
@@ -115,14 +119,37 @@ async fn add_source(write: &mut Write, source: ImportedSource, imported: &mut Im
         return Err(conflict(write, format!("the Source at position {position}")));
     }
     imported.sources += 1;
-    if let Some((record, event)) = work {
-        write.add_to_timeline(&source_id, &record, event).await?;
-        imported.work_records += 1;
+    match work {
+        Some((record, event)) => {
+            write.add_to_timeline(&source_id, &record, event).await?;
+            imported.work_records += 1;
+        }
+        None => write.head.mark.invalid_record_count += i64::from(claimed.is_some()),
     }
     Ok(())
 }
 
+/// The role under which an earlier import stored this Source, or `None` if the journal has not reached its position.
+async fn earlier_role(write: &mut Write, source_id: &str, position: i64, stored: &StoredSource) -> Result<Option<i64>> {
+    if position > write.head.source_count {
+        return Ok(None);
+    }
+    let scope_id = &write.head.mark.scope_id;
+    let query =
+        sql!("SELECT source_id, place, role, body FROM sources WHERE scope_id = ? AND place = ?", scope_id, position);
+    match write.transaction.optional(query, Entry::read).await? {
+        Some(there) if there.source_id == source_id && there.holds(stored) => Ok(Some(there.role)),
+        Some(_) => Err(conflict(write, format!("the Source at position {position}"))),
+        None => Err(Error::invalid("position", "was left empty by an earlier import")),
+    }
+}
+
 async fn validate(write: &mut Write, kind: WorkKind, stored: &StoredSource) -> Result<(Record, WorkEvent)> {
+    // Parsing would fill a missing schema in. The original refuses a capture that poses as a Receipt only if it has one.
+    let text: String = json::parse("content", stored.content.as_bytes())?;
+    if !json::parse::<Value>("content", text.as_bytes())?["schema"].is_string() {
+        return Err(Error::invalid("content.schema", "is required: a Work operation always writes it"));
+    }
     let (record, scope_id) = (Record::from_source(kind, stored)?, &write.head.mark.scope_id);
     let event = record.validate(&mut write.transaction, scope_id).await?;
     // A new Receipt's revision was just resolved; an imported one only says so.

@@ -51,12 +51,17 @@ pub async fn catalog(service: &Service, request: ImportCatalogRequest) -> Result
         );
         imported.workspaces += change.transaction.execute(insert).await? as i64;
     }
+    let mut changed = imported != ImportedCatalog::default();
     if let Some(scope_id) = request.default_scope_id {
         tree.get("default_scope_id", &scope_id)?;
         if change.default_scope_id.is_empty() {
             change.default_scope_id.clone_from(&scope_id);
+            changed = true;
         }
         imported.default_scope_kept = change.default_scope_id == scope_id;
     }
-    change.commit().await.map(|()| imported)
+    if changed {
+        change.commit().await?;
+    }
+    Ok(imported)
 }
