@@ -41,6 +41,6 @@ export function matches(query, texts) {
   return fold(query).split(/\s+/).every((word) => haystack.includes(word));
 }
 
-/** @param {Scope} a @param {Scope} b */
+/** @param {{title: string}} a @param {{title: string}} b */
 export const byTitle = (a, b) => collator.compare(a.title, b.title);
 const collator = new Intl.Collator(undefined, { numeric: true });

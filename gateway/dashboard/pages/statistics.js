@@ -1,6 +1,7 @@
 // What the selected Scopes hold, and how their Handoffs have fared.
 
 import { call } from "../lib/api.js";
+import { byTitle } from "../lib/catalog.js";
 import { h } from "../lib/dom.js";
 import { live } from "../lib/live.js";
 import { selection } from "../lib/route.js";
@@ -60,7 +61,7 @@ function rate(name, ratio) {
 
 /** @param {Statistics["by_scope"]} scopes */
 function table(scopes) {
-  const [shown, more] = some("statistics", scopes.toSorted((a, b) => b.counts.sources - a.counts.sources), 40);
+  const [shown, more] = some("statistics", scopes.toSorted((a, b) => b.counts.sources - a.counts.sources || byTitle(a, b)), 40);
   const headings = [t("ui.scope"), ...[...Object.keys(AMOUNTS), ...RATES].map((name) => t(`ui.statistics.${name}`))];
   return panel(t("ui.statistics.by_scope"), { count: number(scopes.length) },
     shown.length === 0 ? nothing(t("ui.statistics.none")) : h("div.scroll", h("table.numbers",

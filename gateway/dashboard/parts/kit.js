@@ -2,7 +2,7 @@
 
 import { explain } from "../lib/api.js";
 import { titleOf } from "../lib/catalog.js";
-import { h, redraw } from "../lib/dom.js";
+import { h, redraw, showControls } from "../lib/dom.js";
 import { toScope } from "../lib/route.js";
 import { t } from "../lib/words.js";
 import { icon } from "./icons.js";
@@ -50,7 +50,7 @@ export function whenRead({ value, error }, view) {
 }
 
 /** @param {string} id */
-export const scopeLink = (id, title = titleOf(id)) => h("a.name", { href: toScope(id) }, title);
+export const scopeLink = (id, title = titleOf(id)) => h("a.name", { href: toScope(id), title: showControls(title) }, title);
 
 /** @param {number} revision */
 export const revisionName = (revision) => t("ui.revision", { revision });
@@ -95,7 +95,6 @@ export function dialog(title, onclose, ...body) {
 
 /** @type {Map<string, number>} */
 const extended = new Map();
-const STEP = 200;
 
 export const collapseLists = () => extended.clear();
 
@@ -105,12 +104,13 @@ export const collapseLists = () => extended.clear();
  */
 export function some(name, items, first) {
   const count = extended.get(name) ?? first;
+  const step = first * 5;
   const more = () => {
-    extended.set(name, count + STEP);
+    extended.set(name, count + step);
     redraw();
   };
   const n = items.length - count;
-  const label = n > STEP ? t("ui.more_of", { n: STEP, total: n }) : t("ui.more", { n });
+  const label = n > step ? t("ui.more_of", { n: step, total: n }) : t("ui.more", { n });
   return [items.slice(0, count), n > 0 && h("button.more", { type: "button", onclick: more }, label)];
 }
 

@@ -41,7 +41,8 @@ export const workbench = {
   watch: () => void checkHead(live.extra).catch(() => {}),
   view() {
     const scope = catalog.get(scopeId());
-    const trail = [h("a", { href: to("overview") }, t("ui.overview")), ...(scope ? ancestors(scope) : []).map((above) => scopeLink(above.scope_id))];
+    const above = (scope ? ancestors(scope) : []).map(({ scope_id: id }) => scopeLink(id));
+    const trail = [h("a", { href: to("overview") }, t("ui.overview")), ...(above.length > 3 ? [above[0], "…", above.at(-1)] : above)];
     return reportPage({ title: scope?.title ?? t("ui.scope"), trail: trail.map(crumb), paused: workbench.paused?.() }, (report) => content(live.extra, report));
   },
 };
