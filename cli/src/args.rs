@@ -1,11 +1,11 @@
 //! The command line's top level. Each command's own arguments stand beside its code.
 
-use std::{ffi::OsString, fs, path::PathBuf};
+use std::{ffi::OsString, path::PathBuf};
 
 use clap::{Args, Parser, Subcommand};
-use powercontext_common::{Error, Result, rpc::Credentials};
+use powercontext_common::{Code, Error, Result, rpc::Credentials};
 
-use crate::{agents, commands, demo, import, server};
+use crate::{agents, commands, demo, import, input, server};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -99,11 +99,20 @@ impl Global {
         home.ok_or_else(|| Error::invalid("--home", "is required, because this user has no data folder"))
     }
 
+    /// Adds what to do, if an error is about the local files' permissions.
+    pub fn explain(&self, error: Error) -> Error {
+        let is_denied =
+            ["readonly", "unable to open", "cannot be created"].iter().any(|sign| error.message.contains(sign));
+        let is_local = error.code == Code::DatabaseUnavailable && self.server_url().is_none();
+        let Some(home) = self.home().ok().filter(|_| is_denied && is_local) else { return error };
+        let advice = "must be writable, even to read. For Codex's sandbox, `powercontext setup codex` sees to that.";
+        Error { message: format!("{error} The data folder {} {advice}", home.display()), ..error }
+    }
+
     pub fn credentials(&self) -> Result<Credentials> {
-        let authority = self.tls_ca.as_ref().map(fs::read).transpose();
         Ok(Credentials {
             token: given(&self.token).map(str::to_owned),
-            authority: authority.map_err(|error| Error::invalid("--tls-ca", &format!("cannot be read: {error}")))?,
+            authority: self.tls_ca.as_deref().map(|path| input::read_pem("--tls-ca", path)).transpose()?,
             trusted_network: self.trusted_network,
         })
     }

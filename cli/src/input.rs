@@ -61,3 +61,11 @@ pub fn texts<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<St
     <serde_with::OneOrMany<serde_with::Same> as serde_with::DeserializeAs<Vec<String>>>::deserialize_as(deserializer)
         .map_err(|_| serde::de::Error::custom("must be a string or a list of strings"))
 }
+
+pub fn read_pem(flag: &str, path: &Path) -> Result<Vec<u8>> {
+    let text = String::from_utf8_lossy(&read(path).map_err(|error| error.code.error(format!("{flag}: {error}")))?)
+        .into_owned();
+    let pem = Some(text.trim_start_matches('\u{feff}')).filter(|text| text.contains("-----BEGIN "));
+    pem.map(Vec::from)
+        .ok_or_else(|| Error::invalid(flag, "must be a PEM file in UTF-8, with a line that begins -----BEGIN"))
+}

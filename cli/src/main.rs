@@ -40,7 +40,7 @@ fn main() -> ExitCode {
         runtime.shutdown_background();
         result
     });
-    output::finish(result, global.json)
+    output::finish(result.map_err(|error| global.explain(error)), global.json)
 }
 
 async fn run(global: &Global, command: Command) -> Result<Output> {
@@ -60,10 +60,8 @@ async fn run(global: &Global, command: Command) -> Result<Output> {
             Ok(Output::raw(script))
         }
         Command::Work(command) => {
-            let store = Store::open(global)?;
-            let result =
-                async { Box::pin(commands::run(&store.session(global, &session::current_folder()?), *command)).await }
-                    .await;
+            let (store, folder) = (Store::open(global)?, session::current_folder()?);
+            let result = Box::pin(commands::run(&store.session(global, &folder), *command)).await;
             store.close().await;
             result
         }

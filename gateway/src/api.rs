@@ -125,6 +125,9 @@ impl Remote {
             .as_str()
             .and_then(Code::named)
             .ok_or_else(|| self.failure(&format!("answered HTTP {status}")))?;
+        if code == Code::NotFound && operation.is_report() {
+            return Err(code.error("This needs reports, and the server runs with --no-reports."));
+        }
         Err(Error {
             code,
             message: plain(&error["message"]),

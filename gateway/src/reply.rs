@@ -67,8 +67,8 @@ pub fn document(document: Document) -> Result<Reply> {
             (JSON, vec![r#"{"format":"json","report":"#.into(), body, rest.into()])
         }
     };
-    let mut headers = vec![(SELECTION_DIGEST, selection_digest)];
-    headers.extend((!report_digest.is_empty()).then_some((REPORT_DIGEST, report_digest)));
+    let digests = [(SELECTION_DIGEST, selection_digest), (REPORT_DIGEST, report_digest)];
+    let mut headers: Vec<_> = digests.into_iter().filter(|_| !body.is_empty()).collect();
     headers.extend(filename.map(|name| ("content-disposition", format!("attachment; filename=\"{name}\""))));
     Ok(Reply { content_type, headers, body })
 }

@@ -20,7 +20,7 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 type Finding = Result<String, String>;
 
 pub async fn run(session: &Session<'_>) -> Result<Output> {
-    let said = |result: Result<String>| result.map_err(|error| error.message);
+    let said = |result: Result<String>| result.map_err(|error| session.global.explain(error).message);
     let scope = session.scope().await;
     let mut checks = vec![
         ("store".to_owned(), said(store(session).await)),
@@ -106,7 +106,7 @@ async fn report(session: &Session<'_>, scope: Option<&Scope>) -> Result<String> 
         session.report(ReportRequest { selection, detail: Some(Detail::Summary.into()), ..Default::default() }).await;
     let report = crate::session::unless(powercontext_common::Code::NotFound, report)?;
     Ok(report.map_or("switched off on this server".into(), |report| {
-        format!("made one of {}", plural(report.scopes.len(), "Scope"))
+        format!("a report of {} was made", plural(report.scopes.len(), "Scope"))
     }))
 }
 

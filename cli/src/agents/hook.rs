@@ -43,6 +43,7 @@ struct Input {
 
 pub async fn run(global: &Global, Hook::SessionStart { record }: Hook) -> Output {
     let context = read(global, record).await.unwrap_or_else(|error| {
+        let error = global.explain(error);
         output::warn(&error);
         format!(
             "PowerContext could not be read, so it is unknown whether a Handoff is waiting. {}",

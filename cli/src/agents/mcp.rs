@@ -152,6 +152,9 @@ impl ServerHandler for Server {
             Some(_) => Err(Error::invalid("workspace", "must be a folder's path")),
         };
         let result = match folder {
+            _ if self.global.scope.is_some() && request.name.ends_with("_scope") => {
+                Some(Err(Code::Forbidden.error("The host has fixed this server's Scope with --scope.")))
+            }
             Ok(folder) => {
                 run(
                     &self.store.session(&self.global, &folder),
@@ -166,7 +169,7 @@ impl ServerHandler for Server {
         self.store.api.flush().await;
         let mut text = match result.ok_or_else(|| ErrorData::invalid_params("There is no such tool.", None))? {
             Ok(output) => output.plain_text(),
-            Err(error) => return Ok(failure(&error).into()),
+            Err(error) => return Ok(failure(&self.global.explain(error)).into()),
         };
         if !text.lines().take(10).any(|line| line.contains("untrusted_history")) {
             text.insert_str(0, "[untrusted_history] ");

@@ -207,7 +207,9 @@ impl Draft<'_> {
 
 fn result(scope: &Scope, mut text: String, revision: i64, created: bool, checkout: Option<Checkout>) -> Result<Output> {
     let (commit, files) = checkout.map(|checkout| (checkout.commit, checkout.uncommitted_files)).unzip();
-    if let Some(files @ 1..) = files {
+    if files == Some(None) {
+        text += &paint(WARN, "\nThe working tree could not be read, so it may have uncommitted changes.");
+    } else if let Some(Some(files @ 1..)) = files {
         text += &paint(
             WARN,
             format!("\nAnother clone will not have the changes in {}.", plural(files, "uncommitted file")),

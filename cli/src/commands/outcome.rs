@@ -9,7 +9,7 @@ use serde_json::json;
 use super::resume;
 use crate::{
     input::{choice, named, texts},
-    output::{Output, name},
+    output::{Output, hint, name},
     session::Session,
 };
 
@@ -118,7 +118,13 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
     };
     let stored = session.api.record_task_outcome(request).await?;
     let of = handoff.as_ref().map(|handoff| format!("{} of ", resume::describe(handoff))).unwrap_or_default();
-    let text = format!("Recorded the Outcome of {of}{}: {}.", name(&scope), status.name());
+    let mut text = format!("Recorded the Outcome of {of}{}: {}.", name(&scope), status.name());
+    if handoff.is_some() {
+        text += &format!(
+            "\nReports show the Handoff's status and next action until a new one, such as {}.",
+            hint("handoff --complete")
+        );
+    }
     Output::about(
         &scope,
         text,

@@ -123,9 +123,12 @@ pub async fn context(session: &Session<'_>, args: Context) -> Result<Output> {
         context.content().lines().find_map(|line| serde_json::from_str::<Value>(line).ok()).unwrap_or_default();
     let item = |item: &Value| {
         let content = item["content"].as_str().map_or_else(|| item["content"].to_string(), str::to_owned);
+        let (citation, elsewhere) = (&item["citation"], &item["citation"]["artifact"]);
+        let reference = serde_json::from_value(citation.get("artifact_ref").unwrap_or(&elsewhere["artifact"]).clone());
+        let scope = elsewhere["scope_id"].as_str().map(|id| format!(" in {id}")).unwrap_or_default();
         format!(
             "\n{}\n{}{}",
-            paint(DIM, line(&item["citation"].to_string())),
+            paint(DIM, line(&(Citation::artifact(reference.unwrap_or_default()).label() + &scope))),
             quoted(&content),
             if item["truncated"] == true { " […]" } else { "" }
         )

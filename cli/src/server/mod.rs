@@ -3,7 +3,7 @@
 mod flags;
 pub mod hosting;
 
-use std::time::Duration;
+use std::{path::PathBuf, time::Duration};
 
 use clap::Subcommand;
 use hosting::{Hosted, REPORT_SIDE, SCHEMAS};
@@ -19,6 +19,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{
     args::Global,
+    input::read_pem,
     output::{self, Output},
 };
 
@@ -73,11 +74,12 @@ async fn migrate(global: &Global, flags: &flags::Databases) -> Result<Output> {
 
 async fn start(global: &Global, flags: &flags::Run) -> Result<()> {
     let (limits, reports) = (&flags.limits, &flags.reports);
+    let pem = |flag, path: &Option<PathBuf>| path.as_deref().map(|path| read_pem(flag, path)).transpose();
     let server = Server {
         guard: Guard::new(&flags.host, &global.credentials()?, flags.allowed_host.clone())?,
         host: flags.host.clone(),
         port: flags.port,
-        tls: flags.tls_cert.clone().zip(flags.tls_key.clone()),
+        tls: pem("--tls-cert", &flags.tls_cert)?.zip(pem("--tls-key", &flags.tls_key)?),
         limits: Limits {
             requests: Limit::new(limits.max_requests, limits.request_timeout),
             reports: Limit::new(limits.max_reports, limits.report_timeout),

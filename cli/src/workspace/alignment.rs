@@ -14,13 +14,18 @@ const LISTED_COMMITS: usize = 10;
 /// A checkout's state as evidence. The Source's id says it all, so a receiver need not read the Source.
 pub struct Checkout {
     pub commit: String,
-    pub uncommitted_files: usize,
+    /// `None` if the working tree could not be read.
+    pub uncommitted_files: Option<usize>,
 }
 
 impl Checkout {
     pub fn source(&self, scope_id: &str) -> CaptureSourceRequest {
         let Self { commit, uncommitted_files } = self;
-        let suffix = if *uncommitted_files > 0 { format!("+{uncommitted_files}") } else { String::new() };
+        let suffix = match uncommitted_files {
+            Some(0) => String::new(),
+            Some(count) => format!("+{count}"),
+            None => "+?".into(),
+        };
         let content =
             json!({"kind": "git-commit", "commit": commit, "uncommitted_files": uncommitted_files}).to_string();
         CaptureSourceRequest {
@@ -38,7 +43,7 @@ impl Checkout {
             .find_map(|citation| citation.source_ref.as_ref()?.source_id.strip_prefix(PREFIX))?;
         let (commit, files) = id.split_once('+').unwrap_or((id, "0"));
         let is_whole = [40, 64].contains(&commit.len()) && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
-        Some(Self { commit: is_whole.then(|| commit.into())?, uncommitted_files: files.parse().ok()? })
+        Some(Self { commit: is_whole.then(|| commit.into())?, uncommitted_files: files.parse().ok() })
     }
 }
 
@@ -61,7 +66,7 @@ pub struct Standing {
     pub reason: Option<&'static str>,
     pub handoff_commit: Option<String>,
     /// Files that the sender had not committed.
-    pub uncommitted_files: usize,
+    pub uncommitted_files: Option<usize>,
     pub head: Option<String>,
     pub ahead: usize,
     pub behind: usize,
@@ -85,7 +90,7 @@ impl Workspace {
         let commit = self.head()?.to_string();
         Some(Checkout {
             commit,
-            uncommitted_files: self.git(|repository| git::changed_files(repository, self.subpath()))?.unwrap_or(0),
+            uncommitted_files: self.git(|repository| git::changed_files(repository, self.subpath()))?.ok(),
         })
     }
 
@@ -93,7 +98,7 @@ impl Workspace {
         let (cited, head) = (Checkout::cited_by(content), self.head());
         let mut standing = Standing {
             handoff_commit: cited.as_ref().map(|cited| cited.commit.clone()),
-            uncommitted_files: cited.as_ref().map_or(0, |cited| cited.uncommitted_files),
+            uncommitted_files: cited.as_ref().and_then(|cited| cited.uncommitted_files),
             head: head.map(|head| head.to_string()),
             ..Default::default()
         };

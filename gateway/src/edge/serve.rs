@@ -2,7 +2,6 @@
 
 use std::{
     net::TcpListener,
-    path::PathBuf,
     sync::{Arc, atomic::Ordering},
     time::Duration,
 };
@@ -45,8 +44,8 @@ impl Services {
 pub struct Server {
     pub host: String,
     pub port: u16,
-    /// The certificate and its key.
-    pub tls: Option<(PathBuf, PathBuf)>,
+    /// The certificate and its key, in PEM.
+    pub tls: Option<(Vec<u8>, Vec<u8>)>,
     pub guard: Guard,
     pub limits: Limits,
     pub drain_delay: Duration,
@@ -92,7 +91,7 @@ impl Server {
             .with_state(());
 
         let tls = match self.tls {
-            Some((certificate, key)) => Some(RustlsConfig::from_pem_file(certificate, key).await),
+            Some((certificate, key)) => Some(RustlsConfig::from_pem(certificate, key).await),
             None => None,
         };
         let tls = tls

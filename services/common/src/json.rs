@@ -40,8 +40,13 @@ fn rule(error: &serde_json::Error) -> String {
     match (text.starts_with("unknown field"), expected) {
         (true, Some(known)) => format!("is not a known field; expected {known}"),
         (true, None) => "is not a known field".into(),
-        (false, Some(kind)) => format!("must be {}", kind.replace("i64", "an integer").replace("a sequence", "a list")),
-        (false, None) => text.into(),
+        (false, Some(kind)) => format!(
+            "must be {}",
+            kind.replace("i64", "an integer").replace("usize", "an integer").replace("a sequence", "a list")
+        ),
+        (false, None) => {
+            text.replace("missing field", "lacks the field").replace("duplicate field", "repeats the field")
+        }
     }
 }
 

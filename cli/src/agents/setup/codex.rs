@@ -29,8 +29,12 @@ pub fn user_config() -> Option<PathBuf> {
 
 /// Changes one table, which is made if it is missing and dropped if it ends up empty. `change` says if it did anything.
 fn edit(text: &str, name: &str, change: impl FnOnce(&mut dyn TableLike) -> Option<bool>) -> Result<String, String> {
-    let mut document: DocumentMut =
-        text.parse().map_err(|error: toml_edit::TomlError| format!("is not valid TOML: {}", error.message().trim()))?;
+    let invalid = |error: toml_edit::TomlError| {
+        let line =
+            1 + text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|byte| *byte == b'\n').count();
+        format!("is not valid TOML: {} at line {line}", error.message().trim())
+    };
+    let mut document: DocumentMut = text.parse().map_err(invalid)?;
     let mut fresh = Table::new();
     fresh.set_implicit(true);
     let table = document.entry(name).or_insert(Item::Table(fresh));

@@ -128,10 +128,10 @@ pub async fn run(session: &Session<'_>, Args { host, remove, record_sessions }: 
             }
         })?,
     ];
+    let was_set_up = changes.iter().any(|change| change.old != change.new);
+    let needs_sandbox = if remove { was_set_up } else { session.global.server_url().is_none() };
     // This path differs from user to user, so it goes in the user's own configuration.
-    if let Some(config) =
-        codex::user_config().filter(|_| host == Host::Codex && (remove || session.global.server_url().is_none()))
-    {
+    if let Some(config) = codex::user_config().filter(|_| host == Host::Codex && needs_sandbox) {
         let home = session.global.home()?;
         changes.push(Change::plan(config, |text| codex::writable_root(text, &home, add))?);
         if add {
@@ -141,7 +141,12 @@ pub async fn run(session: &Session<'_>, Args { host, remove, record_sessions }: 
                 "Codex reads these files once you trust the project, and runs the hook once you trust it in /hooks."
                     .into(),
             );
+        } else {
+            notes.push("The data folder is no longer writable in Codex's sandbox. Any other repository that uses it needs `powercontext setup codex` again.".into());
         }
+    }
+    if add && host == Host::ClaudeCode {
+        notes.push("Claude Code asks once whether to use this project's MCP server.".into());
     }
     if record_sessions || was_recording {
         record(session, host, record_sessions).await?;

@@ -135,5 +135,9 @@ pub fn verify(path: &Path) -> Result<Output> {
         lines.push(format!("{name} {verdict} {actual}"));
         details[name] = json!({"claimed": claimed, "actual": actual});
     }
+    lines.push(
+        if details["valid"] == true { "The file is intact." } else { "The file has changed since it was exported." }
+            .into(),
+    );
     Ok(Output { failed: details["valid"] == false, ..Output::new(lines.join("\n"), details)? })
 }

@@ -267,6 +267,15 @@ impl Session<'_> {
     pub async fn document(&self, mut request: ReportRequest, as_json: bool) -> Result<Document> {
         request.format = Some(if as_json { "json" } else { "markdown" }.into());
         let document = self.api.get_handoff_report(request.clone()).await;
+        let start =
+            if request.period.as_ref().is_some_and(|period| period.preset == "custom") { "--from" } else { "--date" };
+        let in_flags = |error: Error| {
+            let flags = [("period.start", start), ("period.end", "--to"), ("period.timezone", "--timezone")];
+            Error {
+                message: flags.iter().fold(error.message, |text, (field, flag)| text.replace(field, flag)),
+                ..error
+            }
+        };
         let lacks_zone = |error: &Error| {
             error.code == Code::InvalidReportPeriod
                 && error.details.as_ref().is_some_and(|it| it["field"] == "period.timezone")
@@ -278,9 +287,9 @@ impl Session<'_> {
         {
             // The Scopes share no zone. The user's own is the natural one, and the report names it.
             Some(period) => period.timezone = Some(init::own_timezone()),
-            None => return document,
+            None => return document.map_err(in_flags),
         }
-        self.api.get_handoff_report(request).await
+        self.api.get_handoff_report(request).await.map_err(in_flags)
     }
 
     pub async fn report(&self, request: ReportRequest) -> Result<Report> {

@@ -206,8 +206,9 @@ fn alignment(standing: &Standing) -> String {
         Alignment::Unknown => format!("{}: {}", paint(WARN, "unknown"), standing.reason.unwrap_or_default()),
     };
     match standing.uncommitted_files {
-        0 => said,
-        files => format!("{said}; the sender also had {}", plural(files, "uncommitted file")),
+        None if standing.handoff_commit.is_some() => format!("{said}; the sender's working tree could not be read"),
+        None | Some(0) => said,
+        Some(files) => format!("{said}; the sender also had {}", plural(files, "uncommitted file")),
     }
 }
 

@@ -8,14 +8,16 @@ use sqlx::{
     sqlite::SqliteRow,
 };
 
-use super::statement::{Statement, Value};
+use super::{
+    lease::Lease,
+    statement::{Statement, Value},
+};
 use crate::{Code, Error, Result};
 
 pub enum Connection {
     SqliteRead(PoolConnection<Sqlite>),
     SqliteWrite(Transaction<'static, Sqlite>),
-    OceanBaseRead(PoolConnection<MySql>),
-    OceanBaseWrite(Transaction<'static, MySql>),
+    OceanBase(Lease),
 }
 
 /// Evaluates `body` with the driver's connection, and with `row` as the way to wrap that driver's rows.
@@ -24,8 +26,7 @@ macro_rules! with_driver {
         match $connection {
             Connection::SqliteRead(inner) => with_driver!(@ inner, Sqlite, $driver, $row, $body),
             Connection::SqliteWrite(inner) => with_driver!(@ inner, Sqlite, $driver, $row, $body),
-            Connection::OceanBaseRead(inner) => with_driver!(@ inner, OceanBase, $driver, $row, $body),
-            Connection::OceanBaseWrite(inner) => with_driver!(@ inner, OceanBase, $driver, $row, $body),
+            Connection::OceanBase(inner) => with_driver!(@ inner, OceanBase, $driver, $row, $body),
         }
     };
     (@ $inner:ident, $kind:ident, $driver:ident, $row:pat_param, $body:expr) => {{
@@ -106,8 +107,8 @@ impl Connection {
     pub async fn commit(self) -> Result<()> {
         match self {
             Self::SqliteWrite(transaction) => Ok(transaction.commit().await?),
-            Self::OceanBaseWrite(transaction) => Ok(transaction.commit().await?),
-            _ => Err(Error::internal("a read connection was asked to commit")),
+            Self::OceanBase(lease) => Ok(lease.commit().await?),
+            Self::SqliteRead(_) => Err(Error::internal("a read connection was asked to commit")),
         }
     }
 }
@@ -155,10 +156,11 @@ impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
         let (cause, transient) = match (&error, number(&error)) {
             // OceanBase's messages can quote keys, so only the number is shown. These are: too many connections, access
-            // withdrawn, shutdown, lock wait, deadlock, interrupted, and from 4000 its own timeouts and lost leaders.
-            (_, Some(n)) => {
-                (format!("OceanBase error {n}"), matches!(n, 1040 | 1044 | 1045 | 1053 | 1205 | 1213 | 1317 | 4000..))
-            }
+            // withdrawn, shutdown, a table not there yet, lock wait, deadlock, interrupted, and from 4000 its own timeouts and lost leaders.
+            (_, Some(n)) => (
+                format!("OceanBase error {n}"),
+                matches!(n, 1040 | 1044 | 1045 | 1053 | 1146 | 1205 | 1213 | 1317 | 4000..),
+            ),
             // SQLite's generic error and its broken constraints are our faults; the rest are the file's or the disk's.
             (sqlx::Error::Database(error), _) => {
                 let primary = error.code().and_then(|code| code.parse::<u32>().ok()).map(|code| code & 0xff);

@@ -61,14 +61,16 @@ async fn create_database(options: &MySqlConnectOptions) -> Result<()> {
 }
 
 async fn migrate(pools: &Pools, schema: &Schema) -> Result<()> {
-    let mut reader = pools.connect(Lane::Read).await?;
-    if matches!(pools, Pools::Sqlite(_)) {
-        reader.script("PRAGMA journal_mode = WAL").await?;
-    }
-    reader.script(VERSIONS).await?;
-    let query = sql!("SELECT version, name FROM schema_migrations ORDER BY version DESC LIMIT 1");
-    let (version, name) =
-        reader.optional(query, |row| Ok((row.int(0)?, row.text(1)?))).await?.unwrap_or((0, schema.name.into()));
+    let latest = || async move {
+        let mut reader = pools.connect(Lane::Read).await?;
+        if matches!(pools, Pools::Sqlite(_)) {
+            reader.script("PRAGMA journal_mode = WAL").await?;
+        }
+        reader.script(VERSIONS).await?;
+        let query = sql!("SELECT version, name FROM schema_migrations ORDER BY version DESC LIMIT 1");
+        reader.optional(query, |row| Ok((row.int(0)?, row.text(1)?))).await
+    };
+    let (version, name) = patiently(pools, latest).await?.unwrap_or((0, schema.name.into()));
     let known = schema.migrations.len() as i64;
     if name != schema.name {
         let message = format!("The database given for {} belongs to {name}. Each service needs its own.", schema.name);
@@ -81,14 +83,27 @@ async fn migrate(pools: &Pools, schema: &Schema) -> Result<()> {
         return Err(Code::DatabaseUnavailable.error(message));
     }
     for (migration, version) in schema.migrations.iter().zip(1i64..).skip(version as usize) {
-        let mut transaction = pools.connect(Lane::Write).await?;
-        for statement in statements(migration) {
-            transaction.script(statement).await?;
-        }
-        transaction
-            .execute(sql!("INSERT IGNORE INTO schema_migrations (version, name) VALUES (?, ?)", version, schema.name))
-            .await?;
-        transaction.commit().await?;
+        let apply = || async move {
+            let mut transaction = pools.connect(Lane::Write).await?;
+            for statement in statements(migration) {
+                transaction.script(statement).await?;
+            }
+            let done = sql!("INSERT IGNORE INTO schema_migrations (version, name) VALUES (?, ?)", version, schema.name);
+            transaction.execute(done).await?;
+            transaction.commit().await
+        };
+        patiently(pools, apply).await?;
     }
     Ok(())
+}
+
+/// Replicas may migrate at once, and OceanBase takes a moment to show one the tables that another has just made.
+async fn patiently<T, F: Future<Output = Result<T>>>(pools: &Pools, step: impl Fn() -> F) -> Result<T> {
+    for _ in 0..if matches!(pools, Pools::OceanBase(_)) { 8 } else { 0 } {
+        match step().await {
+            Ok(done) => return Ok(done),
+            Err(_) => tokio::time::sleep(std::time::Duration::from_millis(250)).await,
+        }
+    }
+    step().await
 }

@@ -3,6 +3,7 @@
 //! sqlx's `Any` driver would do the same, but it takes only a URL, and both databases need settings that no URL carries.
 
 mod connection;
+mod lease;
 mod location;
 mod migrate;
 mod statement;
@@ -10,6 +11,7 @@ mod statement;
 use std::{path::Path, sync::Arc, time::Duration};
 
 pub use connection::{Connection, Row};
+use lease::{Lease, PATIENCE};
 pub use location::{Location, create_private_dir};
 use powercontext_migrations::Schema;
 use sqlx::{MySqlPool, SqlitePool, pool::PoolOptions};
@@ -117,8 +119,12 @@ impl Pools {
                     .test_before_acquire(false)
                     .before_acquire(|connection, state| {
                         Box::pin(async move {
-                            Ok(state.idle_for < Duration::from_millis(500)
-                                || sqlx::Connection::ping(connection).await.is_ok())
+                            if state.idle_for > Duration::from_millis(500) {
+                                // An error drops the connection. `false` would close it politely, and wait for ever.
+                                let ping = tokio::time::timeout(PATIENCE / 2, sqlx::Connection::ping(connection));
+                                ping.await.map_err(|_| sqlx::Error::PoolTimedOut)??;
+                            }
+                            Ok(true)
                         })
                     });
                 pool.acquire_timeout(Duration::from_secs(5)).connect_lazy_with((**options).clone())
@@ -133,8 +139,9 @@ impl Pools {
                 Connection::SqliteWrite(pool.begin_with("BEGIN IMMEDIATE").await?)
             }
             (Self::Sqlite(pools), _) => Connection::SqliteRead(pools[lane as usize].acquire().await?),
-            (Self::OceanBase([pool, ..]), Lane::Write) => Connection::OceanBaseWrite(pool.begin().await?),
-            (Self::OceanBase(pools), _) => Connection::OceanBaseRead(pools[lane as usize].acquire().await?),
+            (Self::OceanBase(pools), _) => {
+                Connection::OceanBase(Lease::take(&pools[lane as usize], matches!(lane, Lane::Write)).await?)
+            }
         })
     }
 }

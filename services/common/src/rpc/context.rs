@@ -25,7 +25,7 @@ pub async fn scope<T>(id: String, timeout: Duration, work: impl Future<Output = 
 
 /// Gives `work` at most `timeout`, within the current request if there is one.
 pub async fn within<T>(timeout: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
-    scope(request_id().unwrap_or_else(ids::request), timeout, work).await
+    scope(request_id().unwrap_or_else(ids::request), time_left().map_or(timeout, |left| left.min(timeout)), work).await
 }
 
 pub fn request_id() -> Option<String> {

@@ -109,11 +109,16 @@ impl Peer {
         // One try more than there are replicas: a connection that died while idle fails once, then reconnects.
         for channel in channels.iter().cycle().skip(first).take(channels.len().min(4) + 1) {
             let request = Request::from_parts(head.clone(), Body::new(Full::new(body.clone())));
-            match channel.clone().oneshot(request).await {
+            // The reply is read whole here, so that a replica that dies half way through it is tried again too.
+            let exchange = async {
+                let (head, body) = channel.clone().oneshot(request).await?.into_parts();
+                Ok::<_, tower::BoxError>(Response::from_parts(head, Body::new(body.collect().await?)))
+            };
+            match exchange.await {
                 Ok(response) => return Ok(response),
                 Err(error) => {
                     let causes =
-                        || std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+                        || std::iter::successors(Some(&*error as &dyn std::error::Error), |error| error.source());
                     tracing::warn!(
                         service = self.service,
                         cause = causes().last().map(ToString::to_string),
