@@ -89,6 +89,12 @@ def test_init_takes_the_users_zone_and_language_and_never_translates_their_text(
     assert "Quotes are handled" in chinese
 
 
+def test_a_report_that_shows_no_scope_is_still_in_the_projects_language(project):
+    for arguments in [["show", "--disposition", "blocked"], ["weekly", "--date", "2020-01-01"]]:
+        report = project.json("report", *arguments)
+        assert (report["scopes"], report["locale"]) == ([], "en"), arguments
+
+
 def test_a_report_covers_this_project_unless_told_otherwise(project, machine):
     parser, docs = project.start("parser"), project.start("docs")
     project.hand_off("--blocked")
