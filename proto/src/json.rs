@@ -57,7 +57,7 @@ pub struct Time;
 impl SerializeAs<i64> for Time {
     fn serialize_as<S: Serializer>(micros: &i64, serializer: S) -> Result<S::Ok, S::Error> {
         let time = Timestamp::from_microsecond(*micros).map_err(ser::Error::custom)?;
-        serializer.serialize_str(&format!("{time:.6}"))
+        serializer.collect_str(&format_args!("{time:.6}"))
     }
 }
 

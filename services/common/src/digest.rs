@@ -27,7 +27,7 @@ fn composed(value: &Value) -> Value {
 }
 
 pub fn of_message(message: &impl Serialize) -> Result<String> {
-    Ok(Canonical::of(message)?.digest)
+    Ok(Canonical::of(message, 1024)?.digest)
 }
 
 fn hash(bytes: &[u8]) -> String {
@@ -56,15 +56,15 @@ pub struct Canonical {
 }
 
 impl Canonical {
-    pub fn of(message: &impl Serialize) -> Result<Self> {
-        let (json, already_composed) = sorted(message, false)?;
-        let digest = if already_composed { hash(&json) } else { hash(&sorted(message, true)?.0) };
+    pub fn of(message: &impl Serialize, expected_bytes: usize) -> Result<Self> {
+        let (json, already_composed) = sorted(message, false, expected_bytes)?;
+        let digest = if already_composed { hash(&json) } else { hash(&sorted(message, true, json.len())?.0) };
         Ok(Self { json, digest })
     }
 }
 
-fn sorted(message: &impl Serialize, compose: bool) -> Result<(Vec<u8>, bool)> {
-    let output = RefCell::new(Vec::with_capacity(1024));
+fn sorted(message: &impl Serialize, compose: bool, expected_bytes: usize) -> Result<(Vec<u8>, bool)> {
+    let output = RefCell::new(Vec::with_capacity(expected_bytes));
     let mut already_composed = true;
     let formatter = Sorter {
         output: &output,
@@ -149,13 +149,16 @@ impl Formatter for Sorter<'_> {
         let first = self.objects.pop().expect("an object ends after it begins");
         let mut output = self.output.borrow_mut();
         if let Some(start) = self.members.get(first).map(|member| member.start) {
-            self.scratch.clear();
-            self.scratch.extend_from_slice(&output[start..]);
-            output.truncate(start);
-            let text = |member: &Range<usize>| &self.scratch[member.start - start..member.end - start];
             // A key's closing quote sorts below every character of a field name, so whole members sort as their keys do.
-            self.members[first..].sort_unstable_by(|a, b| text(a).cmp(text(b)));
-            self.members.drain(first..).for_each(|member| output.extend_from_slice(text(&member)));
+            if !self.members[first..].is_sorted_by_key(|member| &output[member.clone()]) {
+                self.scratch.clear();
+                self.scratch.extend_from_slice(&output[start..]);
+                output.truncate(start);
+                let text = |member: &Range<usize>| &self.scratch[member.start - start..member.end - start];
+                self.members[first..].sort_unstable_by(|a, b| text(a).cmp(text(b)));
+                self.members[first..].iter().for_each(|member| output.extend_from_slice(text(member)));
+            }
+            self.members.truncate(first);
             output.pop();
         }
         output.push(b'}');
@@ -193,7 +196,7 @@ mod tests {
 
         #[test]
         fn the_fast_way_equals_the_reference(value in message_like()) {
-            let canonical = Canonical::of(&value).unwrap();
+            let canonical = Canonical::of(&value, 0).unwrap();
             prop_assert_eq!(canonical.json, serde_jcs::to_vec(&value).unwrap());
             prop_assert_eq!(canonical.digest, of_json(&value).unwrap());
         }

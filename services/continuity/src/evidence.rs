@@ -75,7 +75,7 @@ pub async fn flaws(connection: &mut Connection, citations: &[(&str, &Citation)])
     let query = sql!(
         "WITH w (n, scope_id, source_id) AS (?) SELECT /*+ USE_NL(t) */ w.n, COALESCE(t.role, 0) FROM w
          LEFT JOIN sources t ON t.scope_id = w.scope_id AND t.source_id = w.source_id
-         WHERE w.n >= 0 AND (t.role IS NULL OR t.role = ?)",
+         WHERE t.role IS NULL OR t.role = ?",
         table(sources),
         SYSTEM
     );
@@ -84,7 +84,7 @@ pub async fn flaws(connection: &mut Connection, citations: &[(&str, &Citation)])
     let query = sql!(
         "WITH w (n, scope_id, family, artifact_id, revision) AS (?) SELECT /*+ USE_NL(t) */ w.n FROM w
          LEFT JOIN revisions t ON t.scope_id = w.scope_id AND t.family = w.family AND t.artifact_id = w.artifact_id AND t.revision = w.revision
-         WHERE w.n >= 0 AND t.revision IS NULL",
+         WHERE t.revision IS NULL",
         table(artifacts)
     );
     flaws.extend(connection.all(query, |row| Ok((row.index(0)?, Flaw::Missing))).await?);

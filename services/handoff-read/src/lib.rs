@@ -17,14 +17,12 @@ use powercontext_common::{
     db::Db,
     rpc::{self, ActivityClient, ContinuityClient},
 };
-use powercontext_proto::{Mark, Snapshot};
-use prost::Message;
+use powercontext_proto::Mark;
 use tokio::sync::Semaphore;
 
 const CALLS_AT_ONCE: usize = 4;
 const CALL_TIMEOUT: Duration = Duration::from_secs(10);
-/// In encoded bytes. Decoded, a snapshot takes about four times as much.
-const CACHE_BYTES: u64 = 16 << 20;
+const CACHE_BYTES: u64 = 32 << 20;
 
 pub struct Service {
     db: Db,
@@ -33,8 +31,8 @@ pub struct Service {
     activity: ActivityClient,
     head_page_size: usize,
     bulkhead: Semaphore,
-    /// What a Scope held at a mark never changes.
-    snapshots: Cache<Mark, Arc<Snapshot>>,
+    /// What a Scope held at a mark never changes. Encoded, a view takes a quarter of the memory.
+    views: Cache<Mark, Arc<[u8]>>,
 }
 
 impl Service {
@@ -45,9 +43,9 @@ impl Service {
         activity: ActivityClient,
         head_page_size: usize,
     ) -> Self {
-        let weigh = |_: &Mark, snapshot: &Arc<Snapshot>| 128 + snapshot.encoded_len() as u32;
-        let snapshots = Cache::builder().max_capacity(CACHE_BYTES).weigher(weigh).build();
-        Self { db, clock, continuity, activity, head_page_size, bulkhead: Semaphore::new(CALLS_AT_ONCE), snapshots }
+        let weigh = |_: &Mark, view: &Arc<[u8]>| 256 + view.len() as u32;
+        let views = Cache::builder().max_capacity(CACHE_BYTES).weigher(weigh).build();
+        Self { db, clock, continuity, activity, head_page_size, bulkhead: Semaphore::new(CALLS_AT_ONCE), views }
     }
 
     /// Makes a call to continuity through the bulkhead.

@@ -4,8 +4,9 @@ use powercontext_common::text::clip;
 use powercontext_proto::*;
 
 /// The last Receipt decides the transfer. Only an Outcome that cites that very Receipt covers it, whatever its status.
-pub fn view(snapshot: &Snapshot) -> HandoffView {
-    let last = |kind: WorkKind| snapshot.answers.iter().rev().filter(move |event| event.kind() == kind);
+pub fn view(snapshot: Snapshot) -> HandoffView {
+    let answers = &snapshot.answers;
+    let last = |kind: WorkKind| answers.iter().rev().filter(move |event| event.kind() == kind);
     let receipt = last(WorkKind::Receipt).next();
     let transfer = match (&snapshot.content, receipt.and_then(|receipt| ReceiptStatus::from_name(receipt.status()))) {
         (None, _) => TransferState::NotApplicable,
@@ -22,12 +23,12 @@ pub fn view(snapshot: &Snapshot) -> HandoffView {
         _ => OutcomeState::NotExpected,
     };
     HandoffView {
-        content: snapshot.content.clone(),
+        content: snapshot.content,
         transfer_state: transfer.into(),
         outcome_state: outcome_state.into(),
         receipt: receipt.cloned(),
         outcome: outcome.cloned(),
-        published_handoffs: snapshot.published_handoffs.clone(),
+        published_handoffs: snapshot.published_handoffs,
         ..Default::default()
     }
 }
@@ -75,7 +76,7 @@ mod tests {
     }
 
     fn states(answers: Vec<WorkEvent>) -> (&'static str, &'static str) {
-        let view = view(&Snapshot { content: Some(HandoffContent::default()), answers, ..Default::default() });
+        let view = view(Snapshot { content: Some(HandoffContent::default()), answers, ..Default::default() });
         (view.transfer_state().name(), view.outcome_state().name())
     }
 

@@ -1,29 +1,32 @@
 //! Reading Handoffs at marks: from the cache where possible, but evidence from continuity every time.
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
 
 use powercontext_common::{Result, call, metrics::METRICS, page::Page};
 use powercontext_proto::*;
+use prost::Message;
 
 use crate::{Service, marks, projection};
 
 const HISTORY_REVISIONS: i64 = 20;
 
-async fn snapshots(service: &Service, marks: &[Mark]) -> Result<Vec<Arc<Snapshot>>> {
-    let cached: Vec<_> = marks.iter().map(|mark| service.snapshots.get(mark)).collect();
-    let missing: Vec<_> =
-        marks.iter().zip(&cached).filter(|(_, hit)| hit.is_none()).map(|(mark, _)| mark.clone()).collect();
-    let mut fetched = match missing.is_empty() {
-        true => Vec::new(),
-        false => service.guarded(call!(service.continuity, read_snapshots(Marks { marks: missing }))).await?.snapshots,
+/// The view at each mark, as yet without its evidence checks.
+async fn views(service: &Service, marks: &[Mark]) -> Result<Vec<HandoffView>> {
+    let (mut views, mut missing) = (Vec::with_capacity(marks.len()), Vec::new());
+    for (place, mark) in marks.iter().enumerate() {
+        let cached = service.views.get(mark).and_then(|bytes| HandoffView::decode(&*bytes).ok());
+        missing.extend(cached.is_none().then_some(place));
+        views.push(cached.unwrap_or_default());
     }
-    .into_iter();
-    let mut fill = |mark: &Mark| {
-        let snapshot = Arc::new(fetched.next().unwrap_or_default());
-        service.snapshots.insert(mark.clone(), snapshot.clone());
-        snapshot
-    };
-    Ok(marks.iter().zip(cached).map(|(mark, hit)| hit.unwrap_or_else(|| fill(mark))).collect())
+    if !missing.is_empty() {
+        let request = Marks { marks: missing.iter().map(|place| marks[*place].clone()).collect() };
+        let snapshots = service.guarded(call!(service.continuity, read_snapshots(request))).await?.snapshots;
+        for (place, snapshot) in missing.into_iter().zip(snapshots) {
+            views[place] = projection::view(snapshot);
+            service.views.insert(marks[place].clone(), views[place].encode_to_vec().into());
+        }
+    }
+    Ok(views)
 }
 
 async fn histories(service: &Service, marks: &[Mark], revisions: i64, timeline: bool) -> Result<Vec<History>> {
@@ -33,8 +36,7 @@ async fn histories(service: &Service, marks: &[Mark], revisions: i64, timeline: 
 
 pub async fn read(service: &Service, request: ReadHandoffsRequest) -> Result<HandoffViews> {
     let marks = &request.marks;
-    let mut views: Vec<_> =
-        snapshots(service, marks).await?.iter().map(|snapshot| projection::view(snapshot)).collect();
+    let mut views = views(service, marks).await?;
     if request.check_evidence {
         check_evidence(service, marks, &mut views).await?;
     }
@@ -73,7 +75,7 @@ async fn check_evidence(service: &Service, marks: &[Mark], views: &mut [HandoffV
 
 pub async fn continuity(service: &Service, request: GetContinuityRequest) -> Result<WorkContinuity> {
     let marks = [marks::one(service, &request.scope_id, "revision", request.revision).await?];
-    let view = projection::view(&snapshots(service, &marks).await?[0]);
+    let view = views(service, &marks).await?.remove(0);
     let history = histories(service, &marks, 0, true).await?.pop().unwrap_or_default();
     Ok(WorkContinuity {
         trust: WorkContinuity::TRUST.into(),

@@ -22,6 +22,7 @@ pub fn report(frozen: Frozen, mut report: Report) -> Report {
     let mut coverage = coverage(&envelope, &rows, &adapters);
     report.changes = period.map(|period| changes::over_period(&rows, period, envelope.previous_period.as_ref()));
 
+    report.scopes.reserve_exact(rows.len());
     for mut row in rows {
         let watched =
             adapters.get(row.entry.root_scope_id.as_str()).is_some_and(|adapters| status::is_watched(adapters));
@@ -73,10 +74,10 @@ fn scope(row: Row, activity: ActivityStatus) -> ScopeReport {
         observation: row.entry.observation,
         baseline_basis: period.map(|period| period.baseline_basis),
         end_basis: period.map(|period| period.end_basis),
-        baseline: period.and_then(|period| address(period.baseline_handoff_ref.clone())).map(|handoff| Baseline {
-            handoff: Some(handoff),
-            content: row.baseline_view.content,
-            evidence_checks: row.baseline_view.evidence_checks,
+        baseline: row.baseline_view.map(|view| Baseline {
+            handoff: period.and_then(|period| address(period.baseline_handoff_ref.clone())),
+            content: view.content,
+            evidence_checks: view.evidence_checks,
         }),
         scope: Some(row.described.scope),
         profile: Some(row.described.profile),

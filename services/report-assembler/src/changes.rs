@@ -1,6 +1,9 @@
 //! What differs between two states of the same Scopes, field by field. No I/O.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::LazyLock,
+};
 
 use powercontext_proto::*;
 
@@ -8,6 +11,8 @@ use crate::{
     frozen::{Described, Row, total},
     status,
 };
+
+static NO_HANDOFF: LazyLock<HandoffView> = LazyLock::new(HandoffView::default);
 
 /// One Scope at one of the two times.
 #[derive(Clone, Copy)]
@@ -35,10 +40,11 @@ impl<'a> Side<'a> {
     }
 
     fn start(row: &'a Row, period: &'a PeriodEntry) -> Self {
-        let view = (period.baseline_basis() != BoundaryBasis::BaselineUnknown).then_some(&row.baseline_view);
+        let view = (period.baseline_basis() != BoundaryBasis::BaselineUnknown)
+            .then(|| row.baseline_view.as_deref().unwrap_or(&NO_HANDOFF));
         Self {
             presence: period.baseline_presence(),
-            described: row.baseline.as_ref(),
+            described: row.baseline.as_deref(),
             handoff_ref: period.baseline_handoff_ref.as_ref(),
             view,
         }

@@ -7,6 +7,8 @@ use serde_json::json;
 
 use crate::frozen::{Row, shared};
 
+/// A Scope with a Handoff takes about this much.
+pub const SCOPE_BYTES: usize = 2000;
 const MOST_BYTES: usize = 10 << 20;
 
 pub fn too_large(reason: &str, estimated_bytes: usize, selected_scopes: usize) -> Error {
@@ -44,7 +46,8 @@ impl Output {
         locale: Locale,
         markdown: impl FnOnce(&str) -> String,
     ) -> Result<Document> {
-        let Canonical { mut json, digest: report_digest } = Canonical::of(model)?;
+        let Canonical { mut json, digest: report_digest } =
+            Canonical::of(model, (scopes * 2 * SCOPE_BYTES).min(MOST_BYTES))?;
         let (body, extension) = if self.format == "json" {
             // The digest joins the very bytes that were hashed, which saves writing them again.
             json.pop();

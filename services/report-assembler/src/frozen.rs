@@ -32,8 +32,8 @@ pub struct Row {
     pub described: Described,
     pub view: HandoffView,
     /// Both as they were at a period's start.
-    pub baseline: Option<Described>,
-    pub baseline_view: HandoffView,
+    pub baseline: Option<Box<Described>>,
+    pub baseline_view: Option<Box<HandoffView>>,
     pub events: WindowContent,
     /// The part of a period's events that came after the Handoff.
     pub later_events: Vec<EventCount>,
@@ -98,7 +98,7 @@ impl Frozen {
         if !marks.is_empty() {
             let request = ReadHandoffsRequest { marks, check_evidence, include_history: false };
             let views = call!(service.handoffs, read_handoffs(request)).await?.views;
-            rows.into_iter().zip(views).for_each(|(row, view)| row.baseline_view = view);
+            rows.into_iter().zip(views).for_each(|(row, view)| row.baseline_view = Some(view.into()));
         }
         Ok(())
     }

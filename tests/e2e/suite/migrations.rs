@@ -82,13 +82,14 @@ fn catalog_as(user: &str, password: &str, database: &str) -> Result<Process, Str
 #[test]
 fn an_oceanbase_user_connects_is_told_what_to_create_and_never_sees_the_password_logged() {
     let (name, mut engine) = (format!("e2e_{}", unique()), Connection::engine());
+    // The single-node engine has no tenants, so this whole login is the user's name.
     let user = format!("{name}@sys#cluster");
-    engine.execute(&format!("CREATE USER '{name}' IDENTIFIED BY '{PASSWORD}'"));
+    engine.execute(&format!("CREATE USER '{user}' IDENTIFIED BY '{PASSWORD}'"));
     let no_database = catalog_as(&user, PASSWORD, &name).err().expect("the user may not create it");
     assert_mentions(&no_database, &["CREATE DATABASE", &name]);
 
     engine.execute(&format!("CREATE DATABASE {name}"));
-    engine.execute(&format!("GRANT ALL ON {name}.* TO '{name}'"));
+    engine.execute(&format!("GRANT ALL ON {name}.* TO '{user}'"));
     let wrong_password = catalog_as(&user, &format!("{PASSWORD}!"), &name).err().expect("the password is wrong");
     let catalog = catalog_as(&user, PASSWORD, &name).unwrap();
     Api::at(&catalog.url).get("/health/ready").ok();

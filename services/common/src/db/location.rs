@@ -52,6 +52,8 @@ pub(super) fn sqlite_options(path: &Path) -> SqliteConnectOptions {
         .busy_timeout(Duration::from_secs(20))
         // Rows cross from the connection's thread one by one. With room for many, it seldom has to wait and be woken.
         .row_buffer_size(1024)
+        // Each connection has its own page cache, and the operating system has the file cached already.
+        .pragma("cache_size", "-1024")
         .statement_cache_capacity(64)
         .disable_statement_logging()
 }

@@ -13,12 +13,12 @@ use crate::{Code, Error, Result, rpc::blocking, sql};
 const VERSIONS: &str =
     "CREATE TABLE IF NOT EXISTS schema_migrations (version BIGINT NOT NULL PRIMARY KEY, name VARBINARY(64) NOT NULL)";
 
-pub(super) async fn open(location: &Location, schema: &Schema) -> Result<Pools> {
+pub(super) async fn open(location: &Location, schema: &Schema, one_caller: bool) -> Result<Pools> {
     let _lock = match location {
         Location::Sqlite(path) => Some(lock(path).await?),
         Location::OceanBase(options) => create_database(options).await.map(|()| None)?,
     };
-    let pools = Pools::new(location);
+    let pools = Pools::new(location, one_caller);
     migrate(&pools, schema).await.map_err(|error| match location {
         Location::Sqlite(path) => Error { message: format!("{}: {}", name(path), error.message), ..error },
         Location::OceanBase(_) => error,

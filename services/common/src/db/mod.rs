@@ -30,6 +30,7 @@ pub struct Db {
 struct Shared {
     location: Location,
     schema: &'static Schema,
+    one_caller: bool,
     pools: OnceCell<Pools>,
 }
 
@@ -47,13 +48,14 @@ enum Pools {
 }
 
 impl Db {
-    pub fn new(location: Location, schema: &'static Schema) -> Self {
-        Self { shared: Arc::new(Shared { location, schema, pools: OnceCell::new() }), lane: Lane::Read }
+    /// With `one_caller`, as in a command, all reads share a connection: opening one costs more than a command's queries.
+    pub fn new(location: Location, schema: &'static Schema, one_caller: bool) -> Self {
+        Self { shared: Arc::new(Shared { location, schema, one_caller, pools: OnceCell::new() }), lane: Lane::Read }
     }
 
     /// The same database through a small pool of its own, so that reports cannot starve a commit of connections.
     pub fn for_reports(&self) -> Self {
-        Self { shared: self.shared.clone(), lane: Lane::Report }
+        Self { shared: self.shared.clone(), lane: if self.shared.one_caller { Lane::Read } else { Lane::Report } }
     }
 
     pub fn name(&self) -> &'static str {
@@ -99,16 +101,16 @@ impl Db {
     }
 
     async fn pools(&self) -> Result<&Pools> {
-        let Shared { location, schema, pools } = &*self.shared;
-        pools.get_or_try_init(|| Box::pin(migrate::open(location, schema))).await
+        let Shared { location, schema, one_caller, pools } = &*self.shared;
+        pools.get_or_try_init(|| Box::pin(migrate::open(location, schema, *one_caller))).await
     }
 }
 
 impl Pools {
-    fn new(location: &Location) -> Self {
+    fn new(location: &Location, one_caller: bool) -> Self {
         match location {
             // SQLite has one writer at a time. Queueing for one connection is faster and fairer than its busy handler.
-            Location::Sqlite(path) => Self::Sqlite([1, 4, 3].map(|size| {
+            Location::Sqlite(path) => Self::Sqlite([1, if one_caller { 1 } else { 4 }, 2].map(|size| {
                 let options = PoolOptions::new().max_connections(size).test_before_acquire(false);
                 options.idle_timeout(None).max_lifetime(None).connect_lazy_with(location::sqlite_options(path))
             })),

@@ -1,6 +1,8 @@
-//! A query's text and arguments, and the three spellings in which the databases differ.
+//! A query's text and arguments, and the few spellings in which the databases differ.
 
 use std::borrow::Cow;
+
+use serde::{Serialize, Serializer};
 
 /// Builds a [`Statement`]. Each `?` takes one argument: a value, or a [`list`], [`keys`], [`table`] or [`rows`].
 ///
@@ -56,7 +58,7 @@ pub fn keys<'a>(items: impl IntoIterator<Item = impl Into<Value<'a>>>) -> Argume
     batch(Shape::Keys, items.into_iter().map(|item| [item.into()]))
 }
 
-/// Any number of rows for `WITH wanted (a, b) AS (?)`. Join it by an id, because it may end in rows of empty ids.
+/// Any number of rows for `WITH wanted (a, b) AS (?)`.
 pub fn table<'a, const N: usize>(items: impl IntoIterator<Item = [Value<'a>; N]>) -> Argument<'a> {
     batch(Shape::Table, items)
 }
@@ -101,20 +103,13 @@ impl Statement<'_> {
             match argument {
                 Argument::One(value) => part.push("?", 1, [value]),
                 Argument::List(values) => part.push("?", values.len(), values),
-                Argument::Batch(Batch { shape: Shape::Table, width, .. }) if !sqlite => part.push_json(chunk, *width),
-                Argument::Batch(Batch { shape, width, .. }) => {
-                    let tuple = format!("({})", vec!["?"; *width].join(","));
-                    let count = if *shape == Shape::Rows { chunk.len() / width } else { padded(chunk.len() / width) };
-                    let padding = chunk[..*width].iter().map(Value::blank).cycle();
-                    let values = chunk.iter().chain(padding).take(count * width);
-                    match shape {
-                        Shape::Keys => part.push("?", count, values),
-                        Shape::Rows => part.push(&tuple, count, values),
-                        Shape::Table => {
-                            part.text += "VALUES ";
-                            part.push(&tuple, count, values);
-                        }
-                    }
+                Argument::Batch(Batch { shape: Shape::Table, width, .. }) => part.push_json(chunk, *width, sqlite),
+                Argument::Batch(Batch { shape: Shape::Rows, width, .. }) => {
+                    part.push(&format!("({})", vec!["?"; *width].join(",")), chunk.len() / width, chunk);
+                }
+                Argument::Batch(Batch { shape: Shape::Keys, .. }) => {
+                    let count = padded(chunk.len());
+                    part.push("?", count, chunk.iter().chain(std::iter::repeat(&chunk[0])).take(count));
                 }
             }
             part.text += piece;
@@ -129,23 +124,36 @@ impl<'a> Part<'a> {
         self.values.extend(values.into_iter().map(Cow::Borrowed));
     }
 
-    /// OceanBase takes no BLOB parameter in `VALUES`, and needs up to a second to plan a long one. So its table is one
-    /// JSON parameter, with bytes in hexadecimal, and the statement's text is the same for any number of rows.
-    fn push_json(&mut self, chunk: &[Value], width: usize) {
-        let column = |(n, value): (usize, &Value)| match value {
-            Value::Int(_) => (format!("c{n}"), format!("c{n} BIGINT PATH '$[{n}]'")),
-            _ => (format!("UNHEX(c{n})"), format!("c{n} VARCHAR(4096) PATH '$[{n}]'")),
+    /// A table is one JSON parameter, with bytes in hexadecimal, so that its statement is the same for any number of
+    /// rows. A long `VALUES` takes OceanBase up to a second to plan, and there it can hold no BLOB.
+    fn push_json(&mut self, chunk: &[Value], width: usize, sqlite: bool) {
+        let column = |(n, value): (usize, &Value)| {
+            let cell = if sqlite { format!("value ->> {n}") } else { format!("c{n}") };
+            match value {
+                Value::Int(_) => (cell, format!("c{n} BIGINT PATH '$[{n}]'")),
+                _ => (format!("UNHEX({cell})"), format!("c{n} VARCHAR(4096) PATH '$[{n}]'")),
+            }
         };
         let (selected, columns): (Vec<_>, Vec<_>) = chunk[..width].iter().enumerate().map(column).unzip();
-        self.text +=
-            &format!("SELECT {} FROM JSON_TABLE(?, '$[*]' COLUMNS({})) j", selected.join(","), columns.join(","));
-        let cell = |value: &Value| match value {
-            Value::Int(number) => serde_json::Value::from(*number),
-            Value::Bytes(bytes) => hex::encode(bytes).into(),
-            Value::Text(text) => hex::encode(text).into(),
+        self.text += &match sqlite {
+            // The limit keeps SQLite from moving these expressions into the join, to be worked out for each row of it.
+            true => format!("SELECT {} FROM jsonb_each(?) LIMIT -1", selected.join(",")),
+            false => {
+                format!("SELECT {} FROM JSON_TABLE(?, '$[*]' COLUMNS({})) j", selected.join(","), columns.join(","))
+            }
         };
-        let rows: serde_json::Value = chunk.chunks(width).map(|row| row.iter().map(cell).collect::<Vec<_>>()).collect();
-        self.values.push(Cow::Owned(Value::Text(rows.to_string())));
+        let rows: Vec<_> = chunk.chunks(width).collect();
+        self.values.push(Cow::Owned(Value::Text(serde_json::to_string(&rows).expect("numbers and strings are JSON"))));
+    }
+}
+
+impl Serialize for Value<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Int(number) => serializer.serialize_i64(*number),
+            Self::Bytes(bytes) => serializer.serialize_str(&hex::encode(bytes)),
+            Self::Text(text) => serializer.serialize_str(&hex::encode(text)),
+        }
     }
 }
 
@@ -157,7 +165,7 @@ fn padded(count: usize) -> usize {
 impl<'a> Batch<'a> {
     /// SQLite takes 32,766 parameters, and OceanBase a packet of 16 MiB.
     fn chunks(&self) -> impl Iterator<Item = &[Value<'a>]> {
-        let most_rows = if self.shape == Shape::Rows { 128 } else { 25_600 / self.width };
+        let most_rows = if self.shape == Shape::Rows { 128 } else { 25_600 };
         let mut rest = &self.values[..];
         std::iter::from_fn(move || {
             let mut bytes = 0;
@@ -178,14 +186,6 @@ impl Value<'_> {
             Self::Int(_) => 8,
             Self::Bytes(bytes) => bytes.len(),
             Self::Text(text) => text.len(),
-        }
-    }
-
-    /// A value of the same type that matches no key.
-    fn blank(&self) -> &Self {
-        match self {
-            Self::Int(_) => &Value::Int(-1),
-            _ => &Value::Bytes(Cow::Borrowed(&[])),
         }
     }
 }

@@ -60,13 +60,11 @@ fn normalized(mut selection: ScopeSelection) -> ScopeSelection {
 }
 
 fn within_limit(frozen: &Frozen) -> Result<()> {
-    // A Scope with a Handoff takes about this much.
-    const SCOPE_BYTES: usize = 2000;
     match frozen.rows.len() {
         ..=MOST_SCOPES => Ok(()),
         count => Err(document::too_large(
             "selects over 5,000 Scopes. Select a subtree, or filter by kind, label or disposition",
-            count * SCOPE_BYTES,
+            count * document::SCOPE_BYTES,
             count,
         )),
     }

@@ -92,7 +92,7 @@ fn select(frozen: &mut Frozen, mut start: Rows, mut end: Rows, mut today: Rows) 
         entry.set_baseline_presence(if at_a_boundary { baseline_presence } else { Presence::Absent });
         entry.set_end_presence(if at_a_boundary { end_presence } else { Presence::Absent });
         entry.baseline_catalog_revision = start.as_ref().map(|row| row.entry.catalog_revision);
-        let baseline = start.as_ref().map(|row| row.described.clone());
+        let baseline = start.as_ref().map(|row| Box::new(row.described.clone()));
         if let Some(row) = end.or(start).or(today) {
             frozen.rows.push(Row { entry: SelectionEntry { period: Some(entry), ..row.entry }, baseline, ..row });
         }

@@ -113,7 +113,7 @@ pub async fn thaw(service: &Service, field: &str, mut envelope: ExactSelection) 
         }
         Ok(Row {
             described: find(entry.catalog_revision)?,
-            baseline: at_start(&entry).map(find).transpose()?,
+            baseline: at_start(&entry).map(find).transpose()?.map(Box::new),
             entry,
             ..Default::default()
         })
