@@ -30,6 +30,10 @@ fn main() -> ExitCode {
     let Cli { global, command } = Cli::parse();
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but aws-lc adds minutes to every cold build")]
     rustls::crypto::ring::default_provider().install_default().expect("nothing has installed one yet");
+    if let Command::Server(command) = &command {
+        // Threads take their priority from the one that starts them, so this comes before the runtime.
+        command.yield_to_handoffs();
+    }
     // Starting threads is a good part of a short command's time.
     let is_server = matches!(command, Command::Server(_) | Command::Demo(_));
     let runtime =

@@ -9,6 +9,7 @@ use powercontext_proto::*;
 use crate::{
     args::Global,
     input::io_error,
+    output,
     server::hosting::{self, Plan},
     workspace::Workspace,
 };
@@ -129,6 +130,9 @@ impl Session<'_> {
             Some(name) => Some(self.find(name).await?.scope_id),
             None => self.project_id().await?,
         };
+        if root.is_none() && !all && self.workspace()?.has_git() {
+            output::warn("This checkout is not attached to a project, so this covers all of them.");
+        }
         Ok(root.as_deref().map_or_else(ScopeSelection::all, ScopeSelection::subtree))
     }
 

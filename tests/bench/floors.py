@@ -67,7 +67,9 @@ def _growth(plan: Plan, project: Project, roots: dict[int, str]) -> None:
     for size in larger:
         # The largest selection is over the 10 MiB limit in full detail.
         for detail in ["summary"] if size == larger[-1] else ["full", "summary"]:
-            many, few = plan.pair(*(project.report(roots[n], n, detail=detail) for n in (size, small)))
+            many, few = plan.pair(
+                project.report(roots[size], size, detail=detail), project.report(roots[small], small, detail=detail)
+            )
             row(f"Report per Scope, {size:,} against {small}, {detail}", many / size, few / small, at_most=SAME)
 
     depth, samples = plan.size(10_000), plan.size(100)
@@ -76,7 +78,9 @@ def _growth(plan: Plan, project: Project, roots: dict[int, str]) -> None:
     shallow = [project.scope(revisions=10) for _ in range(samples + 1)]
     against = f"{depth:,} revisions and Sources against 10"
     for work, fields in [("Report", {}), ("Report with history", {"include_history": True})]:
-        many, few = plan.pair(*(project.report(scope, 1, "json", **fields) for scope in (deep, shallow[0])))
+        many, few = plan.pair(
+            project.report(deep, 1, "json", **fields), project.report(shallow[0], 1, "json", **fields)
+        )
         # History lists up to 20 revisions and 64 records, so the deep Scope's is longer.
         row(f"{work}, {against}", many, few, at_most=None if fields else SAME)
     many, few = plan.pair(project.commit(deep), lambda: project.commit(shallow.pop())(), most=samples)

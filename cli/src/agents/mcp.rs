@@ -80,6 +80,8 @@ async fn read_handoff(session: &Session<'_>, args: resume::Args) -> Result<Outpu
 }
 
 async fn read_report(session: &Session<'_>, args: Report) -> Result<Output> {
+    // A person in an unbound folder is shown every project. An agent is not.
+    session.scope().await?;
     let (mut options, mut when) = (report::Options::default(), report::When::default());
     (options.locale, options.detail, when.date, when.previous) = (args.locale, args.detail, args.date, args.previous);
     let request = match args.period.as_deref().unwrap_or("now") {

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::{
     input::{self, choice, named, texts},
-    output::{Output, WARN, name, paint, plural},
+    output::{self, Output, WARN, name, paint, plural},
     session::Session,
     workspace::alignment::{Checkout, short},
 };
@@ -138,10 +138,16 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
             Err(error) if error.code == Code::RevisionConflict => continue,
             Err(error) => return Err(error),
             Ok((prepared, None)) => {
-                return Ok(Output::raw(crate::output::safe_json(&format!("{:#}", json!(prepared)))));
+                return Ok(Output::raw(output::safe_json(&format!("{:#}", json!(prepared)))));
             }
             Ok((_, Some(committed))) => {
                 session.try_sync(Some(began)).await;
+                if session.profile(&scope).await.is_ok_and(|profile| profile.catalog_state() == CatalogState::Archived)
+                {
+                    output::warn(
+                        "This Scope is archived, so reports leave it out. `powercontext scope archive --undo` restores it.",
+                    );
+                }
                 let revision = ArtifactRef::revision_of(&committed.reference);
                 let at = checkout
                     .as_ref()

@@ -1,6 +1,6 @@
 //! `publish`, `remember`, `context` and `evidence`: what Scopes deliver, keep and read.
 
-use powercontext_common::{Error, Result, digest, text::visible};
+use powercontext_common::{Code, Error, Result, digest, text::visible};
 use powercontext_proto::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     output::{DIM, Output, line, name, paint},
-    session::Session,
+    session::{Session, unless},
 };
 
 #[derive(clap::Args)]
@@ -63,6 +63,9 @@ pub struct Evidence {
 
 pub async fn publish(session: &Session<'_>, args: Publish) -> Result<Output> {
     let (scope, target) = (session.scope().await?, session.find(&args.to.or(args.target).unwrap_or_default()).await?);
+    if target.scope_id == scope.scope_id {
+        return Err(Error::invalid("--to", "must be another Scope than the one that it is published from"));
+    }
     let (scope_id, family) = (scope.scope_id.clone(), args.family);
     let own = (family == HANDOFF).then(|| HANDOFF.to_owned());
     let artifact_id =
@@ -82,9 +85,7 @@ pub async fn publish(session: &Session<'_>, args: Publish) -> Result<Output> {
         same_tree_only: !args.cross_tree,
     };
     let publication = session.api.publish_artifact(request).await.map_err(|error| match error.code {
-        powercontext_common::Code::Forbidden => {
-            Error { message: format!("{error}. To allow it, add --cross-tree."), ..error }
-        }
+        Code::Forbidden => Error { message: format!("{error}. To allow it, add --cross-tree."), ..error },
         _ => error,
     })?;
     let copy =
@@ -173,7 +174,15 @@ pub async fn evidence(session: &Session<'_>, args: Evidence) -> Result<Output> {
     };
     let mut found = match (source, as_artifact()) {
         (Err(_), Some(request)) => json!(session.api.get_artifact_revision(request).await?),
-        (source, _) => json!(source?),
+        (source, _) => {
+            let missing = || {
+                Code::SourceNotFound.error(format!(
+                    "{} has no Source {:?}. `powercontext resume` lists what is cited.",
+                    scope.title, args.id
+                ))
+            };
+            json!(unless(Code::SourceNotFound, source)?.ok_or_else(missing)?)
+        }
     };
     found["trust"] = HandoffResolution::TRUST.into();
     let content = found["content"].as_str().map_or_else(|| format!("{:#}", found["content"]), str::to_owned);

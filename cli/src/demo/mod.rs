@@ -1,5 +1,6 @@
 //! `demo`: a sample project in a throw-away folder, made through the same operations that any client has.
 
+mod steps;
 mod story;
 
 use std::time::Duration;

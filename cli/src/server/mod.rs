@@ -42,6 +42,17 @@ pub enum Command {
     },
 }
 
+impl Command {
+    /// On a machine that it shares with the Handoff services, a report service takes only the CPU that they leave.
+    pub fn yield_to_handoffs(&self) {
+        if matches!(self, Self::Run(flags) if flags.databases.service.as_deref().is_some_and(|name| REPORT_SIDE.contains(&name)))
+        {
+            // Where a sandbox forbids this, the service just runs at the usual priority.
+            rustix::process::nice(10).ok();
+        }
+    }
+}
+
 pub async fn run(global: &Global, command: Command) -> Result<Output> {
     let (databases, logs) = match &command {
         Command::Run(flags) => (&flags.databases, &flags.logs),

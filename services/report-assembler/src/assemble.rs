@@ -112,16 +112,9 @@ fn abridge(scope: &mut ScopeReport) {
 fn coverage(envelope: &ExactSelection, rows: &[Row], adapters: &Adapters) -> Coverage {
     let scopes = |test: &dyn Fn(&Row) -> bool| rows.iter().filter(|row| test(row)).count() as i64;
     let events = || rows.iter().flat_map(|row| &row.events.counts);
-    // Scopes that count only for their activity in the period were in neither boundary's selection.
-    let late = |row: &Row| {
-        row.entry
-            .period
-            .as_ref()
-            .is_some_and(|period| [period.baseline_presence(), period.end_presence()] == [Presence::Absent; 2])
-    };
     Coverage {
-        total_included_scopes: envelope.total_included_scopes.saturating_add(scopes(&late)),
-        catalog_matched_scopes: envelope.catalog_matched_scopes.saturating_add(scopes(&late)),
+        total_included_scopes: envelope.total_included_scopes.saturating_add(scopes(&Row::is_late)),
+        catalog_matched_scopes: envelope.catalog_matched_scopes.saturating_add(scopes(&Row::is_late)),
         selected_scopes: rows.len() as i64,
         archived_scopes: envelope.archived_scopes,
         missing_handoff_scopes: scopes(&|row| status::work(row) == WorkStatus::NoHandoff),

@@ -26,7 +26,7 @@ pub async fn document(service: &Service, request: CompareRequest) -> Result<Docu
     };
     let (start, baseline_selection_digest) = read("baseline", request.baseline).await?;
     let (end, selection_digest) = read("end", request.end).await?;
-    let locale = output.locale(&end.rows);
+    let locale = output.locale(&end);
     let summary = |frozen: &Frozen| Some(status::counts(frozen.rows.iter().map(status::work)));
     let comparison = Comparison {
         schema: Comparison::SCHEMA.into(),

@@ -5,7 +5,7 @@ use powercontext_proto::Document;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::frozen::{Row, shared};
+use crate::frozen::{Frozen, shared};
 
 /// A Scope with a Handoff takes about this much.
 pub const SCOPE_BYTES: usize = 2000;
@@ -31,9 +31,10 @@ impl Output {
     }
 
     /// The request's, or else the one that all the Scopes have.
-    pub fn locale(&self, rows: &[Row]) -> Locale {
-        let inherited = || Locale::parse("", shared(rows.iter().map(|row| row.entry.locale.as_deref()))?).ok();
-        self.locale.or_else(inherited).unwrap_or_default()
+    pub fn locale(&self, frozen: &Frozen) -> Locale {
+        let inherited =
+            shared(frozen.rows.iter().map(|row| row.entry.locale.as_deref())).or(frozen.envelope.locale.as_deref());
+        self.locale.or_else(|| Locale::parse("", inherited?).ok()).unwrap_or_default()
     }
 
     /// `model` has no `report_digest` yet. `name` is part of a download's name, and so holds no user text.

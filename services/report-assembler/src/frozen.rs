@@ -49,6 +49,13 @@ impl Row {
         self.entry.period.as_ref().is_some_and(|period| period.end_basis() == BoundaryBasis::EndUnknown)
     }
 
+    /// Selected today, but at neither of the period's boundaries. It belongs only if it has activity in the period.
+    pub fn is_late(&self) -> bool {
+        let absent =
+            |period: &PeriodEntry| [period.baseline_presence(), period.end_presence()] == [Presence::Absent; 2];
+        self.entry.period.as_ref().is_some_and(absent)
+    }
+
     /// The time in which the Scope's events count: the period, or else since its Handoff was observed.
     pub fn window(&self, period: Option<&Period>) -> Range<i64> {
         match (period, &self.entry.handoff_ref, self.entry.observation) {

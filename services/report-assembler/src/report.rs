@@ -69,7 +69,7 @@ async fn build<'a>(
     frozen.read_handoffs(service, check_evidence, request.include_history).await?;
     frozen.read_baselines(service, check_evidence).await?;
 
-    let locale = output.locale(&frozen.rows);
+    let locale = output.locale(&frozen);
     let heading = Report {
         schema: Report::SCHEMA.into(),
         trust: Report::TRUST.into(),

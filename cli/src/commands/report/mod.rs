@@ -2,6 +2,7 @@
 
 mod activity;
 mod files;
+mod request;
 
 use std::path::PathBuf;
 
@@ -9,9 +10,10 @@ use clap::Subcommand;
 use powercontext_common::{Code, Error, Result};
 use powercontext_proto::*;
 
+use self::request::Frame;
+pub use self::request::{Options, When};
 use super::{attach, init};
 use crate::{
-    input::{choice, numbers},
     output::{self, BOLD, DIM, Output, paint},
     session::Session,
 };
@@ -60,47 +62,6 @@ pub enum Workspace {
     Detach,
 }
 
-#[derive(clap::Args, Default)]
-pub struct Options {
-    /// Every project, not only this one
-    #[arg(long)]
-    all: bool,
-    /// [default: the project's]
-    #[arg(long, value_name = "en|zh-CN")]
-    pub locale: Option<String>,
-    /// summary keeps statuses, counts, objectives and next actions
-    #[arg(long, value_parser = choice::<Detail>())]
-    pub detail: Option<String>,
-    /// Add each Scope's last 20 revisions and its timeline
-    #[arg(long)]
-    history: bool,
-    /// Do not look the evidence up
-    #[arg(long)]
-    no_evidence_checks: bool,
-    /// Add a model's narrative, if the server has one configured
-    #[arg(long)]
-    generated_summary: bool,
-    /// Do not scan Git first
-    #[arg(long)]
-    no_sync: bool,
-    #[arg(long, value_parser = choice::<ScopeKind>(), help_heading = "Filters")]
-    kind: Vec<String>,
-    #[arg(long, help_heading = "Filters")]
-    label: Vec<String>,
-    #[arg(long, value_parser = choice::<WorkStatus>(), help_heading = "Filters")]
-    disposition: Vec<String>,
-    #[arg(long, value_name = "KIND[=VALUE]", help_heading = "Filters")]
-    reference: Vec<String>,
-    #[arg(long, value_parser = choice::<ActivitySource>(), help_heading = "Filters")]
-    source: Vec<String>,
-    #[arg(long, value_name = "LABEL", help_heading = "Filters")]
-    agent: Vec<String>,
-    #[arg(long, value_parser = choice::<TimeBasis>(), help_heading = "Filters")]
-    time_basis: Vec<String>,
-    #[arg(long, help_heading = "Filters")]
-    include_archived: bool,
-}
-
 #[derive(clap::Args)]
 pub struct Show {
     /// Show exactly what this export showed
@@ -108,28 +69,6 @@ pub struct Show {
     replay: Option<PathBuf>,
     #[command(flatten)]
     options: Options,
-}
-
-#[derive(clap::Args, Default)]
-pub struct When {
-    /// Any day in the period [default: today]
-    #[arg(long, value_name = "YYYY-MM-DD")]
-    pub date: Option<String>,
-    /// The period before that
-    #[arg(long)]
-    pub previous: bool,
-    #[command(flatten)]
-    frame: Frame,
-}
-
-#[derive(clap::Args, Default)]
-struct Frame {
-    /// An IANA name [default: the project's]
-    #[arg(long)]
-    timezone: Option<String>,
-    /// Take this export as the period's start
-    #[arg(long, value_name = "FILE")]
-    baseline: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -180,81 +119,6 @@ pub async fn run(session: &Session<'_>, command: Command) -> Result<Output> {
         Command::Activity(command) => return activity::run(session, command).await,
     };
     Ok(show(session.document(request, session.global.json).await?))
-}
-
-impl Options {
-    /// How a report is shown, as opposed to what it selects.
-    fn presentation(&self) -> Result<ReportRequest> {
-        let reference = |text: &String| {
-            let (kind, value) =
-                text.split_once('=').map_or((text.as_str(), None), |(kind, value)| (kind, Some(value.to_owned())));
-            ReferenceFilter { kind: kind.trim().into(), value }
-        };
-        let filters = ReportFilters {
-            kinds: numbers::<ScopeKind>("--kind", &self.kind)?,
-            labels: self.label.clone(),
-            dispositions: numbers::<WorkStatus>("--disposition", &self.disposition)?,
-            external_references: self.reference.iter().map(reference).collect(),
-            include_archived: self.include_archived,
-            activity_sources: numbers::<ActivitySource>("--source", &self.source)?,
-            agent_labels: self.agent.clone(),
-            time_bases: numbers::<TimeBasis>("--time-basis", &self.time_basis)?,
-        };
-        Ok(ReportRequest {
-            filters: Some(filters).filter(|filters| *filters != ReportFilters::default()),
-            include_evidence_checks: Some(!self.no_evidence_checks),
-            include_history: self.history,
-            include_generated_summary: self.generated_summary,
-            detail: numbers::<Detail>("detail", self.detail.as_slice())?.pop(),
-            locale: self.locale.clone(),
-            ..Default::default()
-        })
-    }
-
-    /// Syncs, and asks for the present.
-    pub async fn request(self, session: &Session<'_>) -> Result<ReportRequest> {
-        let request = ReportRequest { selection: Some(session.selection(self.all).await?), ..self.presentation()? };
-        if !self.no_sync {
-            session.refresh().await;
-        }
-        Ok(request)
-    }
-}
-
-impl Frame {
-    async fn request(self, session: &Session<'_>, period: PeriodRequest, options: Options) -> Result<ReportRequest> {
-        Ok(ReportRequest {
-            period: Some(PeriodRequest { timezone: self.timezone, ..period }),
-            baseline_selection: self.baseline.as_deref().map(files::envelope).transpose()?,
-            compare_to_previous_period: true,
-            ..options.request(session).await?
-        })
-    }
-}
-
-impl When {
-    pub async fn request(self, session: &Session<'_>, preset: &str, options: Options) -> Result<ReportRequest> {
-        let period = PeriodRequest { preset: preset.into(), start: self.date, ..Default::default() };
-        let mut request = self.frame.request(session, period, options).await?;
-        if self.previous {
-            // Only the server knows the project's zone, and so where the period before begins.
-            let probe = ReportRequest {
-                selection: request.selection.clone(),
-                period: request.period.clone(),
-                detail: Some(Detail::Summary.into()),
-                ..Default::default()
-            };
-            let Period { start, timezone, .. } = session.report(probe).await?.period.unwrap_or_default();
-            let inside = jiff::Timestamp::from_microsecond(start - 1).map_err(Error::internal)?;
-            request.period = Some(PeriodRequest {
-                preset: preset.into(),
-                start: Some(inside.to_string()),
-                end: None,
-                timezone: Some(timezone),
-            });
-        }
-        Ok(request)
-    }
 }
 
 impl Session<'_> {

@@ -10,7 +10,7 @@ use powercontext_proto::*;
 
 use crate::{
     Service, document, filters,
-    frozen::{Described, Frozen, MOST_SCOPES, Row, total},
+    frozen::{Described, Frozen, MOST_SCOPES, Row, shared, total},
     status,
 };
 
@@ -43,12 +43,13 @@ pub async fn fresh(service: &Service, request: &ReportRequest, list: bool) -> Re
         frozen.rows.retain(|row| dispositions.contains(&status::work(row).into()));
     }
     frozen.read_activity(service, list).await?;
-    frozen.rows.retain(|row| periodic::belongs(row) || status::timed(&row.events.counts).next().is_some());
+    frozen.rows.retain(|row| !row.is_late() || status::timed(&row.events.counts).next().is_some());
     within_limit(&frozen)?;
     for Row { entry, events, previous_events, .. } in &mut frozen.rows {
         entry.activity_count = total(&events.counts);
         entry.period.iter_mut().for_each(|period| period.previous_activity_count = total(&*previous_events));
     }
+    frozen.envelope.locale.take_if(|_| !frozen.rows.is_empty());
     let roots = roots(&frozen.rows);
     frozen.envelope.adapters.retain(|adapter| roots.contains(&adapter.root_scope_id));
     Ok(frozen)
@@ -76,6 +77,7 @@ async fn current(service: &Service, frozen: &mut Frozen) -> Result<()> {
     frozen.envelope.archived_scopes = catalog.archived_count;
     frozen.envelope.total_included_scopes = catalog.entries.len() as i64;
     frozen.rows = catalog.entries.into_iter().map(row).collect();
+    frozen.envelope.locale = shared(frozen.rows.iter().map(|row| row.entry.locale.as_deref())).map(str::to_owned);
     frozen.rows.retain(|Row { described, .. }| filters::matches(&filters, &described.scope, &described.profile));
     frozen.rows.sort_by_cached_key(|row| row.entry.scope_id.clone());
     frozen.envelope.catalog_matched_scopes = frozen.rows.len() as i64;

@@ -29,6 +29,7 @@ pub async fn freeze(
     };
     let today = catalog(None).await?;
     let shown = today.values().filter(|row| filters.include_archived || !row.entry.archived);
+    frozen.envelope.locale = shared(shown.clone().map(|row| row.entry.locale.as_deref())).map(str::to_owned);
     let period = period::resolve(wanted, shared(shown.map(|row| row.entry.timezone.as_deref())), now)?;
     let previous = request.compare_to_previous_period.then(|| period::previous(&period, now)).transpose()?;
     let start = match &request.baseline_selection {
@@ -53,12 +54,6 @@ pub async fn freeze(
         place(row, imported, seen, given)?;
     }
     Ok(())
-}
-
-/// Whether a row was selected at a boundary. One that is selected only today stays only if it has activity.
-pub fn belongs(row: &Row) -> bool {
-    let absent = |period: &PeriodEntry| [period.baseline_presence(), period.end_presence()] == [Presence::Absent; 2];
-    !row.entry.period.as_ref().is_some_and(absent)
 }
 
 /// Makes a row of each Scope that is selected at the start, at the end or today, described as it was at the end.
@@ -93,7 +88,10 @@ fn select(frozen: &mut Frozen, mut start: Rows, mut end: Rows, mut today: Rows) 
         entry.set_end_presence(if at_a_boundary { end_presence } else { Presence::Absent });
         entry.baseline_catalog_revision = start.as_ref().map(|row| row.entry.catalog_revision);
         let baseline = start.as_ref().map(|row| Box::new(row.described.clone()));
-        if let Some(row) = end.or(start).or(today) {
+        // The language and the zone are the reader's settings, not part of what happened, so they are today's.
+        let settings = today.as_ref().map(|row| (row.entry.locale.clone(), row.entry.timezone.clone()));
+        if let Some(mut row) = end.or(start).or(today) {
+            settings.into_iter().for_each(|own| (row.entry.locale, row.entry.timezone) = own);
             frozen.rows.push(Row { entry: SelectionEntry { period: Some(entry), ..row.entry }, baseline, ..row });
         }
     }
