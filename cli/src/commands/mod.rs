@@ -78,7 +78,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  powercontext context \"how are amounts stored\"")]
     Context(sharing::Context),
     /// Count Sources, Artifacts and Work records
-    Stats(stats::Args),
+    Stats(Breadth),
     /// Give an agent host the MCP server, the start hook and a skill, in this repository
     #[command(
         after_help = "Examples:\n  powercontext setup claude-code\n  powercontext setup codex --record-sessions\n  powercontext setup codex --remove"
@@ -86,6 +86,16 @@ pub enum Command {
     Setup(setup::Args),
     /// Try the store, this checkout and each agent host's setup, for real
     Doctor,
+}
+
+#[derive(clap::Args)]
+pub struct Breadth {
+    /// Every project, not only this one
+    #[arg(long)]
+    all: bool,
+    /// Archived Scopes too
+    #[arg(long)]
+    include_archived: bool,
 }
 
 pub async fn run(session: &Session<'_>, command: Command) -> Result<Output> {

@@ -3,19 +3,11 @@
 use powercontext_common::Result;
 use powercontext_proto::*;
 
+use super::Breadth;
 use crate::{
     output::{Output, line, table},
     session::Session,
 };
-
-#[derive(clap::Args)]
-pub struct Args {
-    /// Every project, not only this one
-    #[arg(long)]
-    all: bool,
-    #[arg(long)]
-    include_archived: bool,
-}
 
 fn row(title: &str, counts: Counts) -> Vec<String> {
     let (artifacts, work) = (counts.artifacts.unwrap_or_default(), counts.work_records.unwrap_or_default());
@@ -32,7 +24,7 @@ fn row(title: &str, counts: Counts) -> Vec<String> {
     [line(title)].into_iter().chain(numbers.map(|number| number.to_string())).collect()
 }
 
-pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
+pub async fn run(session: &Session<'_>, args: Breadth) -> Result<Output> {
     let request = StatisticsRequest {
         selection: Some(session.selection(args.all).await?),
         include_archived: args.include_archived,

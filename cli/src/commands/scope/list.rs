@@ -7,18 +7,10 @@ use powercontext_proto::*;
 use serde_json::json;
 
 use crate::{
+    commands::Breadth,
     output::{DIM, Output, hint, line, name, paint, table},
     session::{Session, unless},
 };
-
-#[derive(clap::Args)]
-pub struct Args {
-    /// Every project's, not only this one's
-    #[arg(long)]
-    all: bool,
-    #[arg(long)]
-    include_archived: bool,
-}
 
 impl Session<'_> {
     /// With reports switched off, every profile is blank.
@@ -59,7 +51,7 @@ pub async fn show(session: &Session<'_>, scope: &Scope, said: &str) -> Result<Ou
     Ok(output)
 }
 
-pub async fn list(session: &Session<'_>, args: Args, as_tree: bool) -> Result<Output> {
+pub async fn list(session: &Session<'_>, args: Breadth, as_tree: bool) -> Result<Output> {
     let (selection, include_archived) = (Some(session.selection(args.all).await?), args.include_archived);
     let mut scopes = session
         .api

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::attach;
+use super::{Breadth, attach};
 use crate::{
     input::choice,
     output::{Output, name},
@@ -25,9 +25,9 @@ pub enum Command {
     )]
     Create(edit::Create),
     /// List this project's Scopes
-    List(list::Args),
+    List(Breadth),
     /// Draw this project's Scopes as a tree
-    Tree(list::Args),
+    Tree(Breadth),
     /// Show a Scope and its profile
     Show(Named),
     /// Change a Scope or its profile. What is not named stays

@@ -31,6 +31,7 @@ fn brief(scope_id: &str, reference: ArtifactRef, mut stored: StoredRevision) -> 
         created_at: stored.created_at,
         restored_from_revision: stored.restored_from_revision,
         reason: stored.reason,
+        created_by: None,
         origin: stored.origin,
     })
 }

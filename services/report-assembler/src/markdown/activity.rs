@@ -5,32 +5,46 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use powercontext_proto::*;
 
 use super::{Page, escape::inline};
-use crate::status::is_timed;
+use crate::{frozen::shared, status::is_timed};
 
 /// How many events a list shows, where they are background and where they are the subject. The JSON has more.
 pub const FEW: usize = 5;
 pub const MANY: usize = 50;
 const NAMED_AUTHORS: usize = 8;
 
-/// The newest `most` events. `total` counts those that are not listed too.
+/// The newest `most` events, day by day if they are more than a few. `total` counts those that are not listed too.
 pub fn lines(page: &Page, events: &[ActivityEvent], total: i64, most: usize) -> Vec<String> {
     let shown = &events[..events.len().min(most)];
-    let more = total.max(events.len() as i64) - shown.len() as i64;
-    shown
-        .iter()
-        .map(|event| line(page, event))
-        .chain(page.count("md.more_events", more).filter(|_| !shown.is_empty()))
-        .collect()
+    let more =
+        page.count("md.more_events", total.max(events.len() as i64) - shown.len() as i64).filter(|_| !shown.is_empty());
+    if shown.len() <= FEW {
+        return shown.iter().map(|event| line(page, event, "md.time", true)).chain(more).collect();
+    }
+    let dated: Vec<_> =
+        shown.iter().map(|event| (time(event).map(|time| page.format_time(time, "md.date")), event)).collect();
+    let day = |events: &[(Option<String>, &ActivityEvent)]| {
+        let sole_author = shared(events.iter().map(|(_, event)| author(event)));
+        let heading = page.noted(events[0].0.as_deref().unwrap_or(page.word("md.undated")), sole_author.map(inline));
+        let lines = events.iter().map(|(_, event)| line(page, event, "md.time_of_day", sole_author.is_none()));
+        [heading].into_iter().chain(lines).collect::<Vec<_>>().join("\n  - ")
+    };
+    dated.chunk_by(|a, b| a.0 == b.0).map(day).chain(more).collect()
 }
 
-fn line(page: &Page, event: &ActivityEvent) -> String {
+fn time(event: &ActivityEvent) -> Option<i64> {
+    event.occurred_at.or(event.observed_at).filter(|_| is_timed(event.time_basis()))
+}
+
+fn author(event: &ActivityEvent) -> Option<&str> {
+    event.agent.as_ref().and_then(|agent| agent.label.as_deref().or(agent.provider.as_deref()))
+}
+
+fn line(page: &Page, event: &ActivityEvent, time_format: &str, with_author: bool) -> String {
     let reference =
         |kind: &str| event.source_ref.as_ref().filter(|it| it.kind == kind).map(|it| it.external_id.as_str());
     let files = reference("changed_files").and_then(|count| page.count("md.changed_files", count.parse().ok()?));
     let title = files.or_else(|| event.title.as_deref().or(event.summary.as_deref()).map(inline));
-    let mut notes = Vec::from_iter(
-        event.agent.as_ref().and_then(|agent| agent.label.as_deref().or(agent.provider.as_deref())).map(inline),
-    );
+    let mut notes = Vec::from_iter(author(event).filter(|_| with_author).map(inline));
     notes.extend(event.vcs_context.as_ref().and_then(|context| context.branch.as_deref()).map(inline));
     notes.push(match reference("commit") {
         Some(sha) => inline(sha.get(..7).unwrap_or(sha)),
@@ -39,8 +53,7 @@ fn line(page: &Page, event: &ActivityEvent) -> String {
     if event.time_basis() != TimeBasis::SourceReported {
         notes.push(page.locale.term("time_basis", event.time_basis()).into());
     }
-    let time = event.occurred_at.or(event.observed_at).filter(|_| is_timed(event.time_basis()));
-    let time = time.map(|time| page.time(time) + " · ").unwrap_or_default();
+    let time = time(event).map(|time| page.format_time(time, time_format) + " · ").unwrap_or_default();
     page.noted(&(time + title.as_deref().unwrap_or(page.word("md.untitled"))), notes)
 }
 
