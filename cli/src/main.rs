@@ -23,9 +23,6 @@ use powercontext_common::{Error, Result, telemetry};
 use session::Store;
 use tokio::runtime::Builder;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     let Cli { global, command } = Cli::parse();
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but aws-lc adds minutes to every cold build")]
