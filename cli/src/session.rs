@@ -29,7 +29,7 @@ impl Store {
     }
 
     pub fn local(home: &Path) -> Result<Self> {
-        let hosted = hosting::host(Plan { one_caller: true, ..Plan::embedded(home, Clock::default()) })?;
+        let hosted = hosting::host(Plan::embedded(home, Clock::default()))?;
         Ok(Self { api: hosted.api()?, databases: hosted.databases })
     }
 

@@ -39,8 +39,6 @@ pub struct Plan {
     /// The one service to host, or all of them.
     pub only: Option<String>,
     pub no_reports: bool,
-    /// A command, as opposed to a server.
-    pub one_caller: bool,
     pub home: PathBuf,
     pub locations: HashMap<&'static str, Location>,
     pub urls: HashMap<&'static str, Vec<String>>,
@@ -76,7 +74,7 @@ impl Plan {
     pub fn database(&self, schema: &'static Schema) -> Db {
         let location =
             self.locations.get(schema.name).cloned().unwrap_or_else(|| Location::Sqlite(file(&self.home, schema)));
-        Db::new(location, schema, self.one_caller)
+        Db::new(location, schema)
     }
 }
 

@@ -51,7 +51,7 @@ impl Write {
             change_count,
             mark.scope_id
         );
-        self.transaction.execute(update).await?;
+        self.transaction.defer(update).await?;
         self.transaction.commit().await
     }
 }

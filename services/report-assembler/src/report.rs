@@ -2,7 +2,7 @@
 
 use powercontext_common::{Error, Result, digest, metrics::METRICS, rpc::blocking, words::Locale};
 use powercontext_proto::*;
-use tokio::sync::SemaphorePermit;
+use tokio::sync::{SemaphorePermit, oneshot};
 
 use crate::{
     Service, assemble,
@@ -27,12 +27,20 @@ pub async fn document(service: &Service, request: ReportRequest) -> Result<Docum
     };
     let items =
         report.scopes.iter().map(|scope| 1 + scope.activities.len()).sum::<usize>() + report.unassigned_activity.len();
-    let write = move || {
+    let write = move |report: &Report| {
         let name = report.period.as_ref().map_or("report".into(), |period| format!("report-{}", period.preset));
-        let markdown = |digest: &str| markdown::report(&report, locale, digest);
-        output.write(&report, &name, &report.selection_digest, report.scopes.len(), locale, markdown)
+        let markdown = |digest: &str| markdown::report(report, locale, digest);
+        output.write(report, &name, &report.selection_digest, report.scopes.len(), locale, markdown)
     };
-    if items <= INLINE_ITEMS { write() } else { blocking(write).await }
+    // Freeing the model takes a tenth of the time, so either way it comes after the reply.
+    if items <= INLINE_ITEMS {
+        let document = write(&report);
+        tokio::spawn(async { drop(report) });
+        return document;
+    }
+    let (send, written) = oneshot::channel();
+    tokio::task::spawn_blocking(move || send.send(write(&report)).ok());
+    written.await.map_err(Error::internal)?
 }
 
 pub async fn message(service: &Service, request: ReportRequest) -> Result<Report> {

@@ -137,7 +137,7 @@ impl Change {
             self.effective_at,
             &self.default_scope_id
         );
-        self.transaction.execute(update).await?;
+        self.transaction.defer(update).await?;
         self.transaction.commit().await
     }
 }

@@ -1,70 +1,102 @@
 //! Running statements and reading rows.
 
+use std::{borrow::Cow, mem};
+
 use futures_util::TryStreamExt;
 use sqlx::{
-    AssertSqlSafe, MySql, Row as _, Sqlite, Transaction,
+    AssertSqlSafe, Executor, MySql, Row as _, Sqlite,
     mysql::{MySqlDatabaseError, MySqlRow},
-    pool::PoolConnection,
     sqlite::SqliteRow,
 };
 
 use super::{
-    lease::Lease,
-    statement::{Statement, Value},
+    pool::{Driver, Lease},
+    statement::{Part, Statement, Value},
 };
 use crate::{Code, Error, Result};
 
-pub enum Connection {
-    SqliteRead(PoolConnection<Sqlite>),
-    SqliteWrite(Transaction<'static, Sqlite>),
-    OceanBase(Lease),
+/// A loop of writes would otherwise make one long statement, which is never seen again.
+const MOST_DEFERRED_VALUES: usize = 24;
+
+pub struct Connection {
+    lease: Lease,
+    /// Statements that travel with the next one. A trip to SQLite's thread costs more than most statements do.
+    deferred: Part<'static>,
 }
 
-/// Evaluates `body` with the driver's connection, and with `row` as the way to wrap that driver's rows.
-macro_rules! with_driver {
-    ($connection:expr, |$driver:ident, $row:pat_param| $body:expr) => {
-        match $connection {
-            Connection::SqliteRead(inner) => with_driver!(@ inner, Sqlite, $driver, $row, $body),
-            Connection::SqliteWrite(inner) => with_driver!(@ inner, Sqlite, $driver, $row, $body),
-            Connection::OceanBase(inner) => with_driver!(@ inner, OceanBase, $driver, $row, $body),
-        }
-    };
-    (@ $inner:ident, $kind:ident, $driver:ident, $row:pat_param, $body:expr) => {{
-        let ($driver, $row) = (&mut **$inner, Row::$kind);
-        $body
-    }};
-}
+type Visit<'a> = &'a mut (dyn FnMut(&Row) -> Result<()> + Send);
 
 impl Connection {
-    /// Runs a statement, shows `visit` each row as it arrives, and returns how many rows were changed.
-    async fn run(
-        &mut self,
-        statement: Statement<'_>,
-        visit: &mut (dyn FnMut(&Row) -> Result<()> + Send),
-    ) -> Result<u64> {
-        let sqlite = matches!(self, Self::SqliteRead(_) | Self::SqliteWrite(_));
-        let mut changed = 0;
-        for part in statement.parts(sqlite) {
-            with_driver!(self, |driver, row| {
-                // The text is a constant with placeholders repeated; values only ever travel as parameters.
-                let mut query = sqlx::query(AssertSqlSafe(part.text));
-                for value in &part.values {
-                    query = match &**value {
-                        Value::Text(text) => query.bind(text),
-                        Value::Int(number) => query.bind(*number),
-                        Value::Bytes(bytes) => query.bind(&**bytes),
-                    };
-                }
-                let mut results = sqlx::Executor::fetch_many(driver, query);
+    pub(super) fn new(lease: Lease) -> Self {
+        // A transaction that later needs the write lock would fail at once instead of waiting for it.
+        let text = if lease.is_for_writes() && lease.is_sqlite() { "BEGIN IMMEDIATE;" } else { "" }.into();
+        Self { lease, deferred: Part { text, values: Vec::new() } }
+    }
+
+    /// One round trip. Shows `visit` each row as it arrives, and returns how many rows the last statement changed.
+    async fn send(&mut self, part: Part<'_>, prepare: bool, visit: Visit<'_>) -> Result<u64> {
+        let deferred = mem::take(&mut self.deferred);
+        let text = deferred.text + &part.text;
+        let values = deferred
+            .values
+            .iter()
+            .map(|value| &**value as &Value)
+            .chain(part.values.iter().map(|value| &**value as &Value));
+        let mut driver =
+            self.lease.driver.take().ok_or_else(|| Error::internal("a failed connection was used again"))?;
+        self.lease.in_transaction = self.lease.is_for_writes();
+        let (mut changed, mut visited) = (0, Ok(()));
+        macro_rules! run {
+            ($connection:expr, $row:path) => {{
+                // The text is constants with placeholders repeated; values only ever travel as parameters.
+                let mut results = match prepare {
+                    false => $connection.fetch_many(AssertSqlSafe(text)),
+                    true => {
+                        $connection.fetch_many(values.fold(
+                            sqlx::query(AssertSqlSafe(text)),
+                            |query, value| match value {
+                                Value::Int(number) => query.bind(*number),
+                                Value::Bytes(bytes) => query.bind(&**bytes),
+                                Value::Text(text) => query.bind(text),
+                            },
+                        ))
+                    }
+                };
                 while let Some(result) = results.try_next().await? {
                     match result {
-                        sqlx::Either::Left(done) => changed += done.rows_affected(),
-                        sqlx::Either::Right(found) => visit(&row(found))?,
+                        sqlx::Either::Left(done) => changed = done.rows_affected(),
+                        sqlx::Either::Right(found) => visited = visited.and_then(|()| visit(&$row(found))),
                     }
                 }
-            });
+            }};
+        }
+        match &mut driver {
+            Driver::Sqlite(connection) => run!(connection, Row::Sqlite),
+            Driver::OceanBase(connection) => run!(connection, Row::OceanBase),
+        }
+        self.lease.driver = Some(driver);
+        visited.map(|()| changed)
+    }
+
+    async fn run(&mut self, statement: Statement<'_>, visit: Visit<'_>) -> Result<u64> {
+        let mut changed = 0;
+        for part in statement.parts(self.lease.is_sqlite()) {
+            changed += self.send(part, true, visit).await?;
         }
         Ok(changed)
+    }
+
+    /// Runs a write whose result is not needed, no later than the next statement or the commit, which may get its error.
+    pub async fn defer(&mut self, statement: Statement<'_>) -> Result<()> {
+        if self.lease.is_sqlite()
+            && self.deferred.values.len() < MOST_DEFERRED_VALUES
+            && let [part] = &statement.parts(true)[..]
+        {
+            self.deferred.text.extend([&part.text, ";"]);
+            self.deferred.values.extend(part.values.iter().map(|value| Cow::Owned(value.to_static())));
+            return Ok(());
+        }
+        self.execute(statement).await.map(drop)
     }
 
     pub async fn execute(&mut self, statement: Statement<'_>) -> Result<u64> {
@@ -99,17 +131,15 @@ impl Connection {
 
     /// Runs SQL that has no parameters, without preparing it.
     pub(super) async fn script(&mut self, text: &'static str) -> Result<()> {
-        with_driver!(self, |driver, _| sqlx::Executor::execute(driver, text).await.map(drop)?);
-        Ok(())
+        let prepare = !self.deferred.values.is_empty();
+        self.send(Part { text: text.into(), values: Vec::new() }, prepare, &mut |_| Ok(())).await.map(drop)
     }
 
     /// Returns once the transaction is on disk.
-    pub async fn commit(self) -> Result<()> {
-        match self {
-            Self::SqliteWrite(transaction) => Ok(transaction.commit().await?),
-            Self::OceanBase(lease) => Ok(lease.commit().await?),
-            Self::SqliteRead(_) => Err(Error::internal("a read connection was asked to commit")),
-        }
+    pub async fn commit(mut self) -> Result<()> {
+        self.script("COMMIT").await?;
+        self.lease.in_transaction = false;
+        Ok(())
     }
 }
 

@@ -54,7 +54,7 @@ pub(super) fn sqlite_options(path: &Path) -> SqliteConnectOptions {
         .row_buffer_size(1024)
         // Each connection has its own page cache, and the operating system has the file cached already.
         .pragma("cache_size", "-1024")
-        .statement_cache_capacity(64)
+        .statement_cache_capacity(100)
         .disable_statement_logging()
 }
 

@@ -13,13 +13,13 @@ use crate::{Code, Error, Result, rpc::blocking, sql};
 const VERSIONS: &str =
     "CREATE TABLE IF NOT EXISTS schema_migrations (version BIGINT NOT NULL PRIMARY KEY, name VARBINARY(64) NOT NULL)";
 
-pub(super) async fn open(location: &Location, schema: &Schema, one_caller: bool) -> Result<Pools> {
+pub(super) async fn open(location: &Location, schema: &Schema) -> Result<Pools> {
     let _lock = match location {
         Location::Sqlite(path) => Some(lock(path).await?),
         Location::OceanBase(options) => create_database(options).await.map(|()| None)?,
     };
-    let pools = Pools::new(location, one_caller);
-    migrate(&pools, schema).await.map_err(|error| match location {
+    let pools = Pools::new(location);
+    migrate(&pools, schema, matches!(location, Location::Sqlite(_))).await.map_err(|error| match location {
         Location::Sqlite(path) => Error { message: format!("{}: {}", name(path), error.message), ..error },
         Location::OceanBase(_) => error,
     })?;
@@ -60,17 +60,17 @@ async fn create_database(options: &MySqlConnectOptions) -> Result<()> {
     created.await.map(drop).map_err(|_| Code::DatabaseUnavailable.error(advice))
 }
 
-async fn migrate(pools: &Pools, schema: &Schema) -> Result<()> {
+async fn migrate(pools: &Pools, schema: &Schema, is_sqlite: bool) -> Result<()> {
     let latest = || async move {
         let mut reader = pools.connect(Lane::Read).await?;
-        if matches!(pools, Pools::Sqlite(_)) {
+        if is_sqlite {
             reader.script("PRAGMA journal_mode = WAL").await?;
         }
         reader.script(VERSIONS).await?;
         let query = sql!("SELECT version, name FROM schema_migrations ORDER BY version DESC LIMIT 1");
         reader.optional(query, |row| Ok((row.int(0)?, row.text(1)?))).await
     };
-    let (version, name) = patiently(pools, latest).await?.unwrap_or((0, schema.name.into()));
+    let (version, name) = patiently(is_sqlite, latest).await?.unwrap_or((0, schema.name.into()));
     let known = schema.migrations.len() as i64;
     if name != schema.name {
         let message = format!("The database given for {} belongs to {name}. Each service needs its own.", schema.name);
@@ -92,14 +92,14 @@ async fn migrate(pools: &Pools, schema: &Schema) -> Result<()> {
             transaction.execute(done).await?;
             transaction.commit().await
         };
-        patiently(pools, apply).await?;
+        patiently(is_sqlite, apply).await?;
     }
     Ok(())
 }
 
 /// Replicas may migrate at once, and OceanBase takes a moment to show one the tables that another has just made.
-async fn patiently<T, F: Future<Output = Result<T>>>(pools: &Pools, step: impl Fn() -> F) -> Result<T> {
-    for _ in 0..if matches!(pools, Pools::OceanBase(_)) { 8 } else { 0 } {
+async fn patiently<T, F: Future<Output = Result<T>>>(is_sqlite: bool, step: impl Fn() -> F) -> Result<T> {
+    for _ in 0..if is_sqlite { 0 } else { 8 } {
         match step().await {
             Ok(done) => return Ok(done),
             Err(_) => tokio::time::sleep(std::time::Duration::from_millis(250)).await,

@@ -73,6 +73,7 @@ fn batch<'a, const N: usize>(shape: Shape, items: impl IntoIterator<Item = [Valu
 }
 
 /// One round trip.
+#[derive(Default)]
 pub(super) struct Part<'a> {
     pub text: String,
     pub values: Vec<Cow<'a, Value<'a>>>,
@@ -151,10 +152,17 @@ impl Serialize for Value<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Self::Int(number) => serializer.serialize_i64(*number),
-            Self::Bytes(bytes) => serializer.serialize_str(&hex::encode(bytes)),
-            Self::Text(text) => serializer.serialize_str(&hex::encode(text)),
+            Self::Bytes(bytes) => serializer.serialize_str(&hexadecimal(bytes)),
+            Self::Text(text) => serializer.serialize_str(&hexadecimal(text.as_bytes())),
         }
     }
+}
+
+/// Several times faster than `hex::encode`, which goes character by character.
+fn hexadecimal(bytes: &[u8]) -> String {
+    let mut digits = vec![0; 2 * bytes.len()];
+    hex::encode_to_slice(bytes, &mut digits).expect("the length is right");
+    String::from_utf8(digits).expect("digits are ASCII")
 }
 
 /// Rounds up by at most a quarter, so that batches of nearly one size share a prepared statement.
@@ -181,6 +189,14 @@ impl<'a> Batch<'a> {
 }
 
 impl Value<'_> {
+    pub(super) fn to_static(&self) -> Value<'static> {
+        match self {
+            Self::Int(number) => Value::Int(*number),
+            Self::Bytes(bytes) => bytes.to_vec().into(),
+            Self::Text(text) => Value::Text(text.clone()),
+        }
+    }
+
     fn size(&self) -> usize {
         match self {
             Self::Int(_) => 8,

@@ -54,7 +54,14 @@ pub async fn head(
     family: &str,
     artifact_id: &str,
 ) -> Result<Option<(i64, StoredRevision)>> {
-    Ok(newest(connection, scope_id, family, artifact_id, i64::MAX, 1).await?.pop())
+    // SQLite plans a statement anew each time that its LIMIT is a parameter, so this is not `newest`.
+    let query = sql!(
+        "SELECT revision, body FROM revisions WHERE scope_id = ? AND family = ? AND artifact_id = ? ORDER BY revision DESC LIMIT 1",
+        scope_id,
+        family,
+        artifact_id
+    );
+    connection.optional(query, |row| Ok((row.int(0)?, row.message(1)?))).await
 }
 
 /// 0 if there is no such Artifact.
@@ -83,7 +90,7 @@ pub async fn insert(
         *revision,
         stored.encode_to_vec()
     );
-    transaction.execute(insert).await.map(drop)
+    transaction.defer(insert).await
 }
 
 impl Write {
@@ -104,7 +111,7 @@ impl Write {
             self.head.change_count,
             active && is_searchable(&reference.family)
         );
-        self.transaction.execute(replace).await.map(drop)
+        self.transaction.defer(replace).await
     }
 
     /// Notes that `copy` is what this key published.
@@ -120,6 +127,6 @@ impl Write {
             &copy.family,
             &copy.artifact_id
         );
-        self.transaction.execute(insert).await.map(drop)
+        self.transaction.defer(insert).await
     }
 }

@@ -30,6 +30,6 @@ impl Write {
             event.handoff_ref.is_some(),
             event.encode_to_vec()
         );
-        self.transaction.execute(insert).await.map(drop)
+        self.transaction.defer(insert).await
     }
 }
