@@ -3,26 +3,24 @@
 //!
 //! It is a bulkhead: however many reports run, few calls reach continuity at once, and each has a deadline.
 
+mod cache;
 mod grpc;
 mod marks;
 mod projection;
 mod sweep;
 mod views;
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
-use moka::sync::Cache;
 use powercontext_common::{
     Clock, Code, Error, Result,
     db::Db,
     rpc::{self, ActivityClient, ContinuityClient},
 };
-use powercontext_proto::Mark;
 use tokio::sync::Semaphore;
 
 const CALLS_AT_ONCE: usize = 4;
 const CALL_TIMEOUT: Duration = Duration::from_secs(10);
-const CACHE_BYTES: u64 = 32 << 20;
 
 pub struct Service {
     db: Db,
@@ -31,8 +29,7 @@ pub struct Service {
     activity: ActivityClient,
     head_page_size: usize,
     bulkhead: Semaphore,
-    /// What a Scope held at a mark never changes. Encoded, a view takes a quarter of the memory.
-    views: Cache<Mark, Arc<[u8]>>,
+    cache: cache::Cache,
 }
 
 impl Service {
@@ -43,9 +40,15 @@ impl Service {
         activity: ActivityClient,
         head_page_size: usize,
     ) -> Self {
-        let weigh = |_: &Mark, view: &Arc<[u8]>| 256 + view.len() as u32;
-        let views = Cache::builder().max_capacity(CACHE_BYTES).weigher(weigh).build();
-        Self { db, clock, continuity, activity, head_page_size, bulkhead: Semaphore::new(CALLS_AT_ONCE), views }
+        Self {
+            db,
+            clock,
+            continuity,
+            activity,
+            head_page_size,
+            bulkhead: Semaphore::new(CALLS_AT_ONCE),
+            cache: cache::new(),
+        }
     }
 
     /// Makes a call to continuity through the bulkhead.

@@ -1,33 +1,19 @@
 //! Reading Handoffs at marks: from the cache where possible, but evidence from continuity every time.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
+use bytes::Bytes;
 use powercontext_common::{Result, call, metrics::METRICS, page::Page};
 use powercontext_proto::*;
 use prost::Message;
 
-use crate::{Service, marks, projection};
+use crate::{
+    Service,
+    cache::{self, Cached},
+    marks, projection,
+};
 
 const HISTORY_REVISIONS: i64 = 20;
-
-/// The view at each mark, as yet without its evidence checks.
-async fn views(service: &Service, marks: &[Mark]) -> Result<Vec<HandoffView>> {
-    let (mut views, mut missing) = (Vec::with_capacity(marks.len()), Vec::new());
-    for (place, mark) in marks.iter().enumerate() {
-        let cached = service.views.get(mark).and_then(|bytes| HandoffView::decode(&*bytes).ok());
-        missing.extend(cached.is_none().then_some(place));
-        views.push(cached.unwrap_or_default());
-    }
-    if !missing.is_empty() {
-        let request = Marks { marks: missing.iter().map(|place| marks[*place].clone()).collect() };
-        let snapshots = service.guarded(call!(service.continuity, read_snapshots(request))).await?.snapshots;
-        for (place, snapshot) in missing.into_iter().zip(snapshots) {
-            views[place] = projection::view(snapshot);
-            service.views.insert(marks[place].clone(), views[place].encode_to_vec().into());
-        }
-    }
-    Ok(views)
-}
 
 async fn histories(service: &Service, marks: &[Mark], revisions: i64, timeline: bool) -> Result<Vec<History>> {
     let request = ReadHistoriesRequest { marks: marks.to_vec(), revisions, timeline };
@@ -36,46 +22,54 @@ async fn histories(service: &Service, marks: &[Mark], revisions: i64, timeline: 
 
 pub async fn read(service: &Service, request: ReadHandoffsRequest) -> Result<HandoffViews> {
     let marks = &request.marks;
-    let mut views = views(service, marks).await?;
-    if request.check_evidence {
-        check_evidence(service, marks, &mut views).await?;
-    }
+    let cached = cache::get(service, marks).await?;
+    let mut views = match request.check_evidence {
+        true => checked(service, marks, &cached).await?,
+        false => cached.iter().map(|cached| cached.unchecked()).collect(),
+    };
     if request.include_history {
         let histories = histories(service, marks, HISTORY_REVISIONS, true).await?;
         for ((view, mark), history) in views.iter_mut().zip(marks).zip(histories) {
-            view.history = history.revisions.into_iter().map(projection::summary).collect();
-            view.timeline = Some(projection::timeline(mark, history.timeline));
+            let more = HandoffView {
+                history: history.revisions.into_iter().map(projection::summary).collect(),
+                timeline: Some(projection::timeline(mark, history.timeline)),
+                ..Default::default()
+            };
+            *view = [&view[..], &more.encode_to_vec()].concat().into();
         }
     }
     Ok(HandoffViews { views })
 }
 
-async fn check_evidence(service: &Service, marks: &[Mark], views: &mut [HandoffView]) -> Result<()> {
-    let cited = |(mark, view): (&Mark, &HandoffView)| {
-        let citations = view.content.as_ref()?.citations().into_iter().cloned().collect();
-        Some(ScopeEvidence { scope_id: mark.scope_id.clone(), citations })
-    };
-    let evidence = Evidence { scopes: marks.iter().zip(&*views).filter_map(cited).collect() };
+/// Looks every citation up, and gives each view with its checks.
+async fn checked(service: &Service, marks: &[Mark], cached: &[Arc<Cached>]) -> Result<Vec<Bytes>> {
+    let citing = marks.iter().zip(cached).filter(|(_, cached)| !cached.citations.is_empty());
+    let scopes = citing
+        .map(|(mark, cached)| ScopeEvidence { scope_id: mark.scope_id.clone(), citations: cached.citations.clone() });
+    let evidence = Evidence { scopes: scopes.collect() };
     let mut missing: HashMap<String, Vec<Citation>> = HashMap::new();
     for scope in service.guarded(call!(service.continuity, find_missing_evidence(evidence))).await?.scopes {
         missing.entry(scope.scope_id).or_default().extend(scope.citations);
     }
-    let mut counts = [(EvidenceStatus::Available, 0), (EvidenceStatus::Unavailable, 0)];
-    for (mark, view) in marks.iter().zip(views) {
-        let missing = missing.get(&mark.scope_id).map_or(&[][..], Vec::as_slice);
+    let mut unavailable = 0;
+    let check = |(mark, cached): (&Mark, &Arc<Cached>)| {
+        let Some(missing) = missing.get(&mark.scope_id) else { return Ok(cached.all_available()) };
+        let view = cached.view()?;
         let checks = view.content.as_ref().map(|content| content.evidence_checks(missing)).unwrap_or_default();
-        checks.iter().for_each(|check| counts[usize::from(check.status() == EvidenceStatus::Unavailable)].1 += 1);
-        view.evidence_checks = Some(EvidenceChecks { checks });
-    }
-    for (status, count) in counts {
+        unavailable += checks.iter().filter(|check| check.status() == EvidenceStatus::Unavailable).count() as u64;
+        Ok(HandoffView { evidence_checks: Some(EvidenceChecks { checks }), ..view }.encode_to_vec().into())
+    };
+    let views = marks.iter().zip(cached).map(check).collect::<Result<_>>()?;
+    let available = cached.iter().map(|cached| cached.statements).sum::<u64>() - unavailable;
+    for (status, count) in [(EvidenceStatus::Available, available), (EvidenceStatus::Unavailable, unavailable)] {
         METRICS.evidence_checks.get_or_create(&[("status", status.name())]).inc_by(count);
     }
-    Ok(())
+    Ok(views)
 }
 
 pub async fn continuity(service: &Service, request: GetContinuityRequest) -> Result<WorkContinuity> {
     let marks = [marks::one(service, &request.scope_id, "revision", request.revision).await?];
-    let view = views(service, &marks).await?.remove(0);
+    let view = cache::get(service, &marks).await?[0].view()?;
     let history = histories(service, &marks, 0, true).await?.pop().unwrap_or_default();
     Ok(WorkContinuity {
         trust: WorkContinuity::TRUST.into(),

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use powercontext_common::{Result, call};
+use powercontext_common::{Error, Result, call};
 use powercontext_proto::{json::TIMES, *};
+use prost::Message;
 
 use crate::Service;
 
@@ -95,7 +96,9 @@ impl Frozen {
         let marks = self.rows.iter().map(|row| row.mark(row.revision())).collect();
         let request = ReadHandoffsRequest { marks, check_evidence, include_history };
         let views = call!(service.handoffs, read_handoffs(request)).await?.views;
-        self.rows.iter_mut().zip(views).for_each(|(row, view)| row.view = view);
+        for (row, view) in self.rows.iter_mut().zip(views) {
+            row.view = HandoffView::decode(&*view).map_err(Error::internal)?;
+        }
         Ok(())
     }
 
@@ -105,7 +108,9 @@ impl Frozen {
         if !marks.is_empty() {
             let request = ReadHandoffsRequest { marks, check_evidence, include_history: false };
             let views = call!(service.handoffs, read_handoffs(request)).await?.views;
-            rows.into_iter().zip(views).for_each(|(row, view)| row.baseline_view = Some(view.into()));
+            for (row, view) in rows.into_iter().zip(views) {
+                row.baseline_view = Some(Box::decode(&*view).map_err(Error::internal)?);
+            }
         }
         Ok(())
     }
