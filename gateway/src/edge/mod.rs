@@ -9,6 +9,7 @@ mod limits;
 mod serve;
 
 use std::{
+    panic::AssertUnwindSafe,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -18,6 +19,7 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Response},
 };
+use futures_util::FutureExt;
 pub use guard::Guard;
 pub use health::Readiness;
 use http::{HeaderMap, HeaderValue, StatusCode, header};
@@ -101,7 +103,8 @@ async fn around(State(edge): State<Arc<Edge>>, request: Request, next: Next) -> 
         edge.guard.check(&request, class, is_grpc)?;
         let deadline = grpc_timeout(request.headers());
         let run = async {
-            let mut response = next.run(request).await;
+            let finished = AssertUnwindSafe(next.run(request)).catch_unwind().await;
+            let mut response = finished.map_err(|_| Error::internal("a request panicked"))?;
             response.extensions_mut().remove::<Error>().map_or(Ok(response), Err)
         };
         match class {

@@ -111,6 +111,11 @@ pub async fn thaw(service: &Service, field: &str, mut envelope: ExactSelection) 
         if !handoffs.all(ArtifactRef::is_own_handoff) {
             return Err(foreign("Handoff"));
         }
+        let mut observations =
+            entry.observation.iter().chain(entry.period.iter().flat_map(|period| &period.observations));
+        if !observations.all(|seen| matches!(seen.time_basis(), TimeBasis::HostObserved | TimeBasis::FirstSeen)) {
+            return Err(foreign("kind of observation"));
+        }
         Ok(Row {
             described: find(entry.catalog_revision)?,
             baseline: at_start(&entry).map(find).transpose()?.map(Box::new),

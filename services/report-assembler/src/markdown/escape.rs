@@ -50,12 +50,12 @@ fn escape(line: &str, output: &mut String) {
     *output += &line[copied..];
 }
 
-/// Where the character is that would make this line a heading, a quotation, a list item, a rule or a table's second row.
+/// Where the character is that would make this line a heading, a quotation, a list item, a definition, a rule or a table's second row.
 fn block_opener(line: &str) -> Option<usize> {
     let word = line.split(' ').next()?;
     match word.as_bytes() {
-        [b'#' | b'>', ..] => Some(0),
-        [b'-' | b'+' | b'=' | b':', ..] if !word.contains(char::is_alphanumeric) => Some(0),
+        [b'#' | b'>' | b':', ..] => Some(0),
+        [b'-' | b'+' | b'=', ..] if !word.contains(char::is_alphanumeric) => Some(0),
         [digits @ .., b'.' | b')'] if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit) => Some(digits.len()),
         _ => None,
     }
