@@ -106,8 +106,12 @@ impl Peer {
 
         let channels = self.channels().await;
         let first = self.turn.fetch_add(1, Ordering::Relaxed) % channels.len().max(1);
-        // One try more than there are replicas: a connection that died while idle fails once, then reconnects.
-        for channel in channels.iter().cycle().skip(first).take(channels.len().min(4) + 1) {
+        // Two tries more than there are replicas: a connection that has died fails once, then reconnects.
+        for (tries, channel) in channels.iter().cycle().skip(first).take(channels.len().min(4) + 2).enumerate() {
+            if tries >= channels.len() {
+                // A channel takes a moment to learn that its connection has closed.
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
             let request = Request::from_parts(head.clone(), Body::new(Full::new(body.clone())));
             // The reply is read whole here, so that a replica that dies half way through it is tried again too.
             let exchange = async {
