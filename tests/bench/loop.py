@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from time import perf_counter
 
-from bench.plan import Plan
+from bench.plan import Plan, Trial
 from bench.project import Project, send_handoff
 from bench.table import heading, mebibytes, note, row
 from support import Original, Process, Refused, Server, Split, unique
@@ -25,27 +26,39 @@ class Figures:
         self.seconds[work], self.targets[work] = seconds, target
 
 
-def measure(plan: Plan, server: Process | Split) -> Figures:
-    figures = Figures()
+def _trials(plan: Plan, project: Project) -> list[tuple[str, float, Trial]]:
     small, medium, large = (plan.size(size) for size in (10, 100, 1000))
-    with server.client(timeout=600) as api:
-        project = Project(api, plan.writer("loop"))
-        roots = project.trees([small, medium, large])
-        for work, target, trial in [
-            (f"Report, {small} Scopes", 100, project.report(roots[small], small)),
-            (f"Report, {medium} Scopes, JSON", 300, project.report(roots[medium], medium)),
-            (f"Report, {medium} Scopes, Markdown", 300, project.report(roots[medium], medium, "markdown")),
-            (f"Report, {medium} Scopes, right after a commit", 250, project.report_after_commit(roots[medium], medium)),
-            (f"Report, {large:,} Scopes", 400, project.report(roots[large], large)),
-            ("Prepare and commit", 25, project.prepare_and_commit(project.scope())),
-            ("Continue", 30, project.resume(project.scope())),
-            ("Acknowledge", 25, project.acknowledge(project.scope())),
-        ]:
-            # A slow server takes fewer samples, so each trial starts its text afresh.
-            project.writer = plan.writer(work)
-            figures.add(work, target, plan.median(trial))
-        project.writer = plan.writer("clients")
-        _many_clients(plan, server, project, figures)
+    roots = project.trees([small, medium, large])
+    return [
+        (f"Report, {small} Scopes", 100, project.report(roots[small], small)),
+        (f"Report, {medium} Scopes, JSON", 300, project.report(roots[medium], medium)),
+        (f"Report, {medium} Scopes, Markdown", 300, project.report(roots[medium], medium, "markdown")),
+        (f"Report, {medium} Scopes, right after a commit", 250, project.report_after_commit(roots[medium], medium)),
+        (f"Report, {large:,} Scopes", 400, project.report(roots[large], large)),
+        ("Prepare and commit", 25, project.prepare_and_commit(project.scope())),
+        ("Continue", 30, project.resume(project.scope())),
+        ("Acknowledge", 25, project.acknowledge(project.scope())),
+    ]
+
+
+def measure(plan: Plan, *servers: Process | Split) -> list[Figures]:
+    """The servers take turns at each kind of work, so that a slow spell of the machine weighs on them alike."""
+    figures = [Figures() for _ in servers]
+    with ExitStack() as stack:
+        projects = [Project(stack.enter_context(it.client(timeout=600)), plan.writer("loop")) for it in servers]
+        for alike in zip(*(_trials(plan, project) for project in projects), strict=True):
+            work, target, _ = alike[0]
+            for project in projects:
+                # A slow server takes fewer samples, so each trial starts its text afresh.
+                project.writer = plan.writer(work)
+                # The original closes a connection that has been idle for a few seconds.
+                project.api.close()
+            for own, seconds in zip(figures, plan.in_turns([trial for *_, trial in alike]), strict=True):
+                own.add(work, target, seconds)
+        for server, project, own in zip(servers, projects, figures, strict=True):
+            project.writer = plan.writer("clients")
+            project.api.close()
+            _many_clients(plan, server, project, own)
     return figures
 
 
@@ -83,20 +96,24 @@ def _start_to_ready(server: Process) -> float:
         server.kill()
 
 
-def _whole(plan: Plan, make: Callable[[Path], Process]) -> tuple[Figures, int]:
-    with make(plan.folder / unique()) as server:
-        figures = measure(plan, server)
-        memory = server.peak_memory()
-        server.stop()
+def _starts(plan: Plan, make: Callable[[Path], Process], server: Process, figures: Figures) -> None:
     figures.add("Start to ready, on that data", 100, plan.median(lambda: _start_to_ready(server), most=20))
     empty = plan.median(lambda: _start_to_ready(make(plan.folder / unique())), most=20)
     figures.add("Start to ready, on an empty folder", 100, empty)
-    return figures, memory
 
 
 def run(plan: Plan) -> None:
-    ours, our_memory = _whole(plan, Server)
-    theirs, their_memory = (Figures(refused="not run"), None) if plan.ours_only else _whole(plan, Original)
+    makers: list[Callable[[Path], Process]] = [Server] if plan.ours_only else [Server, Original]
+    with ExitStack() as stack:
+        servers = [stack.enter_context(make(plan.folder / unique())) for make in makers]
+        figures = measure(plan, *servers)
+        memory = [server.peak_memory() for server in servers]
+        for server in servers:
+            server.stop()
+    for make, server, own in zip(makers, servers, figures, strict=True):
+        _starts(plan, make, server, own)
+    ours, our_memory = figures[0], memory[0]
+    theirs, their_memory = (Figures(refused="not run"), None) if plan.ours_only else (figures[1], memory[1])
     heading("The Handoff loop and reports: REST, SQLite", "The original", "This product")
     for work, seconds in ours.seconds.items():
         row(work, theirs.seconds.get(work), seconds, at_least=ours.targets[work])

@@ -42,6 +42,18 @@ class Plan:
     def median(self, trial: Trial, most: int = 300) -> float:
         return self._medians(trial, most=most)[0]
 
+    def in_turns(self, trials: list[Trial]) -> list[float]:
+        """For work of very different speeds. Each takes its turn for a moment, so that every median spans the whole time."""
+        slowest = max(trial() for trial in trials)
+        samples: list[list[float]] = [[] for _ in trials]
+        for _ in range(1 if self.quick else 3 if slowest > 3 else 9):
+            for trial, own in zip(trials, samples, strict=True):
+                deadline = perf_counter() + 0.2
+                own.append(trial())
+                while perf_counter() < deadline:
+                    own.append(trial())
+        return [statistics.median(own) for own in samples]
+
     def pair(self, first: Trial, second: Trial, most: int = 300) -> tuple[float, float]:
         one, other = self._medians(first, second, most=most)
         return one, other

@@ -17,10 +17,12 @@ FLOODERS = 4
 
 
 def run(plan: Plan) -> None:
-    with Server(plan.folder / "embedded") as server:
-        embedded = measure(plan, server)
-    with Engine() as engine, Split(plan.folder, oceanbase_urls(engine.socket)) as deployment:
-        split = measure(plan, deployment)
+    with (
+        Server(plan.folder / "embedded") as server,
+        Engine() as engine,
+        Split(plan.folder, oceanbase_urls(engine.socket)) as deployment,
+    ):
+        embedded, split = measure(plan, server, deployment)
     heading("The split deployment", "Six processes, OceanBase", "One process, SQLite")
     for work, seconds in split.seconds.items():
         row(work, seconds, embedded.seconds[work], at_most=4)
@@ -29,7 +31,7 @@ def run(plan: Plan) -> None:
         return
 
     with Original(plan.folder / "original", oceanbase=True) as original:
-        theirs = measure(plan, original)
+        (theirs,) = measure(plan, original)
     heading("Both on OceanBase's engine", "The original", "This product, six processes")
     for work, seconds in split.seconds.items():
         row(work, theirs.seconds[work], seconds)

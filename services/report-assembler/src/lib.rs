@@ -27,8 +27,10 @@ use powercontext_common::{
 pub use summary::Summarizer;
 use tokio::sync::Semaphore;
 
-/// Further reports wait their turn, which bounds memory and costs no throughput.
-const REPORTS_AT_ONCE: usize = 4;
+/// Half the cores, up to four. Further reports wait their turn, which bounds memory and leaves cores for commits.
+fn reports_at_once() -> usize {
+    std::thread::available_parallelism().map_or(1, |cores| cores.get() / 2).clamp(1, 4)
+}
 
 pub struct Service {
     clock: Clock,
@@ -47,6 +49,6 @@ impl Service {
         activity: ActivityClient,
         summarizer: Option<Summarizer>,
     ) -> Self {
-        Self { clock, catalog, handoffs, activity, summarizer, turns: Semaphore::new(REPORTS_AT_ONCE) }
+        Self { clock, catalog, handoffs, activity, summarizer, turns: Semaphore::new(reports_at_once()) }
     }
 }
