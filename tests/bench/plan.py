@@ -43,7 +43,7 @@ class Plan:
         return self._medians(trial, most=most)[0]
 
     def in_turns(self, trials: list[Trial]) -> list[float]:
-        """For work of very different speeds. Each takes its turn for a moment, so that every median spans the whole time."""
+        """For work of very different speeds. They take short turns, so that every median spans the whole time."""
         slowest = max(trial() for trial in trials)
         samples: list[list[float]] = [[] for _ in trials]
         for _ in range(1 if self.quick else 3 if slowest > 3 else 9):
