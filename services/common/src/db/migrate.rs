@@ -7,7 +7,7 @@ use std::path::Path;
 use powercontext_migrations::{Schema, statements};
 use sqlx::{AssertSqlSafe, ConnectOptions, mysql::MySqlConnectOptions};
 
-use super::{Lane, Location, Pools, location};
+use super::{Lane, Location, Pools, Row, location};
 use crate::{Code, Error, Result, rpc::blocking, sql};
 
 const VERSIONS: &str =
@@ -16,7 +16,7 @@ const VERSIONS: &str =
 pub(super) async fn open(location: &Location, schema: &Schema) -> Result<Pools> {
     let _lock = match location {
         Location::Sqlite(path) => Some(lock(path).await?),
-        Location::OceanBase(options) => create_database(options).await.map(|()| None)?,
+        Location::OceanBase(options) => patiently(false, || in_time(create_database(options))).await?.map(|()| None)?,
     };
     let pools = Pools::new(location);
     migrate(&pools, schema, matches!(location, Location::Sqlite(_))).await.map_err(|error| match location {
@@ -62,14 +62,22 @@ async fn create_database(options: &MySqlConnectOptions) -> Result<()> {
 
 async fn migrate(pools: &Pools, schema: &Schema, is_sqlite: bool) -> Result<()> {
     let latest = || async move {
+        let query = sql!("SELECT version, name FROM schema_migrations ORDER BY version DESC LIMIT 1");
+        let read = |row: &Row| Ok((row.int(0)?, row.text(1)?));
         let mut reader = pools.connect(Lane::Read).await?;
+        // Even a schema change that changes nothing can hang on OceanBase, so a migrated database is sent none.
+        let exists = sql!(
+            "SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = 'schema_migrations'"
+        );
         if is_sqlite {
             reader.script("PRAGMA journal_mode = WAL").await?;
         }
-        reader.script(VERSIONS).await?;
-        let query = sql!("SELECT version, name FROM schema_migrations ORDER BY version DESC LIMIT 1");
-        reader.optional(query, |row| Ok((row.int(0)?, row.text(1)?))).await
+        if is_sqlite || reader.optional(exists, |_| Ok(())).await?.is_none() {
+            reader.script(VERSIONS).await?;
+        }
+        reader.optional(query, read).await
     };
+    let latest = || async move { if is_sqlite { latest().await } else { in_time(latest()).await? } };
     let (version, name) = patiently(is_sqlite, latest).await?.unwrap_or((0, schema.name.into()));
     let known = schema.migrations.len() as i64;
     if name != schema.name {
@@ -106,4 +114,10 @@ async fn patiently<T, F: Future<Output = Result<T>>>(is_sqlite: bool, step: impl
         }
     }
     step().await
+}
+
+/// A database that is starting may take a connection and never answer it.
+async fn in_time<T>(step: impl Future<Output = T>) -> Result<T> {
+    let finished = tokio::time::timeout(std::time::Duration::from_secs(10), step).await;
+    finished.map_err(|_| Code::DatabaseUnavailable.error("OceanBase did not answer within 10 seconds."))
 }
