@@ -98,8 +98,12 @@ impl Session<'_> {
 
     pub async fn bound(&self) -> Result<Option<Scope>> {
         let Some(id) = self.workspace()?.id() else { return Ok(None) };
+        self.bound_to(id).await
+    }
+
+    pub async fn bound_to(&self, workspace_id: &str) -> Result<Option<Scope>> {
         let request = ResolveBindingRequest {
-            binding_keys: vec![binding_key(id)],
+            binding_keys: vec![binding_key(workspace_id)],
             allow_default: Some(false),
             explicit_scope_id: None,
         };

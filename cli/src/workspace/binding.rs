@@ -115,13 +115,7 @@ impl Session<'_> {
         existed_at: Option<i64>,
     ) -> Result<Option<RecordedBatch>> {
         let Some(adapter) = self.adapter(binding, AdapterKind::Git).await? else { return Ok(None) };
-        let request = ResolveBindingRequest {
-            binding_keys: vec![binding_key(&binding.workspace_instance_id)],
-            allow_default: Some(false),
-            explicit_scope_id: None,
-        };
-        let bound =
-            unless(Code::ScopeNotFound, self.api.resolve_scope_binding(request).await)?.map(|scope| scope.scope_id);
+        let bound = self.bound_to(&binding.workspace_instance_id).await?.map(|scope| scope.scope_id);
         let mut spans = workspace.spans().to_vec();
         // The binding was changed from elsewhere, at a time that nobody noted, so the latest commits could be anyone's.
         if let Some(last) = spans.last_mut().filter(|last| last.scope_id != bound) {

@@ -65,7 +65,7 @@ async fn migrate(pools: &Pools, schema: &Schema, is_sqlite: bool) -> Result<()> 
         let query = sql!("SELECT version, name FROM schema_migrations ORDER BY version DESC LIMIT 1");
         let read = |row: &Row| Ok((row.int(0)?, row.text(1)?));
         let mut reader = pools.connect(Lane::Read).await?;
-        // Even a schema change that changes nothing can hang on OceanBase, so a migrated database is sent none.
+        // A migrated OceanBase database is sent no schema statement, so that a restart depends on reads alone.
         let exists = sql!(
             "SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = 'schema_migrations'"
         );
