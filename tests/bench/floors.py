@@ -14,7 +14,7 @@ import pymysql
 from bench.plan import Plan, Trial
 from bench.project import Project, subtree
 from bench.table import SAME, heading, note, row
-from support import Engine, Json, Server, oceanbase_urls
+from support import Engine, Json, Server, database_flags
 from support.work import REPORT
 
 
@@ -49,20 +49,7 @@ def _serialize_and_hash(report: Json) -> Trial:
     return trial
 
 
-def _commit_on_oceanbase(plan: Plan) -> tuple[float, float]:
-    with Engine() as engine:
-        flags = [f"--{name}-database-url={url}" for name, url in oceanbase_urls(engine.socket).items()]
-        with (
-            Server(plan.folder / "oceanbase", *flags) as server,
-            server.client() as api,
-            pymysql.connect(unix_socket=str(engine.socket), user="root", database="test") as bare,
-        ):
-            project = Project(api, plan.writer("oceanbase"))
-            return plan.pair(project.commit(project.scope()), _bare_transaction(bare.cursor(), "%s"))
-
-
-def _growth(plan: Plan, project: Project, roots: dict[int, str]) -> None:
-    heading("As data grows", "Large", "Small")
+def _breadth(plan: Plan, project: Project, roots: dict[int, str]) -> None:
     small, *larger = sorted(roots)
     for size in larger:
         # The largest selection is over the 10 MiB limit in full detail.
@@ -72,6 +59,8 @@ def _growth(plan: Plan, project: Project, roots: dict[int, str]) -> None:
             )
             row(f"Report per Scope, {size:,} against {small}, {detail}", many / size, few / small, at_most=SAME)
 
+
+def _depth(plan: Plan, project: Project) -> None:
     depth, samples = plan.size(10_000), plan.size(100)
     deep = project.scope(revisions=depth)
     # A commit deepens its Scope, so each sample gets a shallow one of its own.
@@ -85,25 +74,30 @@ def _growth(plan: Plan, project: Project, roots: dict[int, str]) -> None:
         row(f"{work}, {against}", many, few, at_most=None if fields else SAME)
     many, few = plan.pair(project.commit(deep), lambda: project.commit(shallow.pop())(), most=samples)
     row(f"Commit, {against}", many, few, at_most=SAME)
-    note(f'"Flat" and "the same" are read as at most {SAME} times.')
 
 
-def run(plan: Plan) -> None:
-    on_oceanbase = _commit_on_oceanbase(plan)
-    with (
-        Server(plan.folder / "sqlite") as server,
-        server.client() as api,
-        closing(durable_sqlite(plan.folder / "bare.db")) as bare,
-    ):
+def _measure(plan: Plan, database: str, server: Server, bare_transaction: Trial) -> None:
+    with server, server.client() as api:
         project = Project(api, plan.writer("floors"))
         roots = project.trees(plan.size(size) for size in (100, 1000, 5000))
-        heading("Against the floor", "This product, over REST", "Floor")
-        on_sqlite = plan.pair(project.commit(project.scope()), _bare_transaction(bare.cursor(), "?"))
-        for database, (commit, floor) in [("SQLite", on_sqlite), ("OceanBase", on_oceanbase)]:
-            row(f"Commit on {database}; a bare durable transaction", commit, floor, at_most=3)
+        heading(f"Against the floor, in one process on {database}", "This product, over REST", "Floor")
+        took, floor = plan.pair(project.commit(project.scope()), bare_transaction)
+        row("Commit; a bare durable transaction", took, floor, at_most=3)
 
         size = plan.size(1000)
         reply = api.request("POST", REPORT, subtree(roots[size])).ok()
         took, floor = plan.pair(project.report(roots[size], size), _serialize_and_hash(reply.json))
         row(f"Report, {size:,} Scopes; serializing and hashing its {len(reply.body):,} bytes", took, floor, at_most=4)
-        _growth(plan, project, roots)
+
+        heading(f"As data grows, on {database}", "Large", "Small")
+        _breadth(plan, project, roots)
+        _depth(plan, project)
+
+
+def run(plan: Plan) -> None:
+    with closing(durable_sqlite(plan.folder / "bare.db")) as file:
+        _measure(plan, "SQLite", Server(plan.folder / "sqlite"), _bare_transaction(file.cursor(), "?"))
+    with Engine() as engine, pymysql.connect(unix_socket=str(engine.socket), user="root", database="test") as bare:
+        server = Server(plan.folder / "oceanbase", *database_flags(engine.socket))
+        _measure(plan, "OceanBase", server, _bare_transaction(bare.cursor(), "%s"))
+    note(f'"Flat" and "the same" are read as at most {SAME} times.')

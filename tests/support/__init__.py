@@ -5,7 +5,7 @@ with Server(folder) as server, server.client() as api:
     hand_off(api, scope_id, current_work("Ship invoices"))
 """
 
-from support.engine import Engine, oceanbase_urls, shared_socket
+from support.engine import Engine, database_flags, oceanbase_urls, shared_socket
 from support.original import Original
 from support.process import Process, free_port, wait_until
 from support.product import CALLS, STORES, Server, Split, binary, environment
@@ -28,6 +28,7 @@ __all__ = [
     "commit",
     "create_scope",
     "current_work",
+    "database_flags",
     "environment",
     "free_port",
     "hand_off",

@@ -27,6 +27,11 @@ def oceanbase_urls(socket: Path) -> dict[str, str]:
     return {name: f"mysql://root@localhost/{prefix}_{name.replace('-', '_')}?socket={socket}" for name in STORES}
 
 
+def database_flags(socket: Path) -> list[str]:
+    """Puts every store of one process on OceanBase."""
+    return [f"--{name}-database-url={url}" for name, url in oceanbase_urls(socket).items()]
+
+
 class Engine:
     """An engine of one's own, for a test that kills it and for the benchmark. Its data goes when the context ends."""
 

@@ -73,7 +73,7 @@ pub async fn flaws(connection: &mut Connection, citations: &[(&str, &Citation)])
         }
     }
     let query = sql!(
-        "WITH w (n, scope_id, source_id) AS (?) SELECT /*+ USE_NL(t) */ w.n, COALESCE(t.role, 0) FROM w
+        "WITH w (n, scope_id, source_id) AS (?) SELECT /*+ ORDERED USE_NL(t) */ w.n, COALESCE(t.role, 0) FROM w
          LEFT JOIN sources t ON t.scope_id = w.scope_id AND t.source_id = w.source_id
          WHERE t.role IS NULL OR t.role = ?",
         table(sources),
@@ -82,7 +82,7 @@ pub async fn flaws(connection: &mut Connection, citations: &[(&str, &Citation)])
     let flaw = |role| if role == SYSTEM { Flaw::NotCitable } else { Flaw::Missing };
     flaws.extend(connection.all(query, |row| Ok((row.index(0)?, flaw(row.int(1)?)))).await?);
     let query = sql!(
-        "WITH w (n, scope_id, family, artifact_id, revision) AS (?) SELECT /*+ USE_NL(t) */ w.n FROM w
+        "WITH w (n, scope_id, family, artifact_id, revision) AS (?) SELECT /*+ ORDERED USE_NL(t) */ w.n FROM w
          LEFT JOIN revisions t ON t.scope_id = w.scope_id AND t.family = w.family AND t.artifact_id = w.artifact_id AND t.revision = w.revision
          WHERE t.revision IS NULL",
         table(artifacts)

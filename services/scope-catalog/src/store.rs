@@ -22,7 +22,8 @@ fn node(row: &Row) -> Result<Node> {
 /// One Scope, without reading the rest: a command that runs once has no tree in memory.
 pub async fn get(connection: &mut Connection, field: &str, scope_id: &str) -> Result<Node> {
     let query = sql!(
-        "SELECT r.body FROM scopes s JOIN scope_revisions r ON r.revision = s.revision WHERE s.scope_id = ?",
+        "SELECT /*+ ORDERED USE_NL(r) */ r.body FROM scopes s
+         CROSS JOIN scope_revisions r ON r.revision = s.revision WHERE s.scope_id = ?",
         scope_id
     );
     connection.optional(query, node).await?.ok_or_else(|| tree::not_found(field))
@@ -34,8 +35,8 @@ impl Service {
         let cached = || self.tree.lock().expect("no holder panics");
         let known = cached().revision;
         let query = sql!(
-            "SELECT r.body FROM scope_revisions r CROSS JOIN scopes s ON s.scope_id = r.scope_id AND s.revision = r.revision
-             WHERE r.revision > ?",
+            "SELECT /*+ ORDERED USE_NL(s) */ r.body FROM scope_revisions r
+             CROSS JOIN scopes s ON s.scope_id = r.scope_id AND s.revision = r.revision WHERE r.revision > ?",
             known
         );
         let newer = connection.all(query, node).await?;
@@ -124,7 +125,8 @@ impl Change {
     /// The Scope as this key created it.
     pub async fn created_by(&mut self, idempotency_key: &str) -> Result<Option<Scope>> {
         let query = sql!(
-            "SELECT r.body FROM scope_creations c JOIN scope_revisions r ON r.revision = c.revision WHERE c.idempotency_key = ?",
+            "SELECT /*+ ORDERED USE_NL(r) */ r.body FROM scope_creations c
+             CROSS JOIN scope_revisions r ON r.revision = c.revision WHERE c.idempotency_key = ?",
             idempotency_key
         );
         Ok(self.transaction.optional(query, node).await?.map(|node| node.scope))

@@ -1,6 +1,9 @@
 //! Faults that databases have caused in similar tools.
 
-use crate::support::*;
+use crate::{
+    adapters::{Adapter, commit},
+    support::*,
+};
 
 /// Equal under some collation or normal form, and distinct as bytes.
 const LOOKALIKES: [&str; 5] = ["Run-a", "run-a", "run-\u{e1}", "run-a\u{301}", "run-a\0"];
@@ -25,6 +28,29 @@ fn ids_that_differ_in_case_accent_or_normal_form_are_distinct() {
     assert_eq!(scope.activities(json!({})).items().len(), LOOKALIKES.len());
     assert_eq!(scope.artifacts("handoff").items().len(), LOOKALIKES.len());
     scope.finalize(draft("Near miss", &[&cite("RUN-A")])).error(404, "handoff_evidence_not_found");
+}
+
+/// OceanBase turns a list of 1,000 keys or more into a table, and drops those that it takes for duplicates.
+#[test]
+fn lookalike_ids_and_binary_keys_stay_distinct_in_long_lists() {
+    let own = Deployment::private(&[]);
+    let ids = LOOKALIKES.map(String::from).into_iter().chain((0..1100).map(|n| format!("filler-{n}")));
+    let scopes: Vec<_> =
+        ids.map(|id| json!({"scope": {"scope_id": id, "title": "Same", "summary": "Same", "version": 1}})).collect();
+    own.api.post("/v1/import/catalog", json!({"scopes": scopes})).ok();
+    let lookalikes = LOOKALIKES.map(|id| Scope { id: id.into(), api: own.api.clone() });
+    for scope in &lookalikes {
+        scope.hand_off(work(&scope.id));
+    }
+    let report = own.api.report(json!({}));
+    for scope in &lookalikes {
+        scope.within(&report).has(json!({"content": {"objective": scope.id}}));
+    }
+
+    let adapter = Adapter::on(&lookalikes[0]);
+    let batch = json!({"commits": (0..2000).map(|n| commit(&format!("Step {n}"), &now())).collect::<Vec<_>>()});
+    adapter.send(batch.clone()).ok().has(json!({"recorded": 2000}));
+    adapter.send(batch).ok().has(json!({"recorded": 0}));
 }
 
 #[test]

@@ -1,11 +1,13 @@
 //! Running statements and reading rows.
 
-use std::{borrow::Cow, mem};
+use std::{borrow::Cow, convert::identity, mem};
 
 use futures_util::TryStreamExt;
 use sqlx::{
-    AssertSqlSafe, Executor, MySql, Row as _, Sqlite,
-    mysql::{MySqlDatabaseError, MySqlRow},
+    AssertSqlSafe, Encode, Executor, MySql, Row as _, Sqlite, Type,
+    encode::IsNull,
+    error::BoxDynError,
+    mysql::{MySqlDatabaseError, MySqlRow, MySqlTypeInfo},
     sqlite::SqliteRow,
 };
 
@@ -47,7 +49,7 @@ impl Connection {
         self.lease.in_transaction = self.lease.is_for_writes();
         let (mut changed, mut visited) = (0, Ok(()));
         macro_rules! run {
-            ($connection:expr, $row:path) => {{
+            ($connection:expr, $row:path, $bytes:path) => {{
                 // The text is constants with placeholders repeated; values only ever travel as parameters.
                 let mut results = match prepare {
                     false => $connection.fetch_many(AssertSqlSafe(text)),
@@ -56,7 +58,7 @@ impl Connection {
                             sqlx::query(AssertSqlSafe(text)),
                             |query, value| match value {
                                 Value::Int(number) => query.bind(*number),
-                                Value::Bytes(bytes) => query.bind(&**bytes),
+                                Value::Bytes(bytes) => query.bind($bytes(&**bytes)),
                                 Value::Text(text) => query.bind(text),
                             },
                         ))
@@ -71,8 +73,8 @@ impl Connection {
             }};
         }
         match &mut driver {
-            Driver::Sqlite(connection) => run!(connection, Row::Sqlite),
-            Driver::OceanBase(connection) => run!(connection, Row::OceanBase),
+            Driver::Sqlite(connection) => run!(connection, Row::Sqlite, identity),
+            Driver::OceanBase(connection) => run!(connection, Row::OceanBase, VarString),
         }
         self.lease.driver = Some(driver);
         visited.map(|()| changed)
@@ -140,6 +142,21 @@ impl Connection {
         self.script("COMMIT").await?;
         self.lease.in_transaction = false;
         Ok(())
+    }
+}
+
+/// Bytes for OceanBase. sqlx would send them as a BLOB, which no index serves: every lookup would scan its table.
+struct VarString<'a>(&'a [u8]);
+
+impl Type<MySql> for VarString<'_> {
+    fn type_info() -> MySqlTypeInfo {
+        <str as Type<MySql>>::type_info()
+    }
+}
+
+impl Encode<'_, MySql> for VarString<'_> {
+    fn encode_by_ref(&self, buffer: &mut Vec<u8>) -> Result<IsNull, BoxDynError> {
+        Encode::<MySql>::encode_by_ref(&self.0, buffer)
     }
 }
 

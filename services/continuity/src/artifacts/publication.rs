@@ -24,7 +24,7 @@ pub async fn publish(service: &Service, request: PublishArtifactRequest) -> Resu
 
     let mut write = service.write(&target_id).await?;
     let query = sql!(
-        "SELECT p.artifact_id, t.body FROM publications p CROSS JOIN revisions t
+        "SELECT /*+ ORDERED USE_NL(t) */ p.artifact_id, t.body FROM publications p CROSS JOIN revisions t
          ON t.scope_id = p.scope_id AND t.family = p.family AND t.artifact_id = p.artifact_id AND t.revision = 1
          WHERE p.scope_id = ? AND p.idempotency_key = ?",
         &target_id,

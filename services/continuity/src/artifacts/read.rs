@@ -66,7 +66,7 @@ pub async fn heads(service: &Service, request: ListArtifactsRequest) -> Result<A
         brief(&scope_id, ArtifactRef { family: family.clone(), artifact_id, revision }, stored)
     };
     let query = sql!(
-        "SELECT h.artifact_id, h.revision, t.body FROM artifact_heads h CROSS JOIN revisions t
+        "SELECT /*+ ORDERED USE_NL(t) */ h.artifact_id, h.revision, t.body FROM artifact_heads h CROSS JOIN revisions t
          ON t.scope_id = h.scope_id AND t.family = h.family AND t.artifact_id = h.artifact_id AND t.revision = h.revision
          WHERE h.scope_id = ? AND h.family = ? AND h.artifact_id > ? ORDER BY h.artifact_id LIMIT ?",
         &scope_id,
