@@ -76,7 +76,7 @@ pub async fn commit(service: &Service, request: CommitHandoffRequest) -> Result<
     drop(connection);
 
     // The row exists, because the Scope holds the evidence.
-    let mut transaction = service.db.write().await?;
+    let mut transaction = service.db.write_to(scope_id).await?;
     let advance =
         sql!("UPDATE scope_heads SET revision = ? WHERE scope_id = ? AND revision = ?", base + 1, scope_id, base);
     if transaction.execute(advance).await? == 0 {

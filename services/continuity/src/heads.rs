@@ -78,7 +78,7 @@ impl Service {
 
     pub(crate) async fn write(&self, scope_id: &str) -> Result<Write> {
         self.require(scope_id).await?;
-        let mut transaction = self.db.write().await?;
+        let mut transaction = self.db.write_to(scope_id).await?;
         let lock = || sql!("SELECT * FROM scope_heads WHERE scope_id = ? FOR UPDATE", scope_id);
         let mut head = transaction.optional(lock(), Head::read).await?;
         if head.is_none() {

@@ -12,6 +12,7 @@ use sqlx::{
 };
 
 use super::{
+    group,
     pool::{Driver, Lease},
     statement::{Part, Statement, Value},
 };
@@ -31,7 +32,8 @@ type Visit<'a> = &'a mut (dyn FnMut(&Row) -> Result<()> + Send);
 impl Connection {
     pub(super) fn new(lease: Lease) -> Self {
         // A transaction that later needs the write lock would fail at once instead of waiting for it.
-        let text = if lease.is_for_writes() && lease.is_sqlite() { "BEGIN IMMEDIATE;" } else { "" }.into();
+        let begins = lease.is_for_writes() && lease.is_sqlite() && !lease.is_in_group();
+        let text = if begins { "BEGIN IMMEDIATE;" } else { "" }.into();
         Self { lease, deferred: Part { text, values: Vec::new() } }
     }
 
@@ -44,8 +46,9 @@ impl Connection {
             .iter()
             .map(|value| &**value as &Value)
             .chain(part.values.iter().map(|value| &**value as &Value));
-        let mut driver =
-            self.lease.driver.take().ok_or_else(|| Error::internal("a failed connection was used again"))?;
+        if mem::replace(&mut self.lease.interrupted, true) {
+            return Err(Error::internal("a failed connection was used again"));
+        }
         self.lease.in_transaction = self.lease.is_for_writes();
         let (mut changed, mut visited) = (0, Ok(()));
         macro_rules! run {
@@ -72,11 +75,11 @@ impl Connection {
                 }
             }};
         }
-        match &mut driver {
+        match self.lease.driver() {
             Driver::Sqlite(connection) => run!(connection, Row::Sqlite, identity),
             Driver::OceanBase(connection) => run!(connection, Row::OceanBase, VarString),
         }
-        self.lease.driver = Some(driver);
+        self.lease.interrupted = false;
         visited.map(|()| changed)
     }
 
@@ -139,6 +142,10 @@ impl Connection {
 
     /// Returns once the transaction is on disk.
     pub async fn commit(mut self) -> Result<()> {
+        if self.lease.has_company() {
+            self.script(group::KEEP).await?;
+            return self.lease.pass_on().await;
+        }
         self.script("COMMIT").await?;
         self.lease.in_transaction = false;
         Ok(())

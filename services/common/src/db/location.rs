@@ -54,6 +54,8 @@ pub(super) fn sqlite_options(path: &Path) -> SqliteConnectOptions {
         .row_buffer_size(1024)
         // Each connection has its own page cache, and the operating system has the file cached already.
         .pragma("cache_size", "-1024")
+        // Savepoints would otherwise spill to a temporary file.
+        .pragma("temp_store", "MEMORY")
         .statement_cache_capacity(100)
         .disable_statement_logging()
 }

@@ -3,6 +3,7 @@
 //! sqlx's `Any` driver would do the same, but it takes only a URL, and both databases need settings that no URL carries.
 
 mod connection;
+mod group;
 mod location;
 mod migrate;
 mod pool;
@@ -66,6 +67,12 @@ impl Db {
         self.pools().await?.connect(Lane::Write).await
     }
 
+    /// The same, for one that touches only the rows of `key`. On SQLite it may share its commit with those of other keys.
+    pub async fn write_to(&self, key: &str) -> Result<Connection> {
+        let pool = self.pools().await?.0[Lane::Write as usize].clone();
+        pool.lease(Some(key.into())).await.map(Connection::new)
+    }
+
     /// Opens and migrates the database if need be, and sees that it answers.
     pub async fn check(&self) -> Result<()> {
         self.read().await?.optional(crate::sql!("SELECT 1"), |_| Ok(())).await.map(drop)
@@ -106,6 +113,6 @@ impl Pools {
     }
 
     async fn connect(&self, lane: Lane) -> Result<Connection> {
-        Ok(Connection::new(self.0[lane as usize].lease().await?))
+        self.0[lane as usize].clone().lease(None).await.map(Connection::new)
     }
 }

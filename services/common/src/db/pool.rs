@@ -14,7 +14,12 @@ use tokio::{
     time::timeout,
 };
 
-use super::{Location, location::sqlite_options};
+use super::{
+    Location,
+    group::{self, Group},
+    location::sqlite_options,
+};
+use crate::{Error, Result};
 
 /// For a place and a connection on OceanBase. On SQLite, writers queue here by design.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -34,15 +39,21 @@ pub struct Pool {
     room: Arc<Semaphore>,
     /// The last one in is the first out, so a quiet process keeps few connections warm.
     idle: Mutex<Vec<(Driver, Instant)>>,
+    /// Whose transaction is open on SQLite's one writer, while that is idle.
+    group: Mutex<Option<Group>>,
 }
 
 /// A place in a pool, and its connection.
 pub struct Lease {
     pool: Arc<Pool>,
     place: Option<OwnedSemaphorePermit>,
-    /// Taken out while a statement runs, so that one that fails or is abandoned closes it, which also rolls back.
-    pub driver: Option<Driver>,
+    driver: Option<Driver>,
+    /// What it writes to, if it may share a transaction.
+    key: Option<String>,
+    group: Option<Group>,
     pub in_transaction: bool,
+    /// Set while a statement runs, so it stays set if that fails or is abandoned.
+    pub interrupted: bool,
 }
 
 impl Pool {
@@ -53,6 +64,7 @@ impl Pool {
             size,
             room: Arc::new(Semaphore::new(size as usize)),
             idle: Mutex::default(),
+            group: Mutex::default(),
         })
     }
 
@@ -60,14 +72,28 @@ impl Pool {
         self.idle.lock().expect("no holder panics")
     }
 
-    pub async fn lease(self: &Arc<Self>) -> sqlx::Result<Lease> {
-        let lease = async {
+    fn group(&self) -> std::sync::MutexGuard<'_, Option<Group>> {
+        self.group.lock().expect("no holder panics")
+    }
+
+    pub async fn lease(self: Arc<Self>, key: Option<String>) -> Result<Lease> {
+        let acquire = async {
             let place = self.room.clone().acquire_owned().await.ok();
-            Ok(Lease { driver: Some(self.driver().await?), pool: self.clone(), place, in_transaction: false })
+            self.driver().await.map(|driver| (place, Some(driver)))
         };
-        match self.location {
-            Location::Sqlite(_) => lease.await,
-            Location::OceanBase(_) => timeout(ACQUIRE_TIMEOUT, lease).await.map_err(|_| sqlx::Error::PoolTimedOut)?,
+        let (place, driver) = match self.location {
+            Location::Sqlite(_) => acquire.await?,
+            Location::OceanBase(_) => {
+                timeout(ACQUIRE_TIMEOUT, acquire).await.map_err(|_| sqlx::Error::PoolTimedOut)??
+            }
+        };
+        let mut group = self.group().take();
+        let may_go_on = group.as_mut().is_none_or(|group| key.as_ref().is_some_and(|key| group.admit(key)));
+        let lease = Lease { pool: self, place, driver, key, group, in_transaction: false, interrupted: false };
+        match may_go_on {
+            true => Ok(lease),
+            // In a task, so that this caller's leaving cannot cut the others' commit short.
+            false => tokio::spawn(lease.end_group()).await.map_err(Error::internal)?,
         }
     }
 
@@ -124,26 +150,64 @@ impl Lease {
     pub fn is_sqlite(&self) -> bool {
         matches!(self.pool.location, Location::Sqlite(_))
     }
+
+    pub fn driver(&mut self) -> &mut Driver {
+        self.driver.as_mut().expect("only dropping takes it")
+    }
+
+    pub fn is_in_group(&self) -> bool {
+        self.group.is_some()
+    }
+
+    /// Whether to commit together with others: some have gone before, or some are queued behind.
+    pub fn has_company(&self) -> bool {
+        // The pool, this lease's place and each waiter hold the semaphore once.
+        self.is_in_group() || (self.is_sqlite() && self.key.is_some() && Arc::strong_count(&self.pool.room) > 2)
+    }
+
+    /// Passes the open transaction on, and resolves once it is on disk.
+    pub fn pass_on(mut self) -> impl Future<Output = Result<()>> {
+        self.in_transaction = false;
+        let group = self.group.get_or_insert_with(|| {
+            // A lease with no key ends the group. It queues behind those who wait now, so no later writer delays this one.
+            tokio::spawn(self.pool.clone().lease(None));
+            Group::begun_by(self.key.take())
+        });
+        group.stored()
+    }
+
+    async fn end_group(mut self) -> Result<Self> {
+        if let (Some(group), Some(Driver::Sqlite(connection))) = (self.group.take(), &mut self.driver) {
+            group.commit(connection).await.inspect_err(|_| self.interrupted = true)?;
+        }
+        Ok(self)
+    }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        let Some(mut driver) = self.driver.take() else { return self.pool.forget_idle() };
-        if !self.in_transaction {
-            return self.pool.idle().push((driver, Instant::now()));
-        }
-        let (pool, place) = (self.pool.clone(), self.place.take());
-        tokio::spawn(async move {
-            let rollback = async {
-                match &mut driver {
-                    Driver::Sqlite(connection) => connection.execute("ROLLBACK").await.is_ok(),
-                    Driver::OceanBase(connection) => connection.execute("ROLLBACK").await.is_ok(),
-                }
-            };
-            if timeout(PATIENCE, rollback).await == Ok(true) {
-                pool.idle().push((driver, Instant::now()));
-            }
+        // Closing the connection also rolls back, but it would take a group's writes along.
+        let Some(mut driver) = self.driver.take().filter(|_| !self.interrupted || self.is_in_group()) else {
+            return self.pool.forget_idle();
+        };
+        let (pool, place, group) = (self.pool.clone(), self.place.take(), self.group.take());
+        let undo = if group.is_some() { group::UNDO } else { "ROLLBACK" };
+        let give_back = move |driver| {
+            pool.idle().push((driver, Instant::now()));
+            *pool.group() = group;
             drop(place);
+        };
+        if !self.in_transaction {
+            return give_back(driver);
+        }
+        tokio::spawn(async move {
+            let undone = match &mut driver {
+                Driver::Sqlite(connection) => connection.execute(undo).await.is_ok(),
+                Driver::OceanBase(connection) => matches!(timeout(PATIENCE, connection.execute(undo)).await, Ok(Ok(_))),
+            };
+            if undone {
+                give_back(driver);
+            }
         });
     }
 }
