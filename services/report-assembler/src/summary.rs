@@ -46,27 +46,54 @@ impl Summarizer {
     }
 
     async fn ask(&self, locale: &str, items: &[Value]) -> Result<Vec<Proposed>, &'static str> {
-        let failed = |error: reqwest::Error| if error.is_timeout() { "timeout" } else { "provider_error" };
         let messages = json!([
             {"role": "system", "content": format!("{INSTRUCTIONS}{locale}.")},
             {"role": "user", "content": json!(items).to_string()},
         ]);
         let timeout = rpc::time_left().map_or(self.timeout, |left| left.saturating_sub(RESERVE).min(self.timeout));
-        let mut request = self
-            .client
-            .post(self.url.clone())
-            .timeout(timeout)
-            .json(&json!({"model": self.model, "messages": messages}));
-        if let Some(key) = &self.api_key {
-            request = request.bearer_auth(key);
+        let reply =
+            tokio::time::timeout(timeout, self.complete(messages, format(items))).await.map_err(|_| "timeout")?;
+        let failed = |error: reqwest::Error| {
+            tracing::warn!(cause = %error.without_url(), "the summary's endpoint failed");
+            "provider_error"
+        };
+        claims(&reply.map_err(failed)?).ok_or("invalid_output")
+    }
+
+    async fn complete(&self, messages: Value, format: Value) -> reqwest::Result<Vec<u8>> {
+        let post = |body: Value| {
+            let request = self.client.post(self.url.clone()).json(&body);
+            self.api_key.iter().fold(request, reqwest::RequestBuilder::bearer_auth).send()
+        };
+        let mut reply = post(json!({"model": self.model, "messages": messages, "response_format": format})).await?;
+        // Some endpoints, such as DeepSeek's, refuse a schema.
+        if matches!(reply.status().as_u16(), 400 | 422) {
+            reply = post(json!({"model": self.model, "messages": messages})).await?;
         }
-        let mut reply = request.send().await.and_then(reqwest::Response::error_for_status).map_err(failed)?;
-        let mut body = Vec::new();
-        while let Some(chunk) = reply.chunk().await.map_err(failed)?.filter(|_| body.len() < MOST_REPLY_BYTES) {
+        let (mut reply, mut body) = (reply.error_for_status()?, Vec::new());
+        while let Some(chunk) = reply.chunk().await?.filter(|_| body.len() < MOST_REPLY_BYTES) {
             body.extend(chunk);
         }
-        claims(&body).ok_or("invalid_output")
+        Ok(body)
     }
+}
+
+/// The schema of an [`Answer`]. Without it, a small model often breaks the shape, or cites the example's id.
+fn format(items: &[Value]) -> Value {
+    let id = json!({"type": "string", "enum": items.iter().map(|item| &item["id"]).collect::<Vec<_>>()});
+    let claim = json!({
+        "type": "object",
+        "properties": {"text": {"type": "string"}, "citations": {"type": "array", "items": id}},
+        "required": ["text", "citations"],
+        "additionalProperties": false,
+    });
+    let answer = json!({
+        "type": "object",
+        "properties": {"claims": {"type": "array", "items": claim, "maxItems": MOST_CLAIMS}},
+        "required": ["claims"],
+        "additionalProperties": false,
+    });
+    json!({"type": "json_schema", "json_schema": {"name": "summary", "strict": true, "schema": answer}})
 }
 
 fn claims(body: &[u8]) -> Option<Vec<Proposed>> {
@@ -105,8 +132,7 @@ pub async fn generate(summarizer: Option<&Summarizer>, report: &Report) -> Gener
     };
     let mut summary = GeneratedSummary { trust: GeneratedSummary::TRUST.into(), ..Default::default() };
     let known: HashSet<_> = items.iter().filter_map(|item| item["id"].as_str()).collect();
-    summary.reason = proposed.as_ref().err().map(|reason| (*reason).into());
-    summary.set_status(if proposed.is_ok() { SummaryStatus::Available } else { SummaryStatus::Unavailable });
+    let reason = *proposed.as_ref().err().unwrap_or(&"invalid_output");
     for Proposed { text, mut citations } in proposed.into_iter().flatten().take(MOST_CLAIMS) {
         citations.retain(|id| known.contains(id.as_str()));
         citations.dedup();
@@ -115,5 +141,7 @@ pub async fn generate(summarizer: Option<&Summarizer>, report: &Report) -> Gener
             false => summary.claims.push(GeneratedClaim { text: clip(text.trim(), 1000), citations }),
         }
     }
+    summary.reason = summary.claims.is_empty().then(|| reason.into());
+    summary.set_status(if summary.reason.is_none() { SummaryStatus::Available } else { SummaryStatus::Unavailable });
     summary
 }

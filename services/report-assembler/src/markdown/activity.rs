@@ -39,22 +39,37 @@ fn author(event: &ActivityEvent) -> Option<&str> {
     event.agent.as_ref().and_then(|agent| agent.label.as_deref().or(agent.provider.as_deref()))
 }
 
-fn line(page: &Page, event: &ActivityEvent, time_format: &str, with_author: bool) -> String {
-    let reference =
-        |kind: &str| event.source_ref.as_ref().filter(|it| it.kind == kind).map(|it| it.external_id.as_str());
-    let files = reference("changed_files").and_then(|count| page.count("md.changed_files", count.parse().ok()?));
+fn reference<'a>(event: &'a ActivityEvent, kind: &str) -> Option<&'a str> {
+    event.source_ref.as_ref().filter(|it| it.kind == kind).map(|it| it.external_id.as_str())
+}
+
+fn title(page: &Page, event: &ActivityEvent) -> String {
+    let files = reference(event, "changed_files").and_then(|count| page.count("md.changed_files", count.parse().ok()?));
     let title = files.or_else(|| event.title.as_deref().or(event.summary.as_deref()).map(inline));
-    let mut notes = Vec::from_iter(author(event).filter(|_| with_author).map(inline));
-    notes.extend(event.vcs_context.as_ref().and_then(|context| context.branch.as_deref()).map(inline));
-    notes.push(match reference("commit") {
+    title.unwrap_or_else(|| page.word("md.untitled").into())
+}
+
+/// A commit's short hash, or else the kind of source.
+fn origin(page: &Page, event: &ActivityEvent) -> String {
+    match reference(event, "commit") {
         Some(sha) => inline(sha.get(..7).unwrap_or(sha)),
         None => page.locale.term("md.source", event.source()).into(),
-    });
+    }
+}
+
+pub fn cited(page: &Page, event: &ActivityEvent) -> String {
+    format!("{} · {}", origin(page, event), title(page, event))
+}
+
+fn line(page: &Page, event: &ActivityEvent, time_format: &str, with_author: bool) -> String {
+    let mut notes = Vec::from_iter(author(event).filter(|_| with_author).map(inline));
+    notes.extend(event.vcs_context.as_ref().and_then(|context| context.branch.as_deref()).map(inline));
+    notes.push(origin(page, event));
     if event.time_basis() != TimeBasis::SourceReported {
         notes.push(page.locale.term("time_basis", event.time_basis()).into());
     }
     let time = time(event).map(|time| page.format_time(time, time_format) + " · ").unwrap_or_default();
-    page.noted(&(time + title.as_deref().unwrap_or(page.word("md.untitled"))), notes)
+    page.noted(&(time + &title(page, event)), notes)
 }
 
 pub fn unassigned(page: &mut Page, events: &[ActivityEvent], total: i64, most: usize) {

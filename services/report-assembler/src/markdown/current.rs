@@ -54,7 +54,7 @@ pub fn write(page: &mut Page, report: &Report, items: &[Item]) {
     page.section(2, "md.coverage");
     page.list(&coverage::gaps(page, report, items));
     if report.generated_summary.is_some() {
-        generated_summary(page, report.generated_summary.as_ref());
+        generated_summary(page, report);
     }
 }
 

@@ -154,15 +154,17 @@ fn answers(page: &Page, report: &ScopeReport) -> [String; 2] {
     ]
 }
 
-fn generated_summary(page: &mut Page, summary: Option<&GeneratedSummary>) {
+fn generated_summary(page: &mut Page, report: &Report) {
     page.section(2, "md.summary");
-    let Some(summary) = summary else { return page.say("md.summary.not_requested") };
+    let Some(summary) = &report.generated_summary else { return page.say("md.summary.not_requested") };
     if let Some(reason) = &summary.reason {
         return page.say(&format!("md.summary.{reason}"));
     }
     page.say("md.summary.warning");
-    let citation = |id: &String| {
-        id.rsplit_once('@').map_or_else(|| inline(id), |(scope, revision)| format!("{} r{revision}", page.name(scope)))
+    let events = || report.scopes.iter().flat_map(|scope| &scope.activities).chain(&report.unassigned_activity);
+    let citation = |id: &String| match id.rsplit_once('@') {
+        Some((scope, revision)) => format!("{} r{revision}", page.name(scope)),
+        None => events().find(|event| &event.event_id == id).map_or_else(|| inline(id), |it| activity::cited(page, it)),
     };
     let claims =
         summary.claims.iter().map(|claim| page.noted(&block(&claim.text, "  "), claim.citations.iter().map(citation)));

@@ -29,7 +29,7 @@ pub fn write(page: &mut Page, report: &Report, period: &Period, items: &[Item]) 
     page.section(2, "md.gaps");
     page.list(&coverage::gaps(page, report, items));
     omissions(page, items);
-    generated_summary(page, report.generated_summary.as_ref());
+    generated_summary(page, report);
 }
 
 /// Whole days show as dates, the last one included.
