@@ -1,8 +1,11 @@
 //! The command line's top level. Each command's own arguments stand beside its code.
 
-use std::{ffi::OsString, path::PathBuf};
+use std::{env, ffi::OsString, path::PathBuf};
 
-use clap::{Args, Parser, Subcommand};
+use clap::{
+    Args, Parser, Subcommand,
+    error::{ContextKind, ContextValue, ErrorKind},
+};
 use powercontext_common::{Code, Error, Result, rpc::Credentials};
 
 use crate::{agents, commands, demo, import, input, server};
@@ -25,6 +28,23 @@ pub struct Cli {
     pub global: Global,
     #[command(subcommand)]
     pub command: Command,
+}
+
+impl Cli {
+    /// Exits on a usage error. A text such as "- quotes work" looks like an option, and clap would not say so.
+    pub fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|mut error| {
+            let is_text =
+                |word: &str| word.starts_with('-') && word.split('=').next().is_some_and(|it| it.contains(' '));
+            if error.kind() == ErrorKind::UnknownArgument && env::args_os().any(|word| is_text(&word.to_string_lossy()))
+            {
+                let tip =
+                    "a text that begins with a hyphen is read as an option: write --OPTION=TEXT, or -- TEXT at the end";
+                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+            }
+            error.exit()
+        })
+    }
 }
 
 #[derive(Args, Clone, Default)]

@@ -17,14 +17,14 @@ mod workspace;
 use std::process::ExitCode;
 
 use args::{Cli, Command, Global};
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 use output::Output;
 use powercontext_common::{Error, Result, telemetry};
 use session::Store;
 use tokio::runtime::Builder;
 
 fn main() -> ExitCode {
-    let Cli { global, command } = Cli::parse();
+    let Cli { global, command } = Cli::read();
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but aws-lc adds minutes to every cold build")]
     rustls::crypto::ring::default_provider().install_default().expect("nothing has installed one yet");
     if let Command::Server(command) = &command {

@@ -46,6 +46,7 @@ def test_each_kind_of_failure_has_its_exit_status_and_says_what_to_run(either):
     assert unbound["code"] == "workspace_not_bound"
     assert "powercontext init" in unbound["message"]
     assert "--state" in either.run("handoff", "--objective", "No state", status=2).stderr
+    assert "--OPTION=TEXT" in either.run("handoff", "--objective", "Parse", "--state", "- a bullet", status=2).stderr
 
     either.run("init")
     clone = either.clone("second")

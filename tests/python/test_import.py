@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from support import Original, Server, current_work, hand_off, oceanbase_urls, report, shared_socket, wait_until
+from support import Original, Server, current_work, database_flags, hand_off, report, shared_socket, wait_until
 from support.importing import (
     context,
     counts,
@@ -38,9 +38,9 @@ def old(tmp_path_factory):
 def new(request, old, tmp_path_factory):
     """On SQLite the command hosts the services itself. On OceanBase it goes through a server."""
     folder = tmp_path_factory.mktemp("product")
-    urls = oceanbase_urls(shared_socket()) if request.param == "oceanbase" else {}
-    with Server(folder, *(f"--{name}-database-url={url}" for name, url in urls.items())) as server:
-        arguments = [old.file, *(["--server-url", server.url] if urls else [])]
+    flags = database_flags(shared_socket()) if request.param == "oceanbase" else []
+    with Server(folder, *flags) as server:
+        arguments = [old.file, *(["--server-url", server.url] if flags else [])]
         summary = summary_of(folder, *arguments)
         with server.client() as api:
             yield SimpleNamespace(api=api, summary=summary, again=lambda: summary_of(folder, *arguments))

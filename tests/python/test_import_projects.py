@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from support import Server, oceanbase_urls, report, shared_socket
+from support import Server, database_flags, report, shared_socket
 from support.importing import context, counts, everything, resume, run_import, scope_path, summary_of, week
 from support.old_projects import EXPERIENCE, ISSUE, SKILL, first_release, write_project
 
@@ -22,9 +22,9 @@ def old(tmp_path_factory):
 @pytest.fixture(scope="module", params=["sqlite", "oceanbase"])
 def new(request, old, tmp_path_factory):
     folder = tmp_path_factory.mktemp("product")
-    urls = oceanbase_urls(shared_socket()) if request.param == "oceanbase" else {}
-    with Server(folder, *(f"--{name}-database-url={url}" for name, url in urls.items())) as server:
-        arguments = [old.file, CONFIRM, *(["--server-url", server.url] if urls else [])]
+    flags = database_flags(shared_socket()) if request.param == "oceanbase" else []
+    with Server(folder, *flags) as server:
+        arguments = [old.file, CONFIRM, *(["--server-url", server.url] if flags else [])]
         summary = summary_of(folder, *arguments)
         with server.client() as api:
             yield SimpleNamespace(api=api, summary=summary, again=lambda: summary_of(folder, *arguments))
