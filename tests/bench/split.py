@@ -2,7 +2,7 @@
 
 import statistics
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from support import Client, Engine, Original, Server, Split, oceanbase_urls, wai
 from support.work import REPORT
 
 FLOODERS = 4
+COMMITS = 2000
 
 
 def run(plan: Plan) -> None:
@@ -54,31 +55,43 @@ def _percentiles(trial: Trial, samples: int) -> list[float]:
     return statistics.quantiles([trial() for _ in range(samples)], n=100, method="inclusive")
 
 
-def flood(plan: Plan) -> None:
-    size, samples = plan.size(1000), plan.size(2000)
+def _flooded(plan: Plan, pool: Executor, url: str, root: str, commit: Trial) -> tuple[list[float], Counter[int]]:
     markers = [plan.folder / f"flooder-{index}" for index in range(FLOODERS)]
+    flooders = [pool.submit(_flooder, url, root, marker) for marker in markers]
+    try:
+        wait_until(lambda: all(marker.exists() for marker in markers), "the flood to begin")
+        percentiles = _percentiles(commit, plan.size(COMMITS))
+    finally:
+        for marker in markers:
+            marker.unlink(missing_ok=True)
+    return percentiles, sum((flooder.result() for flooder in flooders), Counter[int]())
+
+
+def flood(plan: Plan) -> None:
+    """Flooding a stranger, which shares only the cores, shows how much of the delay is the machine's."""
+    size, samples = plan.size(1000), plan.size(COMMITS)
     with (
         Engine() as engine,
-        Split(plan.folder, oceanbase_urls(engine.socket)) as split,
+        Engine() as other_engine,
+        Split(plan.folder / "own", oceanbase_urls(engine.socket)) as split,
+        Split(plan.folder / "stranger", oceanbase_urls(other_engine.socket)) as stranger,
         split.client() as api,
+        stranger.client() as other_api,
         ProcessPoolExecutor(FLOODERS, get_context("fork")) as pool,
     ):
         project = Project(api, plan.writer("flood"))
         root = project.trees([size])[size]
+        other_root = Project(other_api, plan.writer("flood")).trees([size])[size]
         commit = project.commit(root)
+        flooded, statuses = _flooded(plan, pool, split.url, root, commit)
+        beside, _ = _flooded(plan, pool, stranger.url, other_root, commit)
+        # Last, because a new engine works in the background for a while, and a slow baseline would flatter the ratio.
         idle = _percentiles(commit, samples)
-        flooders = [pool.submit(_flooder, split.url, root, marker) for marker in markers]
-        try:
-            wait_until(lambda: all(marker.exists() for marker in markers), "the flood to begin")
-            flooded = _percentiles(commit, samples)
-        finally:
-            for marker in markers:
-                marker.unlink(missing_ok=True)
-        statuses = sum((flooder.result() for flooder in flooders), Counter[int]())
 
     heading(f"Commits while {FLOODERS} clients ask for {size:,}-Scope reports without pause", "Flooded", "Idle")
     row("Commit, median", flooded[49], idle[49])
     row("Commit, 99th percentile", flooded[98], idle[98], at_most=3)
+    row("The same, when they flood another deployment and engine on this machine", beside[98], idle[98])
     note(
         f"{samples:,} commits each, in the split deployment on OceanBase. Meanwhile {statuses[200]:,} reports were "
         f"served and {statuses.total() - statuses[200]:,} refused. Every process shares this machine's cores."
