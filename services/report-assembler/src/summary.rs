@@ -117,9 +117,9 @@ fn items(report: &Report) -> Vec<Value> {
             "next_action": content.next_text().map(|text| clip(text, 400)),
         }))
     };
-    let events = report.scopes.iter().flat_map(|scope| &scope.activities).chain(&report.unassigned_activity);
-    let events =
-        events.map(|event| json!({"id": event.event_id, "source": event.source().name(), "title": event.title}));
+    let events = report
+        .events()
+        .map(|event| json!({"id": event.event_id, "source": event.source().name(), "title": event.title}));
     report.scopes.iter().filter_map(handoff).take(MOST_ITEMS).chain(events.take(MOST_ITEMS)).collect()
 }
 

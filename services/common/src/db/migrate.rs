@@ -64,7 +64,7 @@ async fn migrate(pools: &Pools, schema: &Schema, is_sqlite: bool) -> Result<()> 
     let latest = || async move {
         let query = sql!("SELECT version, name FROM schema_migrations ORDER BY version DESC LIMIT 1");
         let read = |row: &Row| Ok((row.int(0)?, row.text(1)?));
-        let mut reader = pools.connect(Lane::Read).await?;
+        let mut reader = pools.connect(Lane::Read, None).await?;
         // A migrated OceanBase database is sent no schema statement, so that a restart depends on reads alone.
         let exists = sql!(
             "SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = 'schema_migrations'"
@@ -92,7 +92,7 @@ async fn migrate(pools: &Pools, schema: &Schema, is_sqlite: bool) -> Result<()> 
     }
     for (migration, version) in schema.migrations.iter().zip(1i64..).skip(version as usize) {
         let apply = || async move {
-            let mut transaction = pools.connect(Lane::Write).await?;
+            let mut transaction = pools.connect(Lane::Write, None).await?;
             for statement in statements(migration) {
                 transaction.script(statement).await?;
             }

@@ -59,18 +59,17 @@ impl Db {
 
     /// A connection on which each statement sees the latest commits.
     pub async fn read(&self) -> Result<Connection> {
-        self.pools().await?.connect(self.lane).await
+        self.pools().await?.connect(self.lane, None).await
     }
 
     /// A transaction, which rolls back unless it is committed.
     pub async fn write(&self) -> Result<Connection> {
-        self.pools().await?.connect(Lane::Write).await
+        self.pools().await?.connect(Lane::Write, None).await
     }
 
     /// The same, for one that touches only the rows of `key`. On SQLite it may share its commit with those of other keys.
     pub async fn write_to(&self, key: &str) -> Result<Connection> {
-        let pool = self.pools().await?.0[Lane::Write as usize].clone();
-        pool.lease(Some(key.into())).await.map(Connection::new)
+        self.pools().await?.connect(Lane::Write, Some(key.into())).await
     }
 
     /// Opens and migrates the database if need be, and sees that it answers.
@@ -112,7 +111,7 @@ impl Pools {
         )
     }
 
-    async fn connect(&self, lane: Lane) -> Result<Connection> {
-        self.0[lane as usize].clone().lease(None).await.map(Connection::new)
+    async fn connect(&self, lane: Lane, key: Option<String>) -> Result<Connection> {
+        self.0[lane as usize].clone().lease(key).await.map(Connection::new)
     }
 }

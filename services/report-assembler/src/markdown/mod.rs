@@ -161,10 +161,12 @@ fn generated_summary(page: &mut Page, report: &Report) {
         return page.say(&format!("md.summary.{reason}"));
     }
     page.say("md.summary.warning");
-    let events = || report.scopes.iter().flat_map(|scope| &scope.activities).chain(&report.unassigned_activity);
     let citation = |id: &String| match id.rsplit_once('@') {
         Some((scope, revision)) => format!("{} r{revision}", page.name(scope)),
-        None => events().find(|event| &event.event_id == id).map_or_else(|| inline(id), |it| activity::cited(page, it)),
+        None => report
+            .events()
+            .find(|event| &event.event_id == id)
+            .map_or_else(|| inline(id), |it| activity::cited(page, it)),
     };
     let claims =
         summary.claims.iter().map(|claim| page.noted(&block(&claim.text, "  "), claim.citations.iter().map(citation)));

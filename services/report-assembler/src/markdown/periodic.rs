@@ -133,9 +133,8 @@ fn handoffs(page: &mut Page, changed: &Changes, items: &[Item]) {
 /// Sections three and four: the events beside a Handoff, then those with none.
 fn observed(page: &mut Page, report: &Report, changed: &Changes, items: &[Item]) {
     page.section(2, "md.observed");
-    let events = items.iter().flat_map(|item| &item.report.activities).chain(&report.unassigned_activity);
     let counts = changed.current_period.as_ref().map_or(&[][..], |totals| &totals.activity_by_source);
-    page.list_or(&activity::by_source(page, counts, events), "md.no_activity");
+    page.list_or(&activity::by_source(page, counts, report.events()), "md.no_activity");
     let active = items.iter().filter(|item| item.report.activity_count > 0 || !item.report.activities.is_empty());
     let (without, with): (Vec<&Item>, Vec<_>) = active.partition(|item| item.report.status() == WorkStatus::NoHandoff);
     let list = |page: &mut Page, item: &Item| {
