@@ -85,7 +85,7 @@ def flood(plan: Plan) -> None:
         commit = project.commit(root)
         flooded, statuses = _flooded(plan, pool, split.url, root, commit)
         beside, _ = _flooded(plan, pool, stranger.url, other_root, commit)
-        # Last, because a new engine works in the background for a while, and a slow baseline would flatter the ratio.
+        # Last, furthest from the loading: a slow baseline would flatter the ratio.
         idle = _percentiles(commit, samples)
 
     heading(f"Commits while {FLOODERS} clients ask for {size:,}-Scope reports without pause", "Flooded", "Idle")

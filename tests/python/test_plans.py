@@ -25,7 +25,8 @@ def use_every_table(api):
     key = {"integration": "test", "kind": "session", "external_id": "one"}
     api.request("PUT", "/v1/scope-bindings", {"key": key, "scope_id": origin}).ok()
     api.post("/v1/scope-bindings/resolve", {"binding_keys": [key]})
-    api.request("POST", "/v1/handoff-reports/workspace-bindings/get", {"workspace_instance_id": "none"})
+    unknown = api.request("POST", "/v1/handoff-reports/workspace-bindings/get", {"workspace_instance_id": "none"})
+    assert unknown.code == "workspace_not_bound"
 
     first = hand_off(api, origin, current_work("First"))
     verified = {"text": "Seen", "basis": "verified", "evidence": [{"kind": "artifact", "artifact_ref": first}]}
