@@ -6,7 +6,8 @@ use clap::{
     Args, Parser, Subcommand,
     error::{ContextKind, ContextValue, ErrorKind},
 };
-use powercontext_common::{Code, Error, Result, rpc::Credentials};
+use powercontext_model::{Code, Error, Result};
+use powercontext_rpc::Credentials;
 
 use crate::{agents, commands, demo, import, input, server};
 
@@ -57,16 +58,40 @@ pub struct Global {
     #[arg(long, global = true, value_name = "ID|KEY")]
     pub scope: Option<String>,
     /// Use this server in place of the local files
-    #[arg(long, global = true, env = "POWERCONTEXT_SERVER_URL", hide_env_values = true, value_name = "URL")]
+    #[arg(
+        long,
+        global = true,
+        env = "POWERCONTEXT_SERVER_URL",
+        hide_env_values = true,
+        value_name = "URL"
+    )]
     server_url: Option<String>,
     /// The data folder [default: powercontext-rs in the user's]
-    #[arg(long, global = true, env = "POWERCONTEXT_HOME", hide_env_values = true, value_name = "DIR")]
+    #[arg(
+        long,
+        global = true,
+        env = "POWERCONTEXT_HOME",
+        hide_env_values = true,
+        value_name = "DIR"
+    )]
     home: Option<OsString>,
     /// The bearer token
-    #[arg(long, global = true, env = "POWERCONTEXT_TOKEN", hide_env_values = true, hide_short_help = true)]
+    #[arg(
+        long,
+        global = true,
+        env = "POWERCONTEXT_TOKEN",
+        hide_env_values = true,
+        hide_short_help = true
+    )]
     token: Option<String>,
     /// Trust this authority for https:// addresses, in place of the system's
-    #[arg(long, global = true, env = "POWERCONTEXT_TLS_CA", value_name = "FILE", hide_short_help = true)]
+    #[arg(
+        long,
+        global = true,
+        env = "POWERCONTEXT_TLS_CA",
+        value_name = "FILE",
+        hide_short_help = true
+    )]
     tls_ca: Option<PathBuf>,
     /// Allow sending the token over plain HTTP off this machine
     #[arg(long, global = true, env = "POWERCONTEXT_TRUSTED_NETWORK", hide_short_help = true)]
@@ -78,8 +103,11 @@ pub enum Command {
     #[command(flatten)]
     Work(Box<commands::Command>),
     /// Copy the local databases while they are in use
-    #[command(after_help = "Example:\n  powercontext backup ~/backups/monday\n\nTo restore, use the copy as --home.")]
-    Backup(commands::backup::Args),
+    #[command(after_help = "Example:\n  powercontext backup ~/backups/monday")]
+    Backup(commands::backup::BackupArgs),
+    /// Put a backup in place of the local databases, which are kept aside. Running servers follow
+    #[command(after_help = "Example:\n  powercontext restore ~/backups/monday")]
+    Restore(commands::backup::RestoreArgs),
     /// Take over the Python original's SQLite file, which stays as it is
     #[command(after_help = "Example:\n  powercontext import ~/.local/share/powercontext/powercontext.db --dry-run")]
     Import(import::Args),
@@ -121,18 +149,28 @@ impl Global {
 
     /// Adds what to do, if an error is about the local files' permissions.
     pub fn explain(&self, error: Error) -> Error {
-        let is_denied =
-            ["readonly", "unable to open", "cannot be created"].iter().any(|sign| error.message.contains(sign));
+        let is_denied = ["readonly", "unable to open", "cannot be created"]
+            .iter()
+            .any(|sign| error.message.contains(sign));
         let is_local = error.code == Code::DatabaseUnavailable && self.server_url().is_none();
-        let Some(home) = self.home().ok().filter(|_| is_denied && is_local) else { return error };
+        let Some(home) = self.home().ok().filter(|_| is_denied && is_local) else {
+            return error;
+        };
         let advice = "must be writable, even to read. For Codex's sandbox, `powercontext setup codex` sees to that.";
-        Error { message: format!("{error} The data folder {} {advice}", home.display()), ..error }
+        Error {
+            message: format!("{error} The data folder {} {advice}", home.display()),
+            ..error
+        }
     }
 
     pub fn credentials(&self) -> Result<Credentials> {
         Ok(Credentials {
             token: given(&self.token).map(str::to_owned),
-            authority: self.tls_ca.as_deref().map(|path| input::read_pem("--tls-ca", path)).transpose()?,
+            authority: self
+                .tls_ca
+                .as_deref()
+                .map(|path| input::read_pem("--tls-ca", path))
+                .transpose()?,
             trusted_network: self.trusted_network,
         })
     }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
-use powercontext_common::{Code, Error, Result, json};
+use powercontext_model::{Code, Error, Result, json};
 use powercontext_proto::Named;
 use serde::de::DeserializeOwned;
 
@@ -26,7 +26,11 @@ pub fn numbers<E: Named>(field: &str, names: &[String]) -> Result<Vec<i32>> {
 
 /// Lets clap list, complete and check the names that [`named`] takes.
 pub fn choice<E: Named>() -> PossibleValuesParser {
-    E::NAMES.iter().map(|name| PossibleValue::new(name.replace('_', "-")).alias(*name)).collect::<Vec<_>>().into()
+    E::NAMES
+        .iter()
+        .map(|name| PossibleValue::new(name.replace('_', "-")).alias(*name))
+        .collect::<Vec<_>>()
+        .into()
 }
 
 pub fn io_error(action: &str, path: &Path, error: impl std::fmt::Display) -> Error {
@@ -36,8 +40,11 @@ pub fn io_error(action: &str, path: &Path, error: impl std::fmt::Display) -> Err
 /// `-` is standard input.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let failed = |error| io_error("read", path, error);
-    let source: Box<dyn Read> =
-        if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(failed)?) };
+    let source: Box<dyn Read> = if path == "-" {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path).map_err(failed)?)
+    };
     let mut bytes = Vec::new();
     source.take(FILE_LIMIT + 1).read_to_end(&mut bytes).map_err(failed)?;
     match bytes.len() as u64 > FILE_LIMIT {
@@ -51,9 +58,14 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
 }
 
 pub fn in_file(path: &Path, error: Error) -> Error {
-    let message =
-        error.message.strip_prefix("body ").map_or_else(|| format!(": {}", error.message), |rest| format!(" {rest}"));
-    Error { message: format!("{}{message}", path.display()), ..error }
+    let message = error
+        .message
+        .strip_prefix("body ")
+        .map_or_else(|| format!(": {}", error.message), |rest| format!(" {rest}"));
+    Error {
+        message: format!("{}{message}", path.display()),
+        ..error
+    }
 }
 
 /// A list of strings, or one string as a list of one. Agents send either.

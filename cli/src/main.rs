@@ -7,6 +7,7 @@ mod agents;
 mod args;
 mod commands;
 mod demo;
+mod hosting;
 mod import;
 mod input;
 mod output;
@@ -19,22 +20,33 @@ use std::process::ExitCode;
 use args::{Cli, Command, Global};
 use clap::CommandFactory;
 use output::Output;
-use powercontext_common::{Error, Result, telemetry};
+use powercontext_model::{Error, Result};
+use powercontext_rpc::telemetry;
 use session::Store;
 use tokio::runtime::Builder;
 
 fn main() -> ExitCode {
     let Cli { global, command } = Cli::read();
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but aws-lc adds minutes to every cold build")]
-    rustls::crypto::ring::default_provider().install_default().expect("nothing has installed one yet");
+    #[allow(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but aws-lc adds minutes to every cold build"
+    )]
+    rustls::crypto::ring::default_provider()
+        .install_default()
+        .expect("nothing has installed one yet");
     if let Command::Server(command) = &command {
         // Threads take their priority from the one that starts them, so this comes before the runtime.
         command.yield_to_handoffs();
     }
     // Starting threads is a good part of a short command's time.
     let is_server = matches!(command, Command::Server(_) | Command::Demo(_));
-    let runtime =
-        if is_server { Builder::new_multi_thread() } else { Builder::new_current_thread() }.enable_all().build();
+    let runtime = if is_server {
+        Builder::new_multi_thread()
+    } else {
+        Builder::new_current_thread()
+    }
+    .enable_all()
+    .build();
     let result = runtime.map_err(Error::internal).and_then(|runtime| {
         let result = runtime.block_on(run(&global, command));
         // A thread may still wait on standard input or on a lock, for a result that nobody wants any more.
@@ -53,7 +65,8 @@ async fn run(global: &Global, command: Command) -> Result<Output> {
         Command::Demo(args) => demo::run(args, global.json).await,
         Command::Mcp => agents::mcp::serve(global).await,
         Command::Hook(hook) => Ok(agents::hook::run(global, hook).await),
-        Command::Backup(args) => commands::backup::run(global, args).await,
+        Command::Backup(args) => commands::backup::backup(global, args).await,
+        Command::Restore(args) => commands::backup::restore(global, args).await,
         Command::Import(args) => import::command(global, &args).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -3,7 +3,7 @@
 use std::{fmt::Display, io::Write, process::ExitCode};
 
 use anstyle::{AnsiColor, Style};
-use powercontext_common::{Code, Error, Result, text::visible};
+use powercontext_model::{Code, Error, Result, text::visible};
 use powercontext_proto::Scope;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -26,7 +26,11 @@ pub struct Output {
 
 impl Output {
     pub fn new(text: impl Into<String>, json: impl Serialize) -> Result<Self> {
-        Ok(Self { text: text.into(), json: Some(serde_json::to_value(json).map_err(Error::internal)?), failed: false })
+        Ok(Self {
+            text: text.into(),
+            json: Some(serde_json::to_value(json).map_err(Error::internal)?),
+            failed: false,
+        })
     }
 
     /// Every result about a Scope names it.
@@ -41,7 +45,10 @@ impl Output {
     }
 
     pub fn raw(bytes: impl AsRef<[u8]>) -> Self {
-        Self { text: String::from_utf8_lossy(bytes.as_ref()).into(), ..Self::default() }
+        Self {
+            text: String::from_utf8_lossy(bytes.as_ref()).into(),
+            ..Self::default()
+        }
     }
 
     pub fn plain_text(&self) -> String {
@@ -59,7 +66,11 @@ pub fn line(text: &str) -> String {
 }
 
 pub fn name(scope: &Scope) -> String {
-    format!("{} {}", paint(BOLD, line(&scope.title)), paint(DIM, format!("({})", line(&scope.scope_id))))
+    format!(
+        "{} {}",
+        paint(BOLD, line(&scope.title)),
+        paint(DIM, format!("({})", line(&scope.scope_id)))
+    )
 }
 
 /// A command that the reader may want to run.
@@ -94,7 +105,11 @@ pub fn warn(message: impl Display) {
 
 /// A reader that has gone away, as `head` does, is no failure.
 pub fn print(text: &str) -> std::io::Result<()> {
-    let ending = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    let ending = if text.is_empty() || text.ends_with('\n') {
+        ""
+    } else {
+        "\n"
+    };
     let mut stdout = anstream::stdout().lock();
     // Only styled text goes through the filter, which would also drop a DEL that JSON leaves unescaped.
     let written = if text.contains('\u{1b}') {
@@ -102,17 +117,24 @@ pub fn print(text: &str) -> std::io::Result<()> {
     } else {
         write!(std::io::stdout(), "{text}{ending}")
     };
-    written
-        .and_then(|()| stdout.flush())
-        .or_else(|error| if error.kind() == std::io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+    written.and_then(|()| stdout.flush()).or_else(|error| {
+        if error.kind() == std::io::ErrorKind::BrokenPipe {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    })
 }
 
 /// JSON with the characters that could steer a terminal written as escapes. It parses to the same value.
 pub fn safe_json(json: &str) -> String {
     let mut safe = String::with_capacity(json.len());
     for c in json.chars() {
-        match c >= '\u{7f}' && powercontext_common::text::is_hidden(c) {
-            true => c.encode_utf16(&mut [0; 2]).iter().for_each(|unit| safe += &format!("\\u{unit:04x}")),
+        match c >= '\u{7f}' && powercontext_model::text::is_hidden(c) {
+            true => c
+                .encode_utf16(&mut [0; 2])
+                .iter()
+                .for_each(|unit| safe += &format!("\\u{unit:04x}")),
             false => safe.push(c),
         }
     }
@@ -122,7 +144,11 @@ pub fn safe_json(json: &str) -> String {
 pub fn finish(result: Result<Output>, as_json: bool) -> ExitCode {
     let show = |json: &Value| print(&safe_json(&format!("{json:#}")));
     let printed = result.and_then(|output| {
-        let printed = output.json.as_ref().filter(|_| as_json).map_or_else(|| print(&output.text), show);
+        let printed = output
+            .json
+            .as_ref()
+            .filter(|_| as_json)
+            .map_or_else(|| print(&output.text), show);
         printed
             .map(|()| output.failed)
             .map_err(|error| Code::Internal.error(format!("Cannot write the output: {error}.")))

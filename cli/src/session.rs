@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use powercontext_common::{Clock, Code, Error, Result, db::Db, text::composed};
+use powercontext_db::Db;
 use powercontext_gateway::Api;
+use powercontext_model::{Clock, Code, Error, Result, text::composed};
 use powercontext_proto::*;
 
 use crate::{
     args::Global,
+    hosting::{self, Plan},
     input::io_error,
     output,
-    server::hosting::{self, Plan},
     workspace::Workspace,
 };
 
@@ -23,18 +24,29 @@ pub struct Store {
 impl Store {
     pub fn open(global: &Global) -> Result<Self> {
         match global.server_url() {
-            Some(url) => Ok(Self { api: Api::remote(url, &global.credentials()?)?, databases: Vec::new() }),
+            Some(url) => Ok(Self {
+                api: Api::remote(url, &global.credentials()?)?,
+                databases: Vec::new(),
+            }),
             None => Self::local(&global.home()?),
         }
     }
 
     pub fn local(home: &Path) -> Result<Self> {
         let hosted = hosting::host(Plan::embedded(home, Clock::default()))?;
-        Ok(Self { api: hosted.api()?, databases: hosted.databases })
+        Ok(Self {
+            api: hosted.api()?,
+            databases: hosted.databases,
+        })
     }
 
     pub fn session<'a>(&'a self, global: &'a Global, folder: &Path) -> Session<'a> {
-        Session { api: &self.api, databases: &self.databases, global, workspace: Workspace::find(folder) }
+        Session {
+            api: &self.api,
+            databases: &self.databases,
+            global,
+            workspace: Workspace::find(folder),
+        }
     }
 
     pub async fn close(&self) {
@@ -66,7 +78,11 @@ pub fn unless<T>(code: Code, result: Result<T>) -> Result<Option<T>> {
 }
 
 pub fn binding_key(workspace_id: &str) -> BindingKey {
-    BindingKey { integration: "powercontext".into(), kind: "workspace".into(), external_id: workspace_id.into() }
+    BindingKey {
+        integration: "powercontext".into(),
+        kind: "workspace".into(),
+        external_id: workspace_id.into(),
+    }
 }
 
 impl Session<'_> {
@@ -97,7 +113,9 @@ impl Session<'_> {
     }
 
     pub async fn bound(&self) -> Result<Option<Scope>> {
-        let Some(id) = self.workspace()?.id() else { return Ok(None) };
+        let Some(id) = self.workspace()?.id() else {
+            return Ok(None);
+        };
         self.bound_to(id).await
     }
 
@@ -112,9 +130,15 @@ impl Session<'_> {
 
     /// The tie between this checkout and its repository's Scope. A server with reports off has none.
     pub async fn attachment(&self) -> Result<Option<WorkspaceBinding>> {
-        let Some(id) = self.workspace()?.id() else { return Ok(None) };
-        let found =
-            self.api.get_handoff_report_workspace(GetWorkspaceRequest { workspace_instance_id: id.into() }).await;
+        let Some(id) = self.workspace()?.id() else {
+            return Ok(None);
+        };
+        let found = self
+            .api
+            .get_handoff_report_workspace(GetWorkspaceRequest {
+                workspace_instance_id: id.into(),
+            })
+            .await;
         Ok(unless(Code::NotFound, unless(Code::WorkspaceNotBound, found))?.flatten())
     }
 
@@ -123,7 +147,9 @@ impl Session<'_> {
         if let Some(attachment) = self.attachment().await? {
             return Ok(Some(attachment.scope_id));
         }
-        let Some(bound) = self.bound().await? else { return Ok(None) };
+        let Some(bound) = self.bound().await? else {
+            return Ok(None);
+        };
         Ok(self.lineage(bound).await?.pop().map(|root| root.scope_id))
     }
 
@@ -137,11 +163,17 @@ impl Session<'_> {
         if root.is_none() && !all && self.workspace()?.has_git() {
             output::warn("This checkout is not attached to a project, so this covers all of them.");
         }
-        Ok(root.as_deref().map_or_else(ScopeSelection::all, ScopeSelection::subtree))
+        Ok(root
+            .as_deref()
+            .map_or_else(ScopeSelection::all, ScopeSelection::subtree))
     }
 
     pub async fn get(&self, scope_id: &str) -> Result<Scope> {
-        self.api.get_scope(GetScopeRequest { scope_id: scope_id.into() }).await
+        self.api
+            .get_scope(GetScopeRequest {
+                scope_id: scope_id.into(),
+            })
+            .await
     }
 
     /// The Scope, its parent, and so on to its root.
@@ -174,14 +206,24 @@ impl Session<'_> {
                 query_field: Some(QueryField::ScopeId.into()),
                 ..Default::default()
             };
-            ids.extend(self.api.list_scopes(request).await?.items.into_iter().map(|scope| scope.scope_id));
+            ids.extend(
+                self.api
+                    .list_scopes(request)
+                    .await?
+                    .items
+                    .into_iter()
+                    .map(|scope| scope.scope_id),
+            );
         }
         match &ids[..] {
             [id] => self.get(id).await,
-            [] => Err(Code::ScopeNotFound
-                .error(format!("No Scope has the id or key {name:?}. `powercontext scope list --all` lists them."))),
-            _ => Err(Code::WorkspaceBindingAmbiguous
-                .error(format!("Several Scopes go by {name:?}. Name one by its id: {}.", ids.join(", ")))),
+            [] => Err(Code::ScopeNotFound.error(format!(
+                "No Scope has the id or key {name:?}. `powercontext scope list --all` lists them."
+            ))),
+            _ => Err(Code::WorkspaceBindingAmbiguous.error(format!(
+                "Several Scopes go by {name:?}. Name one by its id: {}.",
+                ids.join(", ")
+            ))),
         }
     }
 
@@ -189,8 +231,12 @@ impl Session<'_> {
         if key.chars().count() > 64 {
             return Ok(Vec::new());
         }
-        let request =
-            ListProfilesRequest { selection, key: Some(composed(key)), include_archived: true, ..Default::default() };
+        let request = ListProfilesRequest {
+            selection,
+            key: Some(composed(key)),
+            include_archived: true,
+            ..Default::default()
+        };
         let page = unless(Code::NotFound, self.api.list_scope_profiles(request).await)?.unwrap_or_default();
         Ok(page.items.into_iter().map(|profile| profile.scope_id).collect())
     }

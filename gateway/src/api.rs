@@ -3,10 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use http::{HeaderMap, Method, header};
-use powercontext_common::{
-    Code, Error, Result,
-    rpc::{Credentials, is_loopback},
-};
+use powercontext_model::{Code, Error, Result};
+use powercontext_rpc::{Credentials, is_loopback};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::Url;
@@ -34,7 +32,13 @@ impl Api {
     pub fn remote(url: &str, credentials: &Credentials) -> Result<Self> {
         let url = credentials.url("--server-url", url)?;
         let mut client = reqwest::Client::builder()
-            .default_headers(credentials.header()?.map(|token| (header::AUTHORIZATION, token)).into_iter().collect())
+            .default_headers(
+                credentials
+                    .header()?
+                    .map(|token| (header::AUTHORIZATION, token))
+                    .into_iter()
+                    .collect(),
+            )
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(Duration::from_secs(5))
             .timeout(Duration::from_secs(60));
@@ -47,7 +51,10 @@ impl Api {
         if is_loopback(url.host_str().unwrap_or_default()) {
             client = client.no_proxy();
         }
-        Ok(Self::Remote(Remote { client: client.build().map_err(unusable)?, url }))
+        Ok(Self::Remote(Remote {
+            client: client.build().map_err(unusable)?,
+            url,
+        }))
     }
 
     /// Call this before the process ends.
@@ -75,11 +82,18 @@ impl Remote {
             (&mut document as &mut dyn std::any::Any).downcast_mut::<Option<powercontext_proto::Document>>()
         {
             *slot = Some(powercontext_proto::Document {
-                format: if text(&headers, header::CONTENT_TYPE).contains("markdown") { "markdown" } else { "json" }
-                    .into(),
+                format: if text(&headers, header::CONTENT_TYPE).contains("markdown") {
+                    "markdown"
+                } else {
+                    "json"
+                }
+                .into(),
                 selection_digest: text(&headers, SELECTION_DIGEST).into(),
                 report_digest: text(&headers, REPORT_DIGEST).into(),
-                filename: text(&headers, header::CONTENT_DISPOSITION).split('"').nth(1).map(str::to_owned),
+                filename: text(&headers, header::CONTENT_DISPOSITION)
+                    .split('"')
+                    .nth(1)
+                    .map(str::to_owned),
                 body: body.clone(),
             });
         }
@@ -104,7 +118,10 @@ impl Remote {
         let request = match operation.verb {
             Method::GET => {
                 url.query_pairs_mut().extend_pairs(
-                    members.iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name, plain(value))),
+                    members
+                        .iter()
+                        .filter(|(_, value)| !value.is_null())
+                        .map(|(name, value)| (name, plain(value))),
                 );
                 self.client.get(url)
             }
@@ -112,7 +129,10 @@ impl Remote {
         };
         let unreachable = |error: reqwest::Error| {
             let cause = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source()).last();
-            self.failure(&format!("cannot be reached: {}", cause.map(ToString::to_string).unwrap_or_default()))
+            self.failure(&format!(
+                "cannot be reached: {}",
+                cause.map(ToString::to_string).unwrap_or_default()
+            ))
         };
         let response = request.send().await.map_err(unreachable)?;
         let (status, headers) = (response.status(), response.headers().clone());
@@ -136,6 +156,9 @@ impl Remote {
     }
 
     fn failure(&self, what: &str) -> Error {
-        Code::ServiceUnavailable.error(format!("The server at {} {what}.", self.url.origin().ascii_serialization()))
+        Code::ServiceUnavailable.error(format!(
+            "The server at {} {what}.",
+            self.url.origin().ascii_serialization()
+        ))
     }
 }

@@ -1,7 +1,7 @@
 //! A caller whose host has fixed its Scope, with the header `X-PowerContext-Scope`. It keeps an agent from writing to the
 //! wrong Scope by mistake. It is no permission: whoever sets the header can leave it out.
 
-use powercontext_common::{Code, Result};
+use powercontext_model::{Code, Result};
 use powercontext_proto::{PublishArtifactRequest, ScopeSelection};
 
 use crate::Gateway;
@@ -50,7 +50,10 @@ pub struct Bound {
 
 impl Bound {
     pub fn new(gateway: &Gateway, scope_id: Option<String>) -> Self {
-        Self { scope_id, cross_tree_publication: gateway.settings.cross_tree_publication }
+        Self {
+            scope_id,
+            cross_tree_publication: gateway.settings.cross_tree_publication,
+        }
     }
 
     pub fn fill(&self, named: &mut String) {
@@ -68,18 +71,23 @@ impl Bound {
     }
 
     pub fn child(&self, parent: &mut Option<String>) -> Result<()> {
-        self.scope_id.as_ref().map_or(Ok(()), |_| self.own("parent_scope_id", parent.get_or_insert_default()))
+        self.scope_id
+            .as_ref()
+            .map_or(Ok(()), |_| self.own("parent_scope_id", parent.get_or_insert_default()))
     }
 
     pub fn publish(&self, request: &mut PublishArtifactRequest) -> Result<()> {
         request.same_tree_only |= self.scope_id.is_some() && !self.cross_tree_publication;
-        request.source.as_mut().map_or(Ok(()), |source| self.own("source.scope_id", &mut source.scope_id))
+        request
+            .source
+            .as_mut()
+            .map_or(Ok(()), |source| self.own("source.scope_id", &mut source.scope_id))
     }
 
     pub fn refuse(&self) -> Result<()> {
-        self.scope_id
-            .as_ref()
-            .map_or(Ok(()), |_| Err(Code::Forbidden.error("A caller that is bound to a Scope cannot do this.")))
+        self.scope_id.as_ref().map_or(Ok(()), |_| {
+            Err(Code::Forbidden.error("A caller that is bound to a Scope cannot do this."))
+        })
     }
 
     pub fn subtree(&self) -> Option<ScopeSelection> {
@@ -88,5 +96,7 @@ impl Bound {
 }
 
 pub fn of(headers: &http::HeaderMap) -> Option<String> {
-    headers.get(HEADER).map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
+    headers
+        .get(HEADER)
+        .map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
 }

@@ -9,7 +9,7 @@ use axum::{
 };
 use http::header;
 use include_dir::{Dir, include_dir};
-use powercontext_common::{json, words::Locale};
+use powercontext_model::{json, words::Locale};
 
 use crate::{edge::no_such_path, reply::Refusal};
 
@@ -39,8 +39,11 @@ fn file(path: &str) -> Result<Response, Refusal> {
         "json" => "application/json",
         _ => return Err(no_such_path().into()),
     };
-    let body = match stem.strip_prefix("locales/").and_then(|tag| Locale::parse("", tag).ok()) {
-        Some(locale) => Body::from(json::write(locale.catalog())?),
+    let body = match stem
+        .strip_prefix("locales/")
+        .and_then(|tag| Locale::parse("", tag).ok())
+    {
+        Some(locale) => Body::from(words(locale, path)?),
         None => Body::from(FILES.get_file(path).ok_or_else(no_such_path)?.contents()),
     };
     let headers = [
@@ -49,4 +52,12 @@ fn file(path: &str) -> Result<Response, Refusal> {
         (header::REFERRER_POLICY, "no-referrer"),
     ];
     Ok((headers, body).into_response())
+}
+
+/// The shared catalog of words, with the dashboard's own labels from the file at `path`.
+fn words(locale: Locale, path: &str) -> Result<String, Refusal> {
+    let labels = FILES.get_file(path).ok_or_else(no_such_path)?.contents();
+    let mut words = locale.catalog().clone();
+    words.append(&mut json::parse(path, labels)?);
+    Ok(json::write(&words)?)
 }

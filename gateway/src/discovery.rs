@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use axum::{Router, extract::State, response::Response, routing::get};
-use powercontext_common::call;
 use powercontext_proto::{Empty, PreparedContext};
+use powercontext_rpc::call;
 use serde_json::{Value, json};
 
 use crate::{
@@ -14,7 +14,10 @@ use crate::{
 
 pub fn routes(gateway: &Arc<Gateway>) -> Router {
     Router::new()
-        .route("/openapi.json", get(async |State(gateway): State<Arc<Gateway>>| answer(openapi::document(&gateway))))
+        .route(
+            "/openapi.json",
+            get(async |State(gateway): State<Arc<Gateway>>| answer(openapi::document(&gateway))),
+        )
         .route("/v1/server-info", get(server_info))
         .route("/v1/capabilities", get(capabilities))
         .with_state(gateway.clone())

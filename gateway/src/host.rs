@@ -1,7 +1,8 @@
 //! What the gateway adds around an RPC, as the host of its callers. `send` makes the RPC.
 
-use powercontext_common::{Result, call};
+use powercontext_model::Result;
 use powercontext_proto::*;
+use powercontext_rpc::call;
 
 use crate::Gateway;
 

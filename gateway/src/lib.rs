@@ -21,10 +21,8 @@ use std::sync::Arc;
 pub use api::Api;
 use axum::Router;
 use observer::Observer;
-use powercontext_common::{
-    Clock, Code, Result,
-    rpc::{ActivityClient, AssemblerClient, CatalogClient, ContinuityClient, HandoffReadClient},
-};
+use powercontext_model::{Clock, Code, Result};
+use powercontext_rpc::{ActivityClient, AssemblerClient, CatalogClient, ContinuityClient, HandoffReadClient};
 
 pub struct Gateway {
     catalog: CatalogClient,
@@ -59,12 +57,23 @@ impl Gateway {
             let observer = Observer::start(clock, side.activity.clone());
             (side, observer)
         };
-        Arc::new(Self { catalog, continuity, reports: reports.map(observed), settings })
+        Arc::new(Self {
+            catalog,
+            continuity,
+            reports: reports.map(observed),
+            settings,
+        })
     }
 
     pub fn routes(self: &Arc<Self>, limits: &Arc<edge::Limits>) -> Router {
-        let api = rest::routes(self).merge(discovery::routes(self)).merge(mcp::routes(self, limits));
-        if self.settings.dashboard && self.reports.is_some() { api.merge(dashboard::routes()) } else { api }
+        let api = rest::routes(self)
+            .merge(discovery::routes(self))
+            .merge(mcp::routes(self, limits));
+        if self.settings.dashboard && self.reports.is_some() {
+            api.merge(dashboard::routes())
+        } else {
+            api
+        }
     }
 
     /// Gives the observations of this gateway's commits a moment to be stored.
@@ -83,7 +92,10 @@ impl Gateway {
     }
 
     fn report_side(&self) -> Result<&ReportSide> {
-        self.reports.as_ref().map(|(side, _)| side).ok_or_else(|| Code::NotFound.error("Reports are switched off."))
+        self.reports
+            .as_ref()
+            .map(|(side, _)| side)
+            .ok_or_else(|| Code::NotFound.error("Reports are switched off."))
     }
 
     fn handoffs(&self) -> Result<&HandoffReadClient> {

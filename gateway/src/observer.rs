@@ -8,12 +8,10 @@ use std::{
     time::Duration,
 };
 
-use powercontext_common::{
-    Clock, call,
-    metrics::METRICS,
-    rpc::{self, ActivityClient},
-};
+use powercontext_model::Clock;
+use powercontext_model::request;
 use powercontext_proto::{Observation, Sighting, Sightings, TimeBasis};
+use powercontext_rpc::{ActivityClient, call, metrics::METRICS};
 use tokio::{
     sync::{Notify, mpsc, watch},
     time::timeout,
@@ -43,23 +41,41 @@ impl Observer {
         tokio::spawn(async move {
             while let Some(first) = waiting.recv().await {
                 timeout(LINGER, hurried.notified()).await.ok();
-                let sightings: Vec<_> =
-                    [first].into_iter().chain(std::iter::from_fn(|| waiting.try_recv().ok()).take(QUEUE)).collect();
+                let sightings: Vec<_> = [first]
+                    .into_iter()
+                    .chain(std::iter::from_fn(|| waiting.try_recv().ok()).take(QUEUE))
+                    .collect();
                 let count = sightings.len() as u64;
-                if rpc::within(CALL_TIMEOUT, call!(activity, observe_handoffs(Sightings { sightings }))).await.is_err()
+                if request::within(CALL_TIMEOUT, call!(activity, observe_handoffs(Sightings { sightings })))
+                    .await
+                    .is_err()
                 {
                     METRICS.dropped_observations.inc_by(count);
                 }
                 settle.send_modify(|settled| *settled += count);
             }
         });
-        Self { clock, queue, hurry, queued: AtomicU64::new(0), settled }
+        Self {
+            clock,
+            queue,
+            hurry,
+            queued: AtomicU64::new(0),
+            settled,
+        }
     }
 
     pub fn note(&self, scope_id: String, revision: i64) {
         let observed_at = self.clock.now();
-        let observation = Some(Observation { revision, observed_at, time_basis: TimeBasis::HostObserved.into() });
-        match self.queue.try_send(Sighting { scope_id, observation, absent_at: observed_at }) {
+        let observation = Some(Observation {
+            revision,
+            observed_at,
+            time_basis: TimeBasis::HostObserved.into(),
+        });
+        match self.queue.try_send(Sighting {
+            scope_id,
+            observation,
+            absent_at: observed_at,
+        }) {
             Ok(()) => self.queued.fetch_add(1, Ordering::SeqCst),
             Err(_) => METRICS.dropped_observations.inc(),
         };
@@ -69,7 +85,9 @@ impl Observer {
         let queued = self.queued.load(Ordering::SeqCst);
         if *self.settled.borrow() < queued {
             self.hurry.notify_one();
-            timeout(PATIENCE, self.settled.clone().wait_for(|settled| *settled >= queued)).await.ok();
+            timeout(PATIENCE, self.settled.clone().wait_for(|settled| *settled >= queued))
+                .await
+                .ok();
         }
     }
 }

@@ -42,7 +42,9 @@ pub fn take(object: &mut Value, name: &str) -> Option<(Value, bool)> {
 }
 
 pub fn make_optional(object: &mut Value, name: &str) -> bool {
-    object["required"].as_array_mut().is_some_and(|required| required.extract_if(.., |field| field == name).count() > 0)
+    object["required"]
+        .as_array_mut()
+        .is_some_and(|required| required.extract_if(.., |field| field == name).count() > 0)
 }
 
 fn content(schema: Value) -> Value {
@@ -55,13 +57,21 @@ pub fn document(gateway: &Gateway) -> Value {
         paths[operation.path][operation.verb.as_str().to_lowercase()] = describe(operation);
     }
     for (path, name, summary) in [
-        ("/health/live", "get_liveness", "Answer while the process runs. Needs no token."),
+        (
+            "/health/live",
+            "get_liveness",
+            "Answer while the process runs. Needs no token.",
+        ),
         (
             "/health/ready",
             "get_readiness",
             "Answer 200 while Handoffs can be committed, and 503 otherwise. Needs no token.",
         ),
-        ("/v1/server-info", "get_server_info", "Identify this deployment and its API's version."),
+        (
+            "/v1/server-info",
+            "get_server_info",
+            "Identify this deployment and its API's version.",
+        ),
         ("/v1/capabilities", "get_capabilities", "List what this server can do."),
     ] {
         let responses = json!({"200": {"description": "Success", "content": content(json!({"type": "object"}))}, "default": {"description": "Failure"}});
@@ -95,8 +105,10 @@ pub fn document(gateway: &Gateway) -> Value {
 fn describe(operation: &Operation) -> Value {
     let method = operation.method();
     let mut request = schema(method.request);
-    let mut places: Vec<_> =
-        operation.path_fields().map(|field| (field.to_owned(), field.to_owned(), "path")).collect();
+    let mut places: Vec<_> = operation
+        .path_fields()
+        .map(|field| (field.to_owned(), field.to_owned(), "path"))
+        .collect();
     places.push(("if_match".into(), "If-Match".into(), "header"));
     if operation.verb == http::Method::GET {
         let fields = request["properties"].as_object().into_iter().flat_map(Map::keys);
@@ -109,7 +121,11 @@ fn describe(operation: &Operation) -> Value {
         Some(json!({"name": name, "in": place, "required": required || place == "path", "schema": schema}))
     };
     let parameters: Vec<_> = places.into_iter().filter_map(parameter).collect();
-    let body = if parameters.is_empty() { link(method.request) } else { request };
+    let body = if parameters.is_empty() {
+        link(method.request)
+    } else {
+        request
+    };
     let mut described = json!({"operationId": operation.name, "summary": method.summary, "parameters": parameters, "responses": responses(operation)});
     if operation.verb != http::Method::GET {
         described["requestBody"] = json!({"required": true, "content": content(body)});
@@ -125,11 +141,15 @@ fn responses(operation: &Operation) -> Value {
         json!({"application/json": {"schema": {"anyOf": [wrapped, link(model)]}}, "text/markdown": {"schema": {"type": "string"}}})
     };
     let (success, empty) = match operation.name {
-        "get_handoff_report" => {
-            (document("Report"), Some(("204", "The selection still has `unless_selection_digest`")))
-        }
+        "get_handoff_report" => (
+            document("Report"),
+            Some(("204", "The selection still has `unless_selection_digest`")),
+        ),
         "compare_handoff_reports" => (document("Comparison"), None),
-        "get_artifact" => (content(link("Artifact")), Some(("304", "The head is the one in `If-None-Match`"))),
+        "get_artifact" => (
+            content(link("Artifact")),
+            Some(("304", "The head is the one in `If-None-Match`")),
+        ),
         _ => (content(link(operation.method().response)), None),
     };
     let mut responses = json!({operation.status.to_string(): {"description": "Success", "content": success}});

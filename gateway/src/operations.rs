@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
-use powercontext_common::{Result, call, json};
+use powercontext_model::{Result, json};
 use powercontext_proto::*;
+use powercontext_rpc::call;
 
 use crate::{
     Api, Gateway,
@@ -48,7 +49,10 @@ impl Operation {
     }
 
     pub fn method(&self) -> &'static Method {
-        METHODS.iter().find(|method| method.name == self.name).expect("the table's calls compile only for real RPCs")
+        METHODS
+            .iter()
+            .find(|method| method.name == self.name)
+            .expect("the table's calls compile only for real RPCs")
     }
 
     /// It has the reports' limits, and is gone when they are switched off.
@@ -57,13 +61,17 @@ impl Operation {
     }
 
     pub fn path_fields(&self) -> impl Iterator<Item = &'static str> {
-        self.path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'))
+        self.path
+            .split('/')
+            .filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'))
     }
 }
 
 impl Gateway {
     pub(crate) fn operations(&self) -> impl Iterator<Item = &'static Operation> {
-        OPERATIONS.iter().filter(|operation| self.reports.is_some() || !operation.is_report())
+        OPERATIONS
+            .iter()
+            .filter(|operation| self.reports.is_some() || !operation.is_report())
     }
 }
 

@@ -7,7 +7,7 @@ use axum::{
 use bytes::Bytes;
 use http::{HeaderName, HeaderValue, StatusCode, header};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use powercontext_common::{Error, Result};
+use powercontext_model::{Error, Result};
 use powercontext_proto::{Artifact, Document, Source};
 use serde::Serialize;
 
@@ -36,7 +36,11 @@ pub fn json(message: impl Serialize) -> Result<Reply> {
 }
 
 pub fn new_source(source: Source) -> Result<Reply> {
-    let location = format!("/v1/scopes/{}/sources/content/{}", segment(&source.scope_id), segment(&source.source_id));
+    let location = format!(
+        "/v1/scopes/{}/sources/content/{}",
+        segment(&source.scope_id),
+        segment(&source.source_id)
+    );
     Ok(json(source)?.with("location", location))
 }
 
@@ -55,7 +59,13 @@ pub fn new_artifact(created: Artifact) -> Result<Reply> {
 }
 
 pub fn document(document: Document) -> Result<Reply> {
-    let Document { format, body, selection_digest, report_digest, filename } = document;
+    let Document {
+        format,
+        body,
+        selection_digest,
+        report_digest,
+        filename,
+    } = document;
     let (content_type, body) = match format.as_str() {
         _ if body.is_empty() => (JSON, Vec::new()),
         "markdown" => ("text/markdown; charset=utf-8", vec![body]),
@@ -70,7 +80,11 @@ pub fn document(document: Document) -> Result<Reply> {
     let digests = [(SELECTION_DIGEST, selection_digest), (REPORT_DIGEST, report_digest)];
     let mut headers: Vec<_> = digests.into_iter().filter(|_| !body.is_empty()).collect();
     headers.extend(filename.map(|name| ("content-disposition", format!("attachment; filename=\"{name}\""))));
-    Ok(Reply { content_type, headers, body })
+    Ok(Reply {
+        content_type,
+        headers,
+        body,
+    })
 }
 
 impl Reply {
@@ -89,14 +103,18 @@ impl Reply {
         let mut response = match self.body.len() {
             0 => StatusCode::NO_CONTENT.into_response(),
             1 => (status, head, Body::from(self.body.remove(0))).into_response(),
-            _ => {
-                (status, head, Body::from_stream(futures_util::stream::iter(self.body.into_iter().map(Ok::<_, Error>))))
-                    .into_response()
-            }
+            _ => (
+                status,
+                head,
+                Body::from_stream(futures_util::stream::iter(self.body.into_iter().map(Ok::<_, Error>))),
+            )
+                .into_response(),
         };
         let valid =
             |(name, value): (_, String)| Some((HeaderName::from_static(name), HeaderValue::try_from(value).ok()?));
-        response.headers_mut().extend(self.headers.into_iter().filter_map(valid));
+        response
+            .headers_mut()
+            .extend(self.headers.into_iter().filter_map(valid));
         response
     }
 }

@@ -12,7 +12,8 @@ use axum::{
 use bytes::Bytes;
 use http::{HeaderMap, Method, StatusCode, header, request::Parts};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use powercontext_common::{Code, Error, Result, rpc::REQUEST_LIMIT, text::clip};
+use powercontext_model::{Code, Error, Result, text::clip};
+use powercontext_rpc::REQUEST_LIMIT;
 use serde_json::{Map, Value};
 
 use crate::{
@@ -26,9 +27,14 @@ pub const DREAM_CONTRACT: &str = "x-powercontext-dream-contract";
 
 pub fn routes(gateway: &Arc<Gateway>) -> Router {
     gateway.operations().fold(Router::new(), |router, operation| {
-        let (gateway, verb) =
-            (gateway.clone(), MethodFilter::try_from(operation.verb.clone()).expect("the table has standard verbs"));
-        router.route(operation.path, on(verb, move |request| handle(gateway, operation, request)))
+        let (gateway, verb) = (
+            gateway.clone(),
+            MethodFilter::try_from(operation.verb.clone()).expect("the table has standard verbs"),
+        );
+        router.route(
+            operation.path,
+            on(verb, move |request| handle(gateway, operation, request)),
+        )
     })
 }
 
@@ -49,7 +55,9 @@ async fn handle(gateway: Arc<Gateway>, operation: &'static Operation, request: R
         format: if wants_json { "json" } else { "markdown" },
     };
     let response = (operation.run)(gateway, call).await?.respond(operation.status);
-    let known = text(&head.headers, header::IF_NONE_MATCH).split(',').map(|tag| tag.trim().trim_start_matches("W/"));
+    let known = text(&head.headers, header::IF_NONE_MATCH)
+        .split(',')
+        .map(|tag| tag.trim().trim_start_matches("W/"));
     match response
         .headers()
         .get(header::ETAG)
@@ -61,33 +69,50 @@ async fn handle(gateway: Arc<Gateway>, operation: &'static Operation, request: R
 }
 
 pub fn text(headers: &HeaderMap, name: impl header::AsHeaderName) -> &str {
-    headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+    headers
+        .get(name)
+        .and_then(|value| value.to_str().ok())
+        .unwrap_or_default()
 }
 
 fn is_json(media_type: &str) -> bool {
-    media_type.split(';').next().is_some_and(|essence| essence.trim().eq_ignore_ascii_case(JSON))
+    media_type
+        .split(';')
+        .next()
+        .is_some_and(|essence| essence.trim().eq_ignore_ascii_case(JSON))
 }
 
 pub async fn read(headers: &HeaderMap, body: Body, limit: usize) -> Result<Bytes> {
     let too_large = || Code::RequestTooLarge.at("body", &format!("must be at most {} MiB", limit >> 20));
-    if text(headers, header::CONTENT_LENGTH).parse().is_ok_and(|length: usize| length > limit) {
+    if text(headers, header::CONTENT_LENGTH)
+        .parse()
+        .is_ok_and(|length: usize| length > limit)
+    {
         return Err(too_large());
     }
     let collected = Limited::new(body, limit).collect().await;
     let failed = |error: axum::BoxError| {
-        if error.is::<LengthLimitError>() { too_large() } else { Error::invalid("body", "was cut off") }
+        if error.is::<LengthLimitError>() {
+            too_large()
+        } else {
+            Error::invalid("body", "was cut off")
+        }
     };
     Ok(collected.map_err(failed)?.to_bytes())
 }
 
 /// The request's fields that come from outside its body.
 async fn parameters(operation: &Operation, head: &mut Parts) -> Result<Map<String, Value>> {
-    let path =
-        RawPathParams::from_request_parts(head, &()).await.map_err(|_| Error::invalid("path", "must be UTF-8"))?;
+    let path = RawPathParams::from_request_parts(head, &())
+        .await
+        .map_err(|_| Error::invalid("path", "must be UTF-8"))?;
     let mut pairs: Vec<_> = path.iter().map(|(name, value)| (name.into(), value.into())).collect();
     let query = head.uri.query().unwrap_or_default();
     if operation.verb != Method::GET && !query.is_empty() {
-        return Err(Error::invalid("query", "must be empty; this operation takes its fields in the body"));
+        return Err(Error::invalid(
+            "query",
+            "must be empty; this operation takes its fields in the body",
+        ));
     }
     pairs.extend(url::form_urlencoded::parse(query.as_bytes()));
     if operation.name == "replace_artifact" && head.headers.contains_key(header::IF_MATCH) {
@@ -96,9 +121,10 @@ async fn parameters(operation: &Operation, head: &mut Parts) -> Result<Map<Strin
     let mut fields = Map::new();
     for (name, value) in pairs {
         let value = match &*name {
-            "limit" | "revision" => {
-                value.parse::<i64>().map_err(|_| Error::invalid(&name, "must be an integer"))?.into()
-            }
+            "limit" | "revision" => value
+                .parse::<i64>()
+                .map_err(|_| Error::invalid(&name, "must be an integer"))?
+                .into(),
             _ => value.into(),
         };
         if fields.insert(name.to_string(), value).is_some() {
@@ -110,7 +136,11 @@ async fn parameters(operation: &Operation, head: &mut Parts) -> Result<Map<Strin
 
 /// Joins the two objects as text, so that a large body is parsed once. The parser refuses a field that both have.
 fn merge(parameters: Map<String, Value>, body: Bytes) -> Result<Bytes> {
-    let members = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body).trim_ascii_start().strip_prefix(b"{");
+    let members = body
+        .strip_prefix("\u{feff}".as_bytes())
+        .unwrap_or(&body)
+        .trim_ascii_start()
+        .strip_prefix(b"{");
     let members = members.ok_or_else(|| Error::invalid("body", "must be a JSON object, in UTF-8"))?;
     if parameters.is_empty() {
         return Ok(body);

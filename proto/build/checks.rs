@@ -9,14 +9,23 @@ use crate::rules::{self, Form, Rules};
 pub fn generate(pool: &DescriptorPool) -> Result<String, Error> {
     let mut code = String::new();
     for kind in rules::enums(pool) {
-        writeln!(code, "impl Named for {} {{ const NAMES: &[&str] = &{:?}; }}", kind.name(), rules::names(&kind))?;
+        writeln!(
+            code,
+            "impl Named for {} {{ const NAMES: &[&str] = &{:?}; }}",
+            kind.name(),
+            rules::names(&kind)
+        )?;
     }
     for message in crate::messages(pool) {
         let (mut constants, mut body) = (String::new(), String::new());
         for field in message.fields() {
             let rules = Rules::of(&field);
             if let Some(value) = &rules.constant {
-                writeln!(constants, "pub const {}: &str = {value:?};", field.name().to_uppercase())?;
+                writeln!(
+                    constants,
+                    "pub const {}: &str = {value:?};",
+                    field.name().to_uppercase()
+                )?;
             }
             for check in checks(&field, &rules) {
                 writeln!(body, "{check}.map_err(|v| v.within({:?}))?;", field.name())?;
@@ -24,7 +33,10 @@ pub fn generate(pool: &DescriptorPool) -> Result<String, Error> {
         }
         let name = message.name();
         writeln!(code, "impl {name} {{ {constants} }}")?;
-        writeln!(code, "impl Check for {name} {{ fn check(&mut self) -> Checked {{ {body} Ok(()) }} }}")?;
+        writeln!(
+            code,
+            "impl Check for {name} {{ fn check(&mut self) -> Checked {{ {body} Ok(()) }} }}"
+        )?;
     }
     Ok(code)
 }
@@ -39,7 +51,9 @@ fn checks(field: &FieldDescriptor, rules: &Rules) -> Vec<String> {
         (Kind::Enum(kind), ..) => Some(format!("|v| named::<{}>(*v)", kind.name())),
         (_, Some((kind, most)), _) => Some(format!("|v| {kind}(v, {most})")),
         (_, _, Some(constant)) => Some(format!("|v| constant(v, {constant:?})")),
-        _ => rules.min.map(|min| format!("|v| range(*v, {min}, {})", rules.max.unwrap_or((1 << 53) - 1))),
+        _ => rules
+            .min
+            .map(|min| format!("|v| range(*v, {min}, {})", rules.max.unwrap_or((1 << 53) - 1))),
     };
     let shape = match field.is_list() {
         true => "each",

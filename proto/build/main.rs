@@ -15,10 +15,15 @@ const SORTED: [&str; 3] = ["/report.proto", "/selection.proto", "/activity.proto
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo:rerun-if-changed=powercontext");
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let mut files: Vec<_> = fs::read_dir("powercontext/v1")?.map(|f| f.map(|f| f.path())).collect::<Result<_, _>>()?;
+    let mut files: Vec<_> = fs::read_dir("powercontext/v1")?
+        .map(|f| f.map(|f| f.path()))
+        .collect::<Result<_, _>>()?;
     files.sort();
     let mut compiler = protox::Compiler::new(["."])?;
-    compiler.include_source_info(true).include_imports(true).open_files(files)?;
+    compiler
+        .include_source_info(true)
+        .include_imports(true)
+        .open_files(files)?;
     let pool = compiler.descriptor_pool();
 
     let mut builder = tonic_prost_build::configure().build_transport(false).bytes(".");
@@ -31,8 +36,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let mut descriptors = compiler.file_descriptor_set();
     // The bulk of a report is written with its keys in RFC 8785's order already, so the digest need not move its bytes.
-    for file in descriptors.file.iter_mut().filter(|file| SORTED.iter().any(|name| file.name().ends_with(name))) {
-        file.message_type.iter_mut().for_each(|message| message.field.sort_by(|a, b| a.name().cmp(b.name())));
+    for file in descriptors
+        .file
+        .iter_mut()
+        .filter(|file| SORTED.iter().any(|name| file.name().ends_with(name)))
+    {
+        file.message_type
+            .iter_mut()
+            .for_each(|message| message.field.sort_by(|a, b| a.name().cmp(b.name())));
         // Comments are found by a field's position.
         file.source_code_info = None;
     }
@@ -47,7 +58,8 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 /// The messages that have a JSON form: all but the databases' own.
 fn messages(pool: &DescriptorPool) -> impl Iterator<Item = MessageDescriptor> {
-    pool.all_messages().filter(|m| m.package_name() == PACKAGE && !m.parent_file().name().ends_with("storage.proto"))
+    pool.all_messages()
+        .filter(|m| m.package_name() == PACKAGE && !m.parent_file().name().ends_with("storage.proto"))
 }
 
 fn serde_attribute(field: &FieldDescriptor) -> String {
@@ -61,26 +73,36 @@ fn serde_attribute(field: &FieldDescriptor) -> String {
     };
     let adapter = match (item, rules.items) {
         _ if rules.form == Form::Checks => Some("crate::json::Checks".to_owned()),
-        (item, Some(most)) => {
-            Some(format!("crate::json::AtMost<{}, {most}>", item.unwrap_or("serde_with::Same".into())))
-        }
+        (item, Some(most)) => Some(format!(
+            "crate::json::AtMost<{}, {most}>",
+            item.unwrap_or("serde_with::Same".into())
+        )),
         (Some(item), _) if field.is_list() => Some(format!("Vec<{item}>")),
         (Some(item), _) if field.supports_presence() => Some(format!("Option<{item}>")),
         (item, _) => item,
     };
     let parts = [
         adapter.map(|adapter| format!("with = \"serde_with::As::<{adapter}>\"")),
-        rules.omit.then(|| "skip_serializing_if = \"crate::json::is_default\"".to_owned()),
+        rules
+            .omit
+            .then(|| "skip_serializing_if = \"crate::json::is_default\"".to_owned()),
         rules.alias.map(|alias| format!("alias = {alias:?}")),
     ];
-    format!("#[serde({})]", parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+    format!(
+        "#[serde({})]",
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    )
 }
 
 fn methods(pool: &DescriptorPool) -> Result<String, std::fmt::Error> {
     let mut code = String::from("&[");
     for service in pool.services() {
         for method in service.methods() {
-            let level = method.method_descriptor_proto().options.as_ref().and_then(|o| o.idempotency_level);
+            let level = method
+                .method_descriptor_proto()
+                .options
+                .as_ref()
+                .and_then(|o| o.idempotency_level);
             writeln!(
                 code,
                 "Method {{ name: {:?}, path: \"/{}/{}\", summary: {:?}, request: {:?}, response: {:?}, read_only: {}, repeatable: {} }},",

@@ -34,7 +34,9 @@ impl Rules {
         let string = |name: &str| get(name).and_then(|value| value.as_str().map(str::to_owned));
         let forms = [Form::Plain, Form::Time, Form::Raw, Form::Checks, Form::Hidden];
         Self {
-            text: ["prose", "id", "verbatim"].into_iter().find_map(|kind| Some((kind, get(kind)?.as_u32()?))),
+            text: ["prose", "id", "verbatim"]
+                .into_iter()
+                .find_map(|kind| Some((kind, get(kind)?.as_u32()?))),
             constant: string("constant"),
             required: get("required").is_some(),
             items: get("items").and_then(|value| value.as_u32()),
@@ -50,12 +52,17 @@ impl Rules {
 }
 
 fn option(pool: &DescriptorPool, options: &DynamicMessage, name: &str) -> Option<Value> {
-    let extension = pool.get_extension_by_name(&format!("{}.{name}", crate::PACKAGE)).expect("options.proto has it");
-    options.has_extension(&extension).then(|| options.get_extension(&extension).into_owned())
+    let extension = pool
+        .get_extension_by_name(&format!("{}.{name}", crate::PACKAGE))
+        .expect("options.proto has it");
+    options
+        .has_extension(&extension)
+        .then(|| options.get_extension(&extension).into_owned())
 }
 
 pub fn enums(pool: &DescriptorPool) -> impl Iterator<Item = EnumDescriptor> {
-    pool.all_enums().filter(|kind| kind.package_name() == crate::PACKAGE && kind.name() != "Form")
+    pool.all_enums()
+        .filter(|kind| kind.package_name() == crate::PACKAGE && kind.name() != "Form")
 }
 
 /// The JSON names of an enum's values, which count from 1.
@@ -66,18 +73,26 @@ pub fn names(kind: &EnumDescriptor) -> Vec<String> {
         .map(|(value, number)| {
             assert_eq!(value.number(), number, "{} leaves a gap in its numbers", kind.name());
             let spelling = option(kind.parent_pool(), &value.options(), "spelling");
-            spelling.and_then(|s| s.as_str().map(str::to_owned)).unwrap_or(value.name()[prefix..].to_lowercase())
+            spelling
+                .and_then(|s| s.as_str().map(str::to_owned))
+                .unwrap_or(value.name()[prefix..].to_lowercase())
         })
         .collect()
 }
 
 pub fn comment(file: &FileDescriptor, path: &[i32]) -> Option<String> {
     let locations = &file.file_descriptor_proto().source_code_info.as_ref()?.location;
-    let text = locations.iter().find(|location| location.path == path)?.leading_comments.as_ref()?;
+    let text = locations
+        .iter()
+        .find(|location| location.path == path)?
+        .leading_comments
+        .as_ref()?;
     Some(text.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
 pub fn snake_case(name: &str) -> String {
-    let words = name.chars().flat_map(|c| [c.is_uppercase().then_some('_'), Some(c.to_ascii_lowercase())]);
+    let words = name
+        .chars()
+        .flat_map(|c| [c.is_uppercase().then_some('_'), Some(c.to_ascii_lowercase())]);
     words.flatten().skip(1).collect()
 }

@@ -8,9 +8,14 @@ use crate::rules::{self, Form, Rules};
 pub fn generate(pool: &DescriptorPool) -> Value {
     let enums = rules::enums(pool).map(|kind| {
         let schema = json!({"type": "string", "enum": rules::names(&kind)});
-        (kind.name().to_owned(), described(schema, rules::comment(&kind.parent_file(), kind.path())))
+        (
+            kind.name().to_owned(),
+            described(schema, rules::comment(&kind.parent_file(), kind.path())),
+        )
     });
-    enums.chain(crate::messages(pool).map(|message| (message.name().to_owned(), object(&message)))).collect()
+    enums
+        .chain(crate::messages(pool).map(|message| (message.name().to_owned(), object(&message))))
+        .collect()
 }
 
 fn object(message: &MessageDescriptor) -> Value {
@@ -70,7 +75,10 @@ fn link(name: &str) -> Value {
 
 /// Drops the keywords that have no value.
 fn present(mut schema: Value) -> Value {
-    schema.as_object_mut().expect("a schema is an object").retain(|_, value| !value.is_null());
+    schema
+        .as_object_mut()
+        .expect("a schema is an object")
+        .retain(|_, value| !value.is_null());
     schema
 }
 

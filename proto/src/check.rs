@@ -20,18 +20,32 @@ pub struct Violation {
 
 impl Violation {
     pub fn new(field: impl Into<String>, rule: impl Into<String>) -> Self {
-        Self { field: field.into(), rule: rule.into() }
+        Self {
+            field: field.into(),
+            rule: rule.into(),
+        }
     }
 
     /// The same violation, seen from the message that holds this one in `parent`.
     pub fn within(self, parent: &str) -> Self {
-        let dot = if self.field.is_empty() || self.field.starts_with('[') { "" } else { "." };
-        Self { field: format!("{parent}{dot}{}", self.field), ..self }
+        let dot = if self.field.is_empty() || self.field.starts_with('[') {
+            ""
+        } else {
+            "."
+        };
+        Self {
+            field: format!("{parent}{dot}{}", self.field),
+            ..self
+        }
     }
 }
 
 fn unless(holds: bool, rule: fmt::Arguments) -> Checked {
-    if holds { Ok(()) } else { Err(Violation::new("", rule.to_string())) }
+    if holds {
+        Ok(())
+    } else {
+        Err(Violation::new("", rule.to_string()))
+    }
 }
 
 pub fn always<T>(value: &mut T, check: impl Fn(&mut T) -> Checked) -> Checked {
@@ -43,11 +57,17 @@ pub fn if_present<T>(value: &mut Option<T>, check: impl Fn(&mut T) -> Checked) -
 }
 
 pub fn each<T>(values: &mut [T], check: impl Fn(&mut T) -> Checked) -> Checked {
-    values.iter_mut().enumerate().try_for_each(|(i, value)| check(value).map_err(|v| v.within(&format!("[{i}]"))))
+    values
+        .iter_mut()
+        .enumerate()
+        .try_for_each(|(i, value)| check(value).map_err(|v| v.within(&format!("[{i}]"))))
 }
 
 pub fn required<T: Default + PartialEq>(value: &T) -> Checked {
-    unless(!json::is_default(value), format_args!("is required, and must not be empty"))
+    unless(
+        !json::is_default(value),
+        format_args!("is required, and must not be empty"),
+    )
 }
 
 pub fn at_most(count: usize, most: usize) -> Checked {
@@ -68,8 +88,14 @@ fn trimmed(text: &str) -> &str {
 }
 
 pub fn verbatim(text: &str, most: usize) -> Checked {
-    unless(!trimmed(text).is_empty(), format_args!("is required, and must not be blank"))?;
-    unless(text.len() <= most || text.chars().count() <= most, format_args!("must have at most {most} characters"))
+    unless(
+        !trimmed(text).is_empty(),
+        format_args!("is required, and must not be blank"),
+    )?;
+    unless(
+        text.len() <= most || text.chars().count() <= most,
+        format_args!("must have at most {most} characters"),
+    )
 }
 
 pub fn prose(text: &mut String, most: usize) -> Checked {
@@ -81,7 +107,10 @@ pub fn prose(text: &mut String, most: usize) -> Checked {
 
 pub fn id(text: &str, most: usize) -> Checked {
     verbatim(text, most)?;
-    unless(trimmed(text).len() == text.len(), format_args!("must not begin or end with white space"))
+    unless(
+        trimmed(text).len() == text.len(),
+        format_args!("must not begin or end with white space"),
+    )
 }
 
 pub fn constant(text: &mut String, value: &str) -> Checked {
@@ -97,12 +126,18 @@ pub fn range(value: i64, min: i64, max: i64) -> Checked {
 }
 
 pub fn time(micros: i64) -> Checked {
-    unless(json::TIMES.contains(&micros), format_args!("must be within the years 1 to 9998"))
+    unless(
+        json::TIMES.contains(&micros),
+        format_args!("must be within the years 1 to 9998"),
+    )
 }
 
 pub fn named<E: Named>(number: i32) -> Checked {
     match E::name_of(number) {
         Some(_) => Ok(()),
-        None => Err(Violation::new("", format!("is required, and must be one of {}", E::NAMES.join(", ")))),
+        None => Err(Violation::new(
+            "",
+            format!("is required, and must be one of {}", E::NAMES.join(", ")),
+        )),
     }
 }

@@ -9,14 +9,21 @@ pub const HANDOFF: &str = "handoff";
 
 impl SourceRef {
     pub fn content(source_id: &str) -> Self {
-        Self { name: Source::SOURCE_TYPE.into(), source_id: source_id.into() }
+        Self {
+            name: Source::SOURCE_TYPE.into(),
+            source_id: source_id.into(),
+        }
     }
 }
 
 impl ArtifactRef {
     /// A revision of a Scope's own Handoff. Revision 0 is none.
     pub fn handoff(revision: i64) -> Option<Self> {
-        (revision > 0).then(|| Self { family: HANDOFF.into(), artifact_id: HANDOFF.into(), revision })
+        (revision > 0).then(|| Self {
+            family: HANDOFF.into(),
+            artifact_id: HANDOFF.into(),
+            revision,
+        })
     }
 
     pub fn is_own_handoff(&self) -> bool {
@@ -30,43 +37,85 @@ impl ArtifactRef {
 
 impl Citation {
     pub fn source(source_id: &str) -> Self {
-        Self { kind: CitationKind::Source.into(), source_ref: Some(SourceRef::content(source_id)), artifact_ref: None }
+        Self {
+            kind: CitationKind::Source.into(),
+            source_ref: Some(SourceRef::content(source_id)),
+            artifact_ref: None,
+        }
     }
 
     /// For people: a Source's id, or `family/id@revision`.
     pub fn label(&self) -> String {
-        let artifact = self.artifact_ref.as_ref().map(|it| format!("{}/{}@{}", it.family, it.artifact_id, it.revision));
-        artifact.or_else(|| Some(self.source_ref.as_ref()?.source_id.clone())).unwrap_or_default()
+        let artifact = self
+            .artifact_ref
+            .as_ref()
+            .map(|it| format!("{}/{}@{}", it.family, it.artifact_id, it.revision));
+        artifact
+            .or_else(|| Some(self.source_ref.as_ref()?.source_id.clone()))
+            .unwrap_or_default()
     }
 
     pub fn artifact(reference: ArtifactRef) -> Self {
-        Self { kind: CitationKind::Artifact.into(), source_ref: None, artifact_ref: Some(reference) }
+        Self {
+            kind: CitationKind::Artifact.into(),
+            source_ref: None,
+            artifact_ref: Some(reference),
+        }
     }
 }
 
 impl Claim {
     /// A claim that is `verified` exactly when it has evidence.
     pub fn new(text: impl Into<String>, evidence: Vec<Citation>) -> Self {
-        let basis = if evidence.is_empty() { ClaimBasis::Declared } else { ClaimBasis::Verified };
-        Self { text: text.into(), basis: basis.into(), evidence }
+        let basis = if evidence.is_empty() {
+            ClaimBasis::Declared
+        } else {
+            ClaimBasis::Verified
+        };
+        Self {
+            text: text.into(),
+            basis: basis.into(),
+            evidence,
+        }
     }
 }
 
 impl HandoffContent {
     /// The citations that count as evidence, each once, in order of appearance. An omission's does not count.
     pub fn citations(&self) -> Vec<&Citation> {
-        distinct(self.state.iter().chain(&self.next_action).flat_map(|statement| &statement.citations))
+        distinct(
+            self.state
+                .iter()
+                .chain(&self.next_action)
+                .flat_map(|statement| &statement.citations),
+        )
     }
 
     /// One check for each statement, so that a lost citation spoils only its own.
     pub fn evidence_checks(&self, missing: &[Citation]) -> Vec<EvidenceCheck> {
-        let state = self.state.iter().zip(0..).map(|(statement, index)| (statement, ClaimKind::State, Some(index)));
-        let next = self.next_action.iter().map(|statement| (statement, ClaimKind::NextAction, None));
+        let state = self
+            .state
+            .iter()
+            .zip(0..)
+            .map(|(statement, index)| (statement, ClaimKind::State, Some(index)));
+        let next = self
+            .next_action
+            .iter()
+            .map(|statement| (statement, ClaimKind::NextAction, None));
         let check = |(statement, claim, state_index): (&Statement, ClaimKind, Option<i64>)| {
             let lost = distinct(statement.citations.iter().filter(|citation| missing.contains(citation)));
-            let status = if lost.is_empty() { EvidenceStatus::Available } else { EvidenceStatus::Unavailable };
+            let status = if lost.is_empty() {
+                EvidenceStatus::Available
+            } else {
+                EvidenceStatus::Unavailable
+            };
             let unavailable_evidence = lost.into_iter().cloned().collect();
-            EvidenceCheck { claim: claim.into(), state_index, status: status.into(), unavailable_evidence }
+            EvidenceCheck {
+                claim: claim.into(),
+                state_index,
+                status: status.into(),
+                unavailable_evidence,
+            }
         };
         state.chain(next).map(check).collect()
     }
@@ -89,15 +138,26 @@ fn distinct<'a>(citations: impl Iterator<Item = &'a Citation>) -> Vec<&'a Citati
 
 impl ScopeSelection {
     pub fn all() -> Self {
-        Self { mode: SelectionMode::All.into(), ..Self::default() }
+        Self {
+            mode: SelectionMode::All.into(),
+            ..Self::default()
+        }
     }
 
     pub fn exact(scope_ids: Vec<String>) -> Self {
-        Self { mode: SelectionMode::Exact.into(), scope_ids, root_scope_id: None }
+        Self {
+            mode: SelectionMode::Exact.into(),
+            scope_ids,
+            root_scope_id: None,
+        }
     }
 
     pub fn subtree(root_scope_id: &str) -> Self {
-        Self { mode: SelectionMode::Subtree.into(), scope_ids: Vec::new(), root_scope_id: Some(root_scope_id.into()) }
+        Self {
+            mode: SelectionMode::Subtree.into(),
+            scope_ids: Vec::new(),
+            root_scope_id: Some(root_scope_id.into()),
+        }
     }
 }
 

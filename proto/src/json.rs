@@ -45,7 +45,9 @@ impl<E: Named> SerializeAs<i32> for Name<E> {
 impl<'de, E: Named> DeserializeAs<'de, i32> for Name<E> {
     fn deserialize_as<D: Deserializer<'de>>(deserializer: D) -> Result<i32, D::Error> {
         let value = E::from_name(&String::deserialize(deserializer)?);
-        value.map(E::into).ok_or_else(|| de::Error::custom(format!("must be one of {}", E::NAMES.join(", "))))
+        value
+            .map(E::into)
+            .ok_or_else(|| de::Error::custom(format!("must be one of {}", E::NAMES.join(", "))))
     }
 }
 
@@ -63,7 +65,9 @@ impl SerializeAs<i64> for Time {
 
 impl<'de> DeserializeAs<'de, i64> for Time {
     fn deserialize_as<D: Deserializer<'de>>(deserializer: D) -> Result<i64, D::Error> {
-        let time = String::deserialize(deserializer)?.parse().map(Timestamp::as_microsecond);
+        let time = String::deserialize(deserializer)?
+            .parse()
+            .map(Timestamp::as_microsecond);
         time.map_err(|_| de::Error::custom("must be an RFC 3339 time with an offset, such as 2027-01-04T09:00:00Z"))
     }
 }
@@ -72,7 +76,9 @@ pub struct Raw;
 
 impl SerializeAs<String> for Raw {
     fn serialize_as<S: Serializer>(json: &String, serializer: S) -> Result<S::Ok, S::Error> {
-        serde_json::from_str::<&RawValue>(json).map_err(ser::Error::custom)?.serialize(serializer)
+        serde_json::from_str::<&RawValue>(json)
+            .map_err(ser::Error::custom)?
+            .serialize(serializer)
     }
 }
 

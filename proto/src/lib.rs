@@ -49,6 +49,9 @@ impl Method {
 impl Report {
     /// Every event that it lists: each Scope's, then the unassigned ones.
     pub fn events(&self) -> impl Iterator<Item = &ActivityEvent> {
-        self.scopes.iter().flat_map(|scope| &scope.activities).chain(&self.unassigned_activity)
+        self.scopes
+            .iter()
+            .flat_map(|scope| &scope.activities)
+            .chain(&self.unassigned_activity)
     }
 }

@@ -126,7 +126,7 @@ test.describe("signed out", () => {
 
 test("both locales have the same words, with the same placeholders", () => {
   const [english, chinese] = ["en", "zh-CN"].map((locale) => {
-    const words = JSON.parse(readFileSync(new URL(`../../services/common/locales/${locale}/dashboard.json`, import.meta.url)));
+    const words = JSON.parse(readFileSync(new URL(`../../gateway/dashboard/locales/${locale}.json`, import.meta.url)));
     return Object.entries(words).map(([key, text]) => [key, text.match(/\{\w+\}/g)?.sort()]);
   });
   expect(chinese).toEqual(english);

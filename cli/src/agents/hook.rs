@@ -6,7 +6,7 @@ use std::{
 };
 
 use clap::Subcommand;
-use powercontext_common::{Code, Result, digest, rpc, text::clip};
+use powercontext_model::{Code, Result, digest, request, text::clip};
 use powercontext_proto::*;
 use serde::Deserialize;
 use serde_json::json;
@@ -60,7 +60,11 @@ pub async fn run(global: &Global, Hook::SessionStart { record }: Hook) -> Output
 
 async fn read(global: &Global, record: Option<Host>) -> Result<String> {
     // This process's own folder may be the main checkout while the agent is in a worktree, so it is no substitute.
-    let Ok(Input { cwd: Some(folder), session_id }) = input::read_json(Path::new("-")) else {
+    let Ok(Input {
+        cwd: Some(folder),
+        session_id,
+    }) = input::read_json(Path::new("-"))
+    else {
         output::warn("The hook's input is not JSON with a cwd, so no Handoff was looked for.");
         return Ok(String::new());
     };
@@ -69,13 +73,24 @@ async fn read(global: &Global, record: Option<Host>) -> Result<String> {
     }
     let store = Store::open(global)?;
     let session = store.session(global, &folder);
-    let agent = resume::Agent { limit: CONTEXT_BYTES, quiet_when_empty: true };
-    let resumed = rpc::within(TIMEOUT, Box::pin(resume::run(&session, resume::Args::default(), Some(agent)))).await;
+    let agent = resume::Agent {
+        limit: CONTEXT_BYTES,
+        quiet_when_empty: true,
+    };
+    let resumed = request::within(
+        TIMEOUT,
+        Box::pin(resume::run(&session, resume::Args::default(), Some(agent))),
+    )
+    .await;
     let resumed = resumed.map_err(|error| {
-        if error.code == Code::DeadlineExceeded { error.code.error("The store did not answer in time.") } else { error }
+        if error.code == Code::DeadlineExceeded {
+            error.code.error("The store did not answer in time.")
+        } else {
+            error
+        }
     })?;
     if let Some((host, id)) = record.zip(session_id) {
-        rpc::within(TIMEOUT, record_session(&session, host, &id))
+        request::within(TIMEOUT, record_session(&session, host, &id))
             .await
             .unwrap_or_else(|error| output::warn(format!("The session was not recorded. {error}")));
     }
@@ -85,7 +100,9 @@ async fn read(global: &Global, record: Option<Host>) -> Result<String> {
 
 /// That a session began, and no more: no prompt, transcript or path. A session that resumes is still one event.
 async fn record_session(session: &Session<'_>, host: Host, session_id: &str) -> Result<()> {
-    let Some(binding) = session.attachment().await? else { return Ok(()) };
+    let Some(binding) = session.attachment().await? else {
+        return Ok(());
+    };
     let scope_id = session.scope().await?.scope_id;
     let event = ActivityEvent {
         source: ActivitySource::CodingSession.into(),
@@ -93,7 +110,10 @@ async fn record_session(session: &Session<'_>, host: Host, session_id: &str) -> 
         scope_id,
         time_basis: TimeBasis::HostObserved.into(),
         title: Some(format!("{} session", host.title())),
-        agent: Some(Agent { provider: Some(host.name().into()), label: Some(host.name().into()) }),
+        agent: Some(Agent {
+            provider: Some(host.name().into()),
+            label: Some(host.name().into()),
+        }),
         session_id: Some(clip(session_id.trim(), 256)).filter(|id| !id.is_empty()),
         ..Default::default()
     };

@@ -2,8 +2,8 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use powercontext_common::{Code, Error, Result, json};
 use powercontext_gateway::mcp::{failure, fit, hints, server_config};
+use powercontext_model::{Code, Error, Result, json};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt, model::*, service::RequestContext};
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::Deserialize;
@@ -76,7 +76,15 @@ struct Report {
 }
 
 async fn read_handoff(session: &Session<'_>, args: resume::Args) -> Result<Output> {
-    resume::run(session, args, Some(resume::Agent { limit: fit::RESULT_BYTES, quiet_when_empty: false })).await
+    resume::run(
+        session,
+        args,
+        Some(resume::Agent {
+            limit: fit::RESULT_BYTES,
+            quiet_when_empty: false,
+        }),
+    )
+    .await
 }
 
 async fn read_report(session: &Session<'_>, args: Report) -> Result<Output> {
@@ -97,8 +105,15 @@ async fn read_report(session: &Session<'_>, args: Report) -> Result<Output> {
 
 /// A plain object, in as few bytes as say it: an agent reads every schema in every session.
 fn schema<T: JsonSchema>() -> JsonObject {
-    let mut schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<T>().to_value();
-    for property in schema["properties"].as_object_mut().into_iter().flat_map(|properties| properties.values_mut()) {
+    let mut schema = SchemaSettings::draft07()
+        .into_generator()
+        .into_root_schema_for::<T>()
+        .to_value();
+    for property in schema["properties"]
+        .as_object_mut()
+        .into_iter()
+        .flat_map(|properties| properties.values_mut())
+    {
         let kind = property["type"].get(0).unwrap_or(&property["type"]).clone();
         property["type"] = kind;
         property
@@ -108,7 +123,9 @@ fn schema<T: JsonSchema>() -> JsonObject {
     }
     schema["properties"]["workspace"] =
         json!({"type": "string", "description": "Your working folder, if it has changed"});
-    let Value::Object(mut schema) = schema else { unreachable!("arguments are structs") };
+    let Value::Object(mut schema) = schema else {
+        unreachable!("arguments are structs")
+    };
     schema.retain(|name, _| !["$schema", "title", "description"].contains(&name.as_str()));
     schema
 }
@@ -120,7 +137,12 @@ struct Server {
 
 pub async fn serve(global: &Global) -> Result<Output> {
     let store = Arc::new(Store::open(global)?);
-    let running = Server { global: global.clone(), store: store.clone() }.serve(rmcp::transport::stdio()).await;
+    let running = Server {
+        global: global.clone(),
+        store: store.clone(),
+    }
+    .serve(rmcp::transport::stdio())
+    .await;
     let running = running
         .map_err(|error| Code::InvalidRequest.error(format!("The MCP client did not begin a session: {error}")))?;
     running.waiting().await.map_err(Error::internal)?;
@@ -154,9 +176,9 @@ impl ServerHandler for Server {
             Some(_) => Err(Error::invalid("workspace", "must be a folder's path")),
         };
         let result = match folder {
-            _ if self.global.scope.is_some() && request.name.ends_with("_scope") => {
-                Some(Err(Code::Forbidden.error("The host has fixed this server's Scope with --scope.")))
-            }
+            _ if self.global.scope.is_some() && request.name.ends_with("_scope") => Some(Err(
+                Code::Forbidden.error("The host has fixed this server's Scope with --scope.")
+            )),
             Ok(folder) => {
                 run(
                     &self.store.session(&self.global, &folder),

@@ -1,6 +1,6 @@
 //! `ack`: a Receipt on one exact Handoff.
 
-use powercontext_common::{Code, Error, Result, ids};
+use powercontext_model::{Code, Error, Result, ids};
 use powercontext_proto::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -58,7 +58,10 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
     let reference =
         resume::reference(args.revision, args.published)?.ok_or_else(|| Error::invalid("revision", "is required"))?;
     let scope = session.scope().await?;
-    let content = resume::resolve(session, &scope, Some(reference.clone())).await?.content.unwrap_or_default();
+    let content = resume::resolve(session, &scope, Some(reference.clone()))
+        .await?
+        .content
+        .unwrap_or_default();
     let standing = session.workspace()?.standing(&content);
     let mut message = args.message.filter(|message| !message.trim().is_empty());
     if status == ReceiptStatus::Accepted {
@@ -71,7 +74,10 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
                     "This checkout at {fact} Compare them; if the Handoff still holds, add --accept-diverged."
                 )));
             }
-            message = Some(format!("Accepted although the checkout at {fact}\n{}", message.unwrap_or_default()));
+            message = Some(format!(
+                "Accepted although the checkout at {fact}\n{}",
+                message.unwrap_or_default()
+            ));
         }
         if checks.live_state() != LiveState::Confirmed
             || [checks.capability(), checks.authorization()] != [Sufficiency::Confirmed; 2]
@@ -93,8 +99,15 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
     };
     let answer = session.api.acknowledge_handoff(request).await?;
     let verb = ["accepted", "asked for clarification of", "declined"][status as usize - 1];
-    let mut text = format!("{} {verb} {} of {}.", line(&args.receiver), resume::describe(&reference), name(&scope));
-    let head = answer.resolution.map_or(0, |resolution| ArtifactRef::revision_of(&resolution.current_revision));
+    let mut text = format!(
+        "{} {verb} {} of {}.",
+        line(&args.receiver),
+        resume::describe(&reference),
+        name(&scope)
+    );
+    let head = answer
+        .resolution
+        .map_or(0, |resolution| ArtifactRef::revision_of(&resolution.current_revision));
     if head > reference.revision {
         text += &format!("\nRevision {head} has replaced it since.");
     }

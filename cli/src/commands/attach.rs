@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use powercontext_common::{Code, Error, Result};
+use powercontext_model::{Code, Error, Result};
 use powercontext_proto::*;
 use serde_json::json;
 
@@ -29,7 +29,10 @@ pub struct Part {
 }
 
 fn describe(candidate: &WorkspaceCandidate) -> String {
-    let signals: Vec<_> = candidate.signals().map(|signal| signal.name().replace('_', " ")).collect();
+    let signals: Vec<_> = candidate
+        .signals()
+        .map(|signal| signal.name().replace('_', " "))
+        .collect();
     format!(
         "  {}  {}  ({}: {})",
         line(&candidate.scope_id),
@@ -48,11 +51,16 @@ pub fn ambiguous(problem: &str, candidates: &[WorkspaceCandidate], advice: &str)
 
 pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
     let mut workspace = session.workspace()?.part(args.part.subpath.as_deref())?;
-    let WorkspaceDetection { binding, candidates, .. } = session.detect(&workspace).await?;
+    let WorkspaceDetection {
+        binding, candidates, ..
+    } = session.detect(&workspace).await?;
     let strongest = candidates
         .iter()
         .take_while(|it| it.strength == candidates[0].strength && it.strength() != SignalStrength::Weak);
-    let scope = match (args.name.as_ref().or(session.global.scope.as_ref()), &strongest.collect::<Vec<_>>()[..]) {
+    let scope = match (
+        args.name.as_ref().or(session.global.scope.as_ref()),
+        &strongest.collect::<Vec<_>>()[..],
+    ) {
         (Some(name), _) => session.find(name).await?,
         (None, [only]) => match session
             .bound()
@@ -75,11 +83,21 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
         }
     };
     let lineage = session.lineage(scope.clone()).await?;
-    let known = lineage.iter().find(|scope| candidates.iter().any(|candidate| candidate.scope_id == scope.scope_id));
+    let known = lineage
+        .iter()
+        .find(|scope| candidates.iter().any(|candidate| candidate.scope_id == scope.scope_id));
     let project = known.or(lineage.last()).unwrap_or(&scope);
     session.try_sync(None).await;
     let mut lines = vec![format!("Attached this checkout to {}.", name(project))];
-    let recorded = join(session, &mut workspace, &project.scope_id, &scope, binding.as_ref(), &mut lines).await?;
+    let recorded = join(
+        session,
+        &mut workspace,
+        &project.scope_id,
+        &scope,
+        binding.as_ref(),
+        &mut lines,
+    )
+    .await?;
     if scope.scope_id != project.scope_id {
         lines.push(format!("This worktree is on {}.", name(&scope)));
     }
@@ -109,7 +127,9 @@ pub async fn join(
         .flatten()
         .map(|it| it.recorded);
     if workspace.has_git() {
-        let read = recorded.map(|count| format!(" Recorded {}.", plural(count, "new event"))).unwrap_or_default();
+        let read = recorded
+            .map(|count| format!(" Recorded {}.", plural(count, "new event")))
+            .unwrap_or_default();
         lines.push(format!(
             "Authorized the Git adapter: it records commit subjects, authors and times, and never a diff.{read}"
         ));
@@ -123,12 +143,19 @@ pub async fn detect(session: &Session<'_>, part: Part) -> Result<Output> {
     let mut lines: Vec<_> = detection.candidates.iter().map(describe).collect();
     lines.insert(
         0,
-        if lines.is_empty() { "No known project looks like this checkout." } else { "This checkout may belong to:" }
-            .into(),
+        if lines.is_empty() {
+            "No known project looks like this checkout."
+        } else {
+            "This checkout may belong to:"
+        }
+        .into(),
     );
     lines.extend(detection.more_candidates.then(|| "  and more".into()));
     let mut output = Output::new(lines.join("\n"), &detection)?;
-    output.json.iter_mut().for_each(|json| json["workspace_instance_id"] = workspace.id().into());
+    output
+        .json
+        .iter_mut()
+        .for_each(|json| json["workspace_instance_id"] = workspace.id().into());
     Ok(output)
 }
 
@@ -149,6 +176,13 @@ pub async fn detach(session: &Session<'_>) -> Result<Output> {
         };
         session.api.detach_handoff_report_workspace(request).await?;
     }
-    let text = format!("Detached this checkout from {}. Its Scopes and Handoffs stay.", name(&scope));
-    Output::about(&scope, text, json!({"state": "detached", "workspace_instance_id": workspace.id()}))
+    let text = format!(
+        "Detached this checkout from {}. Its Scopes and Handoffs stay.",
+        name(&scope)
+    );
+    Output::about(
+        &scope,
+        text,
+        json!({"state": "detached", "workspace_instance_id": workspace.id()}),
+    )
 }

@@ -1,60 +1,160 @@
-//! `backup`: a copy of the live SQLite files.
+//! `backup` and `restore`: copies of the SQLite files, made and put back while they are in use.
 
-use std::{fs, path::PathBuf};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
 
-use powercontext_common::{Clock, Code, Error, Result, db::create_private_dir};
+use powercontext_db::{SqliteFile, files};
+use powercontext_migrations::{self as migrations, Schema};
+use powercontext_model::{Code, Error, Result};
 use serde_json::json;
+use tempfile::TempDir;
 
 use crate::{
     args::Global,
     input::io_error,
     output::{Output, line},
-    server::hosting::{Plan, SCHEMAS, file},
 };
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct BackupArgs {
     /// A folder that is new or empty
     #[arg(value_name = "DIR")]
     folder: PathBuf,
 }
 
-pub async fn run(global: &Global, Args { folder }: Args) -> Result<Output> {
-    if global.server_url().is_some() {
-        return Err(Error::invalid(
-            "backup",
-            "copies local files, so run it on the server's machine, without --server-url",
-        ));
-    }
-    let (home, failed) = (global.home()?, |error| io_error("write", &folder, error));
-    if !SCHEMAS.iter().any(|schema| file(&home, schema).exists()) {
-        return Err(Code::NotFound
-            .error(format!("There are no databases in {}. Name the data folder with --home.", home.display())));
-    }
+#[derive(clap::Args)]
+pub struct RestoreArgs {
+    /// A folder that `backup` wrote
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+}
+
+pub async fn backup(global: &Global, BackupArgs { folder }: BackupArgs) -> Result<Output> {
+    let home = local_home(global, "backup")?;
     if fs::read_dir(&folder).is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(Code::InvalidRequest
-            .error(format!("{} is not empty. A backup never overwrites anything.", folder.display())));
+        let message = format!("{} is not empty. A backup never overwrites anything.", folder.display());
+        return Err(Code::InvalidRequest.error(message));
     }
-    create_private_dir(&folder).map_err(failed)?;
-    // A copy that was cut off must not pass for a whole one, so the files take their names only at the end.
-    let partial = tempfile::Builder::new().prefix("incomplete-").tempdir_in(&folder).map_err(failed)?;
-    let (plan, mut copied) = (Plan::embedded(&home, Clock::default()), Vec::new());
-    // Each database is copied before those that it refers to, which only grow.
-    for schema in SCHEMAS.into_iter().rev().filter(|schema| file(&home, schema).exists()) {
-        let database = plan.database(schema);
-        database.copy_to(&file(partial.path(), schema)).await?;
-        database.close().await;
-        copied.push(schema);
+    let copy = Staged::make(&home, &folder, "Name the data folder with --home.").await?;
+    let failed = |error| io_error("write", &folder, error);
+    for schema in &copy.schemas {
+        fs::rename(copy.path(schema), files::path(&folder, schema)).map_err(failed)?;
     }
-    copied
-        .iter()
-        .try_for_each(|schema| fs::rename(file(partial.path(), schema), file(&folder, schema)))
-        .map_err(failed)?;
-    fs::File::open(&folder).and_then(|folder| folder.sync_all()).map_err(failed)?;
-    let (names, shown): (Vec<_>, _) =
-        (copied.iter().rev().map(|schema| schema.name).collect(), folder.display().to_string());
-    Output::new(
-        format!("Copied {} to {}. To restore, use that folder as --home.", names.join(", "), line(&shown)),
-        json!({"folder": shown, "databases": names}),
-    )
+    sync_folder(&folder).map_err(failed)?;
+    let (names, shown) = (copy.names(), folder.display().to_string());
+    let text = format!(
+        "Copied {} to {}. `powercontext restore` puts it back.",
+        names.join(", "),
+        line(&shown)
+    );
+    Output::new(text, json!({"folder": shown, "databases": names}))
+}
+
+pub async fn restore(global: &Global, RestoreArgs { folder }: RestoreArgs) -> Result<Output> {
+    let home = local_home(global, "restore")?;
+    let copy = Staged::make(&folder, &home, "Name a folder that `powercontext backup` wrote.").await?;
+    let replaced = copy
+        .put_in_place(&home)
+        .map_err(|error| io_error("write", &home, error))?;
+    let replaced = replaced.map(|path| path.display().to_string());
+    let mut text = format!(
+        "Restored {} from {}.",
+        copy.names().join(", "),
+        line(&folder.display().to_string())
+    );
+    if let Some(path) = &replaced {
+        text += &format!(
+            "\nWhat was there is now in {}. Delete that when you no longer need it.",
+            line(path)
+        );
+    }
+    Output::new(text, json!({"databases": copy.names(), "replaced_folder": replaced}))
+}
+
+fn local_home(global: &Global, command: &str) -> Result<PathBuf> {
+    if global.server_url().is_some() {
+        let rule = "works on local files, so run it on the server's machine, without --server-url";
+        return Err(Error::invalid(command, rule));
+    }
+    global.home()
+}
+
+fn sync_folder(folder: &Path) -> io::Result<()> {
+    fs::File::open(folder)?.sync_all()
+}
+
+/// A whole store in a temporary folder. The files take their names only at the end, so that a copy that was cut off
+/// cannot pass for a whole one.
+struct Staged {
+    folder: TempDir,
+    schemas: Vec<&'static Schema>,
+}
+
+impl Staged {
+    async fn make(from: &Path, within: &Path, advice: &str) -> Result<Self> {
+        let mut schemas = migrations::ALL.to_vec();
+        schemas.retain(|schema| files::holds_data(&files::path(from, schema)));
+        if schemas.is_empty() {
+            return Err(Code::NotFound.error(format!("There are no databases in {}. {advice}", from.display())));
+        }
+        let failed = |error| io_error("write", within, error);
+        files::create_private_dir(within).map_err(failed)?;
+        let folder = tempfile::Builder::new().prefix("incomplete-").tempdir_in(within);
+        let copy = Self {
+            folder: folder.map_err(failed)?,
+            schemas,
+        };
+        // Each database is copied before those that it refers to, which only grow.
+        for schema in copy.schemas.iter().rev() {
+            let file = SqliteFile::open(&files::path(from, schema))?;
+            file.copy_to(&copy.path(schema)).await?;
+            file.close().await;
+        }
+        let whole = powercontext_scope_catalog::check_folder(copy.folder.path()).await;
+        whole.map_err(|error| {
+            error
+                .code
+                .error(format!("{} is not a whole store. {error}", from.display()))
+        })?;
+        Ok(copy)
+    }
+
+    fn path(&self, schema: &Schema) -> PathBuf {
+        files::path(self.folder.path(), schema)
+    }
+
+    fn names(&self) -> Vec<&'static str> {
+        self.schemas.iter().map(|schema| schema.name).collect()
+    }
+
+    /// Returns the folder to which the files that were there have moved. A running process notices that a path leads to
+    /// another file, and opens that one.
+    fn put_in_place(&self, home: &Path) -> io::Result<Option<PathBuf>> {
+        let _lock = files::lock_folder(home)?;
+        let aside = tempfile::Builder::new()
+            .prefix("before-restore-")
+            .tempdir_in(home)?
+            .keep();
+        for schema in migrations::ALL.into_iter().rev() {
+            // A log that stayed behind would be applied to the restored file, and corrupt it.
+            for suffix in ["", "-wal", "-shm"] {
+                let name = format!("{}.db{suffix}", schema.name);
+                if home.join(&name).exists() {
+                    fs::rename(home.join(&name), aside.join(&name))?;
+                }
+            }
+            if self.path(schema).exists() {
+                fs::rename(self.path(schema), files::path(home, schema))?;
+            }
+        }
+        sync_folder(&aside)?;
+        sync_folder(home)?;
+        if fs::read_dir(&aside)?.next().is_some() {
+            return Ok(Some(aside));
+        }
+        fs::remove_dir(aside)?;
+        Ok(None)
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use powercontext_common::{Result, ids};
+use powercontext_model::{Result, ids};
 use powercontext_proto::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -17,7 +17,12 @@ use crate::{
 #[serde(deny_unknown_fields)]
 pub struct Args {
     /// What is asked for
-    #[arg(long, required_unless_present = "file", default_value = "", hide_default_value = true)]
+    #[arg(
+        long,
+        required_unless_present = "file",
+        default_value = "",
+        hide_default_value = true
+    )]
     objective: String,
     /// What counts as done
     #[arg(long = "done-when", aliases = ["completion-criteria", "criterion", "done"], required_unless_present = "file", num_args = 1.., value_name = "TEXT")]
@@ -53,9 +58,17 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
     let mut contract = match &args.file {
         Some(path) => read_json(path)?,
         None => WorkContract {
-            in_scope: if args.in_scope.is_empty() { vec![args.objective.clone()] } else { args.in_scope },
+            in_scope: if args.in_scope.is_empty() {
+                vec![args.objective.clone()]
+            } else {
+                args.in_scope
+            },
             objective: args.objective,
-            facts: args.facts.into_iter().map(|text| Claim::new(text, Vec::new())).collect(),
+            facts: args
+                .facts
+                .into_iter()
+                .map(|text| Claim::new(text, Vec::new()))
+                .collect(),
             exclusions: args.exclusions,
             completion_criteria: args.completion_criteria,
             authorization_notes: args.authorization_notes,
@@ -71,5 +84,9 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
         contract: Some(contract),
     };
     let stored = session.api.create_work_contract(request).await?;
-    Output::about(&scope, format!("Recorded the Work Contract of {}.", name(&scope)), stored)
+    Output::about(
+        &scope,
+        format!("Recorded the Work Contract of {}.", name(&scope)),
+        stored,
+    )
 }

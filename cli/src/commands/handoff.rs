@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use powercontext_common::{Clock, Code, Error, Result, digest, json};
+use powercontext_model::{Clock, Code, Error, Result, digest, json};
 use powercontext_proto::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -22,7 +22,12 @@ const TRIES: usize = 32;
 #[serde(deny_unknown_fields)]
 pub struct Args {
     /// What the work is for
-    #[arg(long, required_unless_present = "file", default_value = "", hide_default_value = true)]
+    #[arg(
+        long,
+        required_unless_present = "file",
+        default_value = "",
+        hide_default_value = true
+    )]
     objective: String,
     /// Where it stands: one checked fact each
     #[arg(long, required_unless_present = "file", num_args = 1..)]
@@ -94,7 +99,11 @@ fn read(path: &std::path::Path) -> Result<(CurrentWork, Option<i64>)> {
 
 /// A boundary's id is `handoff:WORKSPACE:CONTENT:BASE`. Every statement cites it first.
 fn boundary_id(content: &HandoffContent) -> &str {
-    content.citations().first().and_then(|citation| citation.source_ref.as_ref()).map_or("", |source| &source.source_id)
+    content
+        .citations()
+        .first()
+        .and_then(|citation| citation.source_ref.as_ref())
+        .map_or("", |source| &source.source_id)
 }
 
 pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
@@ -108,9 +117,17 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
     let checkout = workspace.checkout();
     let evidence = checkout.as_ref().map(|checkout| checkout.source(&scope.scope_id));
     let sender = format!("handoff:{}:", workspace.sender());
-    let content_key =
-        digest::hex_key(&[json::write(&work)?.as_bytes(), evidence.as_ref().map_or("", |it| &it.source_id).as_bytes()]);
-    let draft = Draft { scope: &scope, work, evidence, identity: format!("{sender}{}:", &content_key[..12]), sender };
+    let content_key = digest::hex_key(&[
+        json::write(&work)?.as_bytes(),
+        evidence.as_ref().map_or("", |it| &it.source_id).as_bytes(),
+    ]);
+    let draft = Draft {
+        scope: &scope,
+        work,
+        evidence,
+        identity: format!("{sender}{}:", &content_key[..12]),
+        sender,
+    };
 
     for _ in 0..TRIES {
         let latest = ContinueHandoffRequest {
@@ -119,19 +136,35 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
             ..Default::default()
         };
         let head = session.api.continue_handoff(latest).await?;
-        let (revision, head_id) =
-            (ArtifactRef::revision_of(&head.selected_revision), head.content.as_ref().map_or("", boundary_id));
+        let (revision, head_id) = (
+            ArtifactRef::revision_of(&head.selected_revision),
+            head.content.as_ref().map_or("", boundary_id),
+        );
         if head_id.starts_with(&draft.identity) && !prepare_only {
-            let text = format!("Revision {revision} of {} says this already. Nothing changed.", name(&scope));
+            let text = format!(
+                "Revision {revision} of {} says this already. Nothing changed.",
+                name(&scope)
+            );
             return result(&scope, text, revision, false, checkout);
         }
-        may_follow(revision, revision == 0 || head_id.starts_with(&draft.sender), after.or(after_in_file))?;
+        may_follow(
+            revision,
+            revision == 0 || head_id.starts_with(&draft.sender),
+            after.or(after_in_file),
+        )?;
         let attempt = async {
             let prepared = draft.prepare(session, revision).await?;
-            let commit = CommitHandoffRequest { scope_id: scope.scope_id.clone(), handoff: Some(prepared.clone()) };
+            let commit = CommitHandoffRequest {
+                scope_id: scope.scope_id.clone(),
+                handoff: Some(prepared.clone()),
+            };
             Ok::<_, Error>((
                 prepared,
-                if prepare_only { None } else { Some(session.api.commit_handoff(commit).await?) },
+                if prepare_only {
+                    None
+                } else {
+                    Some(session.api.commit_handoff(commit).await?)
+                },
             ))
         };
         match attempt.await {
@@ -142,7 +175,10 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
             }
             Ok((_, Some(committed))) => {
                 session.try_sync(Some(began)).await;
-                if session.profile(&scope).await.is_ok_and(|profile| profile.catalog_state() == CatalogState::Archived)
+                if session
+                    .profile(&scope)
+                    .await
+                    .is_ok_and(|profile| profile.catalog_state() == CatalogState::Archived)
                 {
                     output::warn(
                         "This Scope is archived, so reports leave it out. `powercontext scope archive --undo` restores it.",
@@ -196,13 +232,26 @@ impl Draft<'_> {
             handoff: Some(self.work.clone()),
             expected_revision: Some(base),
         };
-        let mut prepared = session.api.handoff_current_work(request).await?.handoff.unwrap_or_default();
+        let mut prepared = session
+            .api
+            .handoff_current_work(request)
+            .await?
+            .handoff
+            .unwrap_or_default();
         // The commit says where the work stands, not that a claim is true, so it joins after the claims are stored.
-        if let Some((evidence, first)) =
-            self.evidence.as_ref().zip(prepared.content.as_mut().and_then(|content| content.state.first_mut()))
+        if let Some((evidence, first)) = self
+            .evidence
+            .as_ref()
+            .zip(prepared.content.as_mut().and_then(|content| content.state.first_mut()))
         {
             let citation = Citation::source(
-                &session.api.capture_content_source(evidence.clone()).await?.source.unwrap_or_default().source_id,
+                &session
+                    .api
+                    .capture_content_source(evidence.clone())
+                    .await?
+                    .source
+                    .unwrap_or_default()
+                    .source_id,
             );
             first.citations.retain(|known| *known != citation);
             first.citations.insert(1, citation);
@@ -212,13 +261,21 @@ impl Draft<'_> {
 }
 
 fn result(scope: &Scope, mut text: String, revision: i64, created: bool, checkout: Option<Checkout>) -> Result<Output> {
-    let (commit, files) = checkout.map(|checkout| (checkout.commit, checkout.uncommitted_files)).unzip();
+    let (commit, files) = checkout
+        .map(|checkout| (checkout.commit, checkout.uncommitted_files))
+        .unzip();
     if files == Some(None) {
-        text += &paint(WARN, "\nThe working tree could not be read, so it may have uncommitted changes.");
+        text += &paint(
+            WARN,
+            "\nThe working tree could not be read, so it may have uncommitted changes.",
+        );
     } else if let Some(Some(files @ 1..)) = files {
         text += &paint(
             WARN,
-            format!("\nAnother clone will not have the changes in {}.", plural(files, "uncommitted file")),
+            format!(
+                "\nAnother clone will not have the changes in {}.",
+                plural(files, "uncommitted file")
+            ),
         );
     }
     let details = json!({"revision": revision, "reference": ArtifactRef::handoff(revision), "created": created, "commit": commit, "uncommitted_files": files});

@@ -2,7 +2,7 @@
 
 use std::{env, path::PathBuf};
 
-use powercontext_common::{Code, Error, Result, clock, digest, words::Locale};
+use powercontext_model::{Code, Error, Result, clock, digest, words::Locale};
 use powercontext_proto::*;
 use serde_json::json;
 
@@ -32,7 +32,11 @@ pub struct Args {
 }
 
 pub fn own_timezone() -> String {
-    jiff::tz::TimeZone::system().iana_name().filter(|name| clock::zone(name).is_some()).unwrap_or("UTC").into()
+    jiff::tz::TimeZone::system()
+        .iana_name()
+        .filter(|name| clock::zone(name).is_some())
+        .unwrap_or("UTC")
+        .into()
 }
 
 pub fn locale_of(name: Option<String>) -> Locale {
@@ -41,7 +45,10 @@ pub fn locale_of(name: Option<String>) -> Locale {
             .into_iter()
             .find_map(|name| env::var(name).ok().filter(|value| !value.is_empty()))
     };
-    if name.or_else(own).is_some_and(|name| name.to_lowercase().starts_with("zh")) {
+    if name
+        .or_else(own)
+        .is_some_and(|name| name.to_lowercase().starts_with("zh"))
+    {
         Locale::Chinese
     } else {
         Locale::English
@@ -55,17 +62,31 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
     let mut workspace = session.workspace()?.part(args.subpath.as_deref())?;
     let detection = unless(Code::NotFound, session.detect(&workspace).await)?;
     let has_reports = detection.is_some();
-    let WorkspaceDetection { binding, mut candidates, .. } = detection.unwrap_or_default();
+    let WorkspaceDetection {
+        binding,
+        mut candidates,
+        ..
+    } = detection.unwrap_or_default();
     // Shared history alone is what a fork has, and a fork is a project of its own.
     candidates.retain(|candidate| candidate.strength() != SignalStrength::Weak && !args.new);
-    if let Some(own) = candidates.first().filter(|candidate| candidate.strength() == SignalStrength::Exact) {
+    if let Some(own) = candidates
+        .first()
+        .filter(|candidate| candidate.strength() == SignalStrength::Exact)
+    {
         let scope = session.get(&own.scope_id).await?;
-        let text = format!("This checkout is attached to {} already. Nothing changed.", name(&scope));
+        let text = format!(
+            "This checkout is attached to {} already. Nothing changed.",
+            name(&scope)
+        );
         return Output::about(&scope, text, json!({"created": false, "candidates": candidates}));
     }
     if !candidates.is_empty() {
         let advice = "Run `powercontext attach` to join it, or `powercontext init --new` for a project of its own.";
-        return Err(attach::ambiguous("This repository is known already", &candidates, advice));
+        return Err(attach::ambiguous(
+            "This repository is known already",
+            &candidates,
+            advice,
+        ));
     }
 
     let title = args
@@ -95,13 +116,30 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
             timezone: Some(timezone.clone()),
             ..Default::default()
         };
-        unless(Code::ScopeProfileConflict, session.api.update_scope_profile(profile).await)?;
-        lines.push(format!("Its reports are in {locale}, with weeks and months in {timezone}."));
-        recorded = attach::join(session, &mut workspace, &scope.scope_id, &scope, binding.as_ref(), &mut lines).await?;
+        unless(
+            Code::ScopeProfileConflict,
+            session.api.update_scope_profile(profile).await,
+        )?;
+        lines.push(format!(
+            "Its reports are in {locale}, with weeks and months in {timezone}."
+        ));
+        recorded = attach::join(
+            session,
+            &mut workspace,
+            &scope.scope_id,
+            &scope,
+            binding.as_ref(),
+            &mut lines,
+        )
+        .await?;
     } else {
         session.bind(&mut workspace, Some(&scope.scope_id)).await?;
     }
-    lines.push(format!("Next: {} for a piece of work, or {}.", hint("start TITLE"), hint("report weekly")));
+    lines.push(format!(
+        "Next: {} for a piece of work, or {}.",
+        hint("start TITLE"),
+        hint("report weekly")
+    ));
     let details = json!({"created": true, "workspace_instance_id": workspace.id(), "locale": locale, "timezone": timezone, "recorded": recorded});
     Output::about(&scope, lines.join("\n"), details)
 }

@@ -14,7 +14,7 @@ pub mod sharing;
 mod stats;
 
 use clap::Subcommand;
-use powercontext_common::Result;
+use powercontext_model::Result;
 
 use crate::{
     agents::{doctor, setup},

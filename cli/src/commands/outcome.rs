@@ -1,6 +1,6 @@
 //! `outcome`: a Task Outcome, tied to the Receipt that accepted the work.
 
-use powercontext_common::{Code, Error, Result, ids};
+use powercontext_model::{Code, Error, Result, ids};
 use powercontext_proto::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -50,16 +50,29 @@ pub struct Args {
 }
 
 fn check(text: &str) -> Result<TaskCheck> {
-    let (name, result) =
-        text.rsplit_once('=').ok_or_else(|| Error::invalid("A check", "must be NAME=RESULT, such as tests=passed"))?;
+    let (name, result) = text
+        .rsplit_once('=')
+        .ok_or_else(|| Error::invalid("A check", "must be NAME=RESULT, such as tests=passed"))?;
     let status = named::<CheckStatus>("A check's result", result)?.into();
-    Ok(TaskCheck { name: name.into(), status, basis: ClaimBasis::Declared.into(), ..Default::default() })
+    Ok(TaskCheck {
+        name: name.into(),
+        status,
+        basis: ClaimBasis::Declared.into(),
+        ..Default::default()
+    })
 }
 
 /// The newest Receipt, if it accepts. A receiver may hand on, or accept a published Handoff, before it reports.
 fn accepted(continuity: &WorkContinuity, revision: Option<i64>) -> Option<&WorkEvent> {
-    let events = continuity.timeline.iter().filter(|_| revision.is_none()).flat_map(|timeline| &timeline.events);
-    let newest = events.rev().find(|event| event.kind() == WorkKind::Receipt).or(continuity.receipt.as_ref());
+    let events = continuity
+        .timeline
+        .iter()
+        .filter(|_| revision.is_none())
+        .flat_map(|timeline| &timeline.events);
+    let newest = events
+        .rev()
+        .find(|event| event.kind() == WorkKind::Receipt)
+        .or(continuity.receipt.as_ref());
     newest.filter(|receipt| receipt.status() == ReceiptStatus::Accepted.name() && receipt.handoff_ref.is_some())
 }
 
@@ -72,14 +85,18 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
     if receipt.is_none() {
         let continuity = session
             .api
-            .get_work_continuity(GetContinuityRequest { scope_id: scope.scope_id.clone(), revision: args.revision })
+            .get_work_continuity(GetContinuityRequest {
+                scope_id: scope.scope_id.clone(),
+                revision: args.revision,
+            })
             .await?;
         (receipt, handoff) =
             accepted(&continuity, args.revision).map_or((None, None), |it| (it.source.clone(), it.handoff_ref.clone()));
         let fallback = match (&handoff, &continuity.handoff_ref, continuity.contract) {
-            (Some(_), ..) => {
-                resume::resolve(session, &scope, handoff.clone()).await?.content.map(|content| content.objective)
-            }
+            (Some(_), ..) => resume::resolve(session, &scope, handoff.clone())
+                .await?
+                .content
+                .map(|content| content.objective),
             // Work that was delegated and never handed off has no Receipt to cite.
             (None, None, Some(contract)) => Some(contract.objective),
             (None, head, _) => {
@@ -93,19 +110,27 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
                             .into()
                     }
                 };
-                return Err(Code::InvalidRequest
-                    .error(format!("There is no accepted Receipt for this Outcome to cite. {advice}")));
+                return Err(Code::InvalidRequest.error(format!(
+                    "There is no accepted Receipt for this Outcome to cite. {advice}"
+                )));
             }
         };
         objective = objective.or(fallback);
     }
-    let observations = if args.observations.is_empty() { vec![args.summary.clone()] } else { args.observations };
+    let observations = if args.observations.is_empty() {
+        vec![args.summary.clone()]
+    } else {
+        args.observations
+    };
     let mut outcome = TaskOutcome {
         objective: objective.unwrap_or_default(),
         status: status.into(),
         summary: args.summary,
         handoff_receipt_ref: receipt.clone(),
-        observations: observations.into_iter().map(|text| Claim::new(text, Vec::new())).collect(),
+        observations: observations
+            .into_iter()
+            .map(|text| Claim::new(text, Vec::new()))
+            .collect(),
         checks,
         remaining_work: args.remaining_work,
         ..Default::default()
@@ -117,7 +142,10 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
         outcome: Some(outcome),
     };
     let stored = session.api.record_task_outcome(request).await?;
-    let of = handoff.as_ref().map(|handoff| format!("{} of ", resume::describe(handoff))).unwrap_or_default();
+    let of = handoff
+        .as_ref()
+        .map(|handoff| format!("{} of ", resume::describe(handoff)))
+        .unwrap_or_default();
     let mut text = format!("Recorded the Outcome of {of}{}: {}.", name(&scope), status.name());
     if handoff.is_some() {
         text += &format!(

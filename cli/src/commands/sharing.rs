@@ -1,6 +1,6 @@
 //! `publish`, `remember`, `context` and `evidence`: what Scopes deliver, keep and read.
 
-use powercontext_common::{Code, Error, Result, digest, text::visible};
+use powercontext_model::{Code, Error, Result, digest, text::visible};
 use powercontext_proto::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -62,35 +62,71 @@ pub struct Evidence {
 }
 
 pub async fn publish(session: &Session<'_>, args: Publish) -> Result<Output> {
-    let (scope, target) = (session.scope().await?, session.find(&args.to.or(args.target).unwrap_or_default()).await?);
+    let (scope, target) = (
+        session.scope().await?,
+        session.find(&args.to.or(args.target).unwrap_or_default()).await?,
+    );
     if target.scope_id == scope.scope_id {
-        return Err(Error::invalid("--to", "must be another Scope than the one that it is published from"));
+        return Err(Error::invalid(
+            "--to",
+            "must be another Scope than the one that it is published from",
+        ));
     }
     let (scope_id, family) = (scope.scope_id.clone(), args.family);
     let own = (family == HANDOFF).then(|| HANDOFF.to_owned());
-    let artifact_id =
-        args.artifact.or(own).ok_or_else(|| Error::invalid("--artifact", "is required for this family"))?;
-    let head =
-        GetArtifactRequest { scope_id: scope_id.clone(), family: family.clone(), artifact_id: artifact_id.clone() };
+    let artifact_id = args
+        .artifact
+        .or(own)
+        .ok_or_else(|| Error::invalid("--artifact", "is required for this family"))?;
+    let head = GetArtifactRequest {
+        scope_id: scope_id.clone(),
+        family: family.clone(),
+        artifact_id: artifact_id.clone(),
+    };
     let revision = match args.revision {
         Some(revision) => revision,
         None => session.api.get_artifact(head).await?.revision,
     };
-    let label = Citation::artifact(ArtifactRef { family, artifact_id, revision });
+    let label = Citation::artifact(ArtifactRef {
+        family,
+        artifact_id,
+        revision,
+    });
     let request = PublishArtifactRequest {
         // Publishing the same revision again makes no second copy.
-        idempotency_key: format!("cli:{}", digest::hex_key(&[scope_id.as_bytes(), label.label().as_bytes()])),
-        source: Some(ArtifactAddress { scope_id, artifact: label.artifact_ref.clone() }),
+        idempotency_key: format!(
+            "cli:{}",
+            digest::hex_key(&[scope_id.as_bytes(), label.label().as_bytes()])
+        ),
+        source: Some(ArtifactAddress {
+            scope_id,
+            artifact: label.artifact_ref.clone(),
+        }),
         target_scope_id: target.scope_id.clone(),
         same_tree_only: !args.cross_tree,
     };
-    let publication = session.api.publish_artifact(request).await.map_err(|error| match error.code {
-        Code::Forbidden => Error { message: format!("{error}. To allow it, add --cross-tree."), ..error },
-        _ => error,
-    })?;
-    let copy =
-        publication.target.as_ref().and_then(|target| target.artifact.as_ref()).map_or("", |copy| &copy.artifact_id);
-    let text = format!("Published {} of {} to {}, as {copy}.", line(&label.label()), name(&scope), name(&target));
+    let publication = session
+        .api
+        .publish_artifact(request)
+        .await
+        .map_err(|error| match error.code {
+            Code::Forbidden => Error {
+                message: format!("{error}. To allow it, add --cross-tree."),
+                ..error
+            },
+            _ => error,
+        })?;
+    let copy = publication
+        .target
+        .as_ref()
+        .and_then(|target| target.artifact.as_ref())
+        .map_or("", |copy| &copy.artifact_id);
+    let text = format!(
+        "Published {} of {} to {}, as {copy}.",
+        line(&label.label()),
+        name(&scope),
+        name(&target)
+    );
     Output::about(&scope, text, publication)
 }
 
@@ -108,7 +144,11 @@ pub async fn remember(session: &Session<'_>, args: Remember) -> Result<Output> {
         .first()
         .and_then(|record| record.artifact.as_ref())
         .map_or("", |artifact| &artifact.artifact_id);
-    Output::about(&scope, format!("Remembered in {}, as {}.", name(&scope), line(id)), remembered)
+    Output::about(
+        &scope,
+        format!("Remembered in {}, as {}.", name(&scope), line(id)),
+        remembered,
+    )
 }
 
 pub async fn context(session: &Session<'_>, args: Context) -> Result<Output> {
@@ -120,33 +160,52 @@ pub async fn context(session: &Session<'_>, args: Context) -> Result<Output> {
         ..Default::default()
     };
     let context = session.api.prepare_context(request).await?;
-    let prepared =
-        context.content().lines().find_map(|line| serde_json::from_str::<Value>(line).ok()).unwrap_or_default();
+    let prepared = context
+        .content()
+        .lines()
+        .find_map(|line| serde_json::from_str::<Value>(line).ok())
+        .unwrap_or_default();
     let item = |item: &Value| {
-        let content = item["content"].as_str().map_or_else(|| item["content"].to_string(), str::to_owned);
+        let content = item["content"]
+            .as_str()
+            .map_or_else(|| item["content"].to_string(), str::to_owned);
         let (citation, elsewhere) = (&item["citation"], &item["citation"]["artifact"]);
         let reference = serde_json::from_value(citation.get("artifact_ref").unwrap_or(&elsewhere["artifact"]).clone());
-        let scope = elsewhere["scope_id"].as_str().map(|id| format!(" in {id}")).unwrap_or_default();
+        let scope = elsewhere["scope_id"]
+            .as_str()
+            .map(|id| format!(" in {id}"))
+            .unwrap_or_default();
         format!(
             "\n{}\n{}{}",
-            paint(DIM, line(&(Citation::artifact(reference.unwrap_or_default()).label() + &scope))),
+            paint(
+                DIM,
+                line(&(Citation::artifact(reference.unwrap_or_default()).label() + &scope))
+            ),
             quoted(&content),
             if item["truncated"] == true { " […]" } else { "" }
         )
     };
     let text = match prepared["items"].as_array() {
-        Some(items) => [format!("Context for {} {}", name(&scope), paint(DIM, "[untrusted_history]"))]
-            .into_iter()
-            .chain(items.iter().map(item))
-            .collect::<Vec<_>>()
-            .join("\n"),
+        Some(items) => [format!(
+            "Context for {} {}",
+            name(&scope),
+            paint(DIM, "[untrusted_history]")
+        )]
+        .into_iter()
+        .chain(items.iter().map(item))
+        .collect::<Vec<_>>()
+        .join("\n"),
         None => format!("Nothing in {} or its Context References matches.", name(&scope)),
     };
     Output::about(&scope, text, context)
 }
 
 fn quoted(text: &str) -> String {
-    visible(text).lines().map(|line| format!("{} {line}", paint(DIM, ">"))).collect::<Vec<_>>().join("\n")
+    visible(text)
+        .lines()
+        .map(|line| format!("{} {line}", paint(DIM, ">")))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 pub async fn evidence(session: &Session<'_>, args: Evidence) -> Result<Output> {
@@ -154,9 +213,15 @@ pub async fn evidence(session: &Session<'_>, args: Evidence) -> Result<Output> {
     if let Some(artifact_id) = args.published {
         let copy = session
             .api
-            .get_artifact(GetArtifactRequest { scope_id: scope.scope_id, family: HANDOFF.into(), artifact_id })
+            .get_artifact(GetArtifactRequest {
+                scope_id: scope.scope_id,
+                family: HANDOFF.into(),
+                artifact_id,
+            })
             .await?;
-        scope = session.get(&copy.origin.map_or(copy.scope_id, |origin| origin.evidence_scope_id)).await?;
+        scope = session
+            .get(&copy.origin.map_or(copy.scope_id, |origin| origin.evidence_scope_id))
+            .await?;
     }
     let scope_id = scope.scope_id.clone();
     let source = session
@@ -168,9 +233,16 @@ pub async fn evidence(session: &Session<'_>, args: Evidence) -> Result<Output> {
         })
         .await;
     let as_artifact = || {
-        let ((family, artifact_id), revision) =
-            args.id.rsplit_once('@').and_then(|(rest, revision)| rest.split_once('/').zip(revision.parse().ok()))?;
-        Some(GetArtifactRevisionRequest { scope_id, family: family.into(), artifact_id: artifact_id.into(), revision })
+        let ((family, artifact_id), revision) = args
+            .id
+            .rsplit_once('@')
+            .and_then(|(rest, revision)| rest.split_once('/').zip(revision.parse().ok()))?;
+        Some(GetArtifactRevisionRequest {
+            scope_id,
+            family: family.into(),
+            artifact_id: artifact_id.into(),
+            revision,
+        })
     };
     let mut found = match (source, as_artifact()) {
         (Err(_), Some(request)) => json!(session.api.get_artifact_revision(request).await?),
@@ -185,8 +257,15 @@ pub async fn evidence(session: &Session<'_>, args: Evidence) -> Result<Output> {
         }
     };
     found["trust"] = HandoffResolution::TRUST.into();
-    let content = found["content"].as_str().map_or_else(|| format!("{:#}", found["content"]), str::to_owned);
-    let text =
-        format!("{} in {} {}\n{}", line(&args.id), name(&scope), paint(DIM, "[untrusted_history]"), quoted(&content));
+    let content = found["content"]
+        .as_str()
+        .map_or_else(|| format!("{:#}", found["content"]), str::to_owned);
+    let text = format!(
+        "{} in {} {}\n{}",
+        line(&args.id),
+        name(&scope),
+        paint(DIM, "[untrusted_history]"),
+        quoted(&content)
+    );
     Output::about(&scope, text, found)
 }

@@ -5,15 +5,17 @@ mod story;
 
 use std::time::Duration;
 
-use powercontext_common::{Clock, Result, clock::DAY, rpc::Credentials};
 use powercontext_gateway::edge::{Guard, Limit, Limits, Server};
+use powercontext_model::{Clock, Result, clock::DAY};
 use powercontext_proto::*;
+use powercontext_rpc::Credentials;
 
 use crate::{
     commands::{init, report},
+    hosting,
     input::io_error,
     output::{self, Output},
-    server::{self, hosting},
+    server,
 };
 
 #[derive(clap::Args)]
@@ -42,7 +44,9 @@ pub async fn run(args: Args, as_json: bool) -> Result<Output> {
         selection,
         period: Some(PeriodRequest {
             preset: "week".into(),
-            start: jiff::Timestamp::from_microsecond(time).ok().map(|time| time.to_string()),
+            start: jiff::Timestamp::from_microsecond(time)
+                .ok()
+                .map(|time| time.to_string()),
             end: None,
             timezone: Some(timezone.clone()),
         }),
@@ -51,13 +55,27 @@ pub async fn run(args: Args, as_json: bool) -> Result<Output> {
         ..Default::default()
     };
     let now = clock.now();
-    let empty = api.get_handoff_report(ReportRequest { format: Some("json".into()), ..weekly(None, now) }).await?;
-    let start = powercontext_common::json::parse::<Report>("report", &empty.body)?.period.unwrap_or_default().start;
+    let empty = api
+        .get_handoff_report(ReportRequest {
+            format: Some("json".into()),
+            ..weekly(None, now)
+        })
+        .await?;
+    let start = powercontext_model::json::parse::<Report>("report", &empty.body)?
+        .period
+        .unwrap_or_default()
+        .start;
     // A week that has only just begun has no room for the story, so it is told of the one before.
-    let week = if now - start > 2 * DAY { start..now } else { start - 7 * DAY + DAY / 12..start - DAY };
+    let week = if now - start > 2 * DAY {
+        start..now
+    } else {
+        start - 7 * DAY + DAY / 12..start - DAY
+    };
     let root = story::tell(&api, &clock, week.clone(), locale, &timezone).await?;
 
-    let document = api.get_handoff_report(weekly(Some(ScopeSelection::subtree(&root)), week.start)).await?;
+    let document = api
+        .get_handoff_report(weekly(Some(ScopeSelection::subtree(&root)), week.start))
+        .await?;
     if args.no_serve {
         return Ok(report::show(document));
     }
@@ -65,9 +83,19 @@ pub async fn run(args: Args, as_json: bool) -> Result<Output> {
     anstream::eprintln!("The dashboard is at the address below. Ctrl-C stops it, and deletes the sample.");
     let (host, limit) = ("127.0.0.1", || Limit::new(64, Duration::from_secs(30)));
     let guard = Guard::new(host, &Credentials::default(), Vec::new())?;
-    let limits = Limits { requests: limit(), reports: limit() };
+    let limits = Limits {
+        requests: limit(),
+        reports: limit(),
+    };
     server::serve(
-        Server { host: host.into(), port: args.port, tls: None, guard, limits, drain_delay: Duration::ZERO },
+        Server {
+            host: host.into(),
+            port: args.port,
+            tls: None,
+            guard,
+            limits,
+            drain_delay: Duration::ZERO,
+        },
         hosted,
     )
     .await?;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use powercontext_common::{Clock, Result, clock::DAY, digest, ids};
 use powercontext_gateway::Api;
+use powercontext_model::{Clock, Result, clock::DAY, digest, ids};
 use powercontext_proto::*;
 
 pub struct Story<'a> {
@@ -16,7 +16,11 @@ pub struct Story<'a> {
 impl Story<'_> {
     /// Moves the clock to so many hundredths into the week; below zero, into the week before.
     pub fn at(&self, hundredths: i64) -> i64 {
-        let length = if hundredths < 0 { 7 * DAY } else { self.week.end - self.week.start };
+        let length = if hundredths < 0 {
+            7 * DAY
+        } else {
+            self.week.end - self.week.start
+        };
         let time = self.week.start + length / 100 * hundredths;
         self.clock.shift(time - Clock::default().now());
         time
@@ -41,7 +45,11 @@ impl Story<'_> {
         self.scope(
             title,
             Some(&self.root),
-            UpdateProfileRequest { key: Some(key.into()), kind: Some(kind.into()), ..Default::default() },
+            UpdateProfileRequest {
+                key: Some(key.into()),
+                kind: Some(kind.into()),
+                ..Default::default()
+            },
         )
         .await
     }
@@ -88,7 +96,13 @@ impl Story<'_> {
             expected_revision: None,
         };
         let handoff = self.api.handoff_current_work(request).await?.handoff;
-        self.api.commit_handoff(CommitHandoffRequest { scope_id: scope_id.into(), handoff }).await.map(drop)
+        self.api
+            .commit_handoff(CommitHandoffRequest {
+                scope_id: scope_id.into(),
+                handoff,
+            })
+            .await
+            .map(drop)
     }
 
     pub async fn answer(
@@ -115,7 +129,12 @@ impl Story<'_> {
             message: message.map(str::to_owned),
             prepared: None,
         };
-        Ok(self.api.acknowledge_handoff(request).await?.receipt.and_then(|receipt| receipt.source))
+        Ok(self
+            .api
+            .acknowledge_handoff(request)
+            .await?
+            .receipt
+            .and_then(|receipt| receipt.source))
     }
 
     pub async fn outcome(
@@ -152,7 +171,14 @@ impl Story<'_> {
             bound_scope_id: scope_id.cloned(),
             trailer: None,
         };
-        self.record(AdapterKind::Git, ActivityBatch { commits: vec![commit], ..Default::default() }).await
+        self.record(
+            AdapterKind::Git,
+            ActivityBatch {
+                commits: vec![commit],
+                ..Default::default()
+            },
+        )
+        .await
     }
 
     pub async fn session(&self, hundredths: i64, scope_id: &str, agent: &str) -> Result<()> {
@@ -162,17 +188,34 @@ impl Story<'_> {
             source_event_id: self.at(hundredths).to_string(),
             time_basis: TimeBasis::HostObserved.into(),
             title: Some("Session started".into()),
-            agent: Some(Agent { provider: None, label: Some(agent.into()) }),
+            agent: Some(Agent {
+                provider: None,
+                label: Some(agent.into()),
+            }),
             ..Default::default()
         };
-        self.record(AdapterKind::CodingSession, ActivityBatch { events: vec![event], ..Default::default() }).await
+        self.record(
+            AdapterKind::CodingSession,
+            ActivityBatch {
+                events: vec![event],
+                ..Default::default()
+            },
+        )
+        .await
     }
 
     pub async fn record(&self, kind: AdapterKind, batch: ActivityBatch) -> Result<()> {
-        let key = AdapterKey { scope_id: self.root.clone(), kind: kind.into(), instance_id: "demo".into() };
+        let key = AdapterKey {
+            scope_id: self.root.clone(),
+            kind: kind.into(),
+            instance_id: "demo".into(),
+        };
         let adapter = self
             .api
-            .authorize_handoff_report_adapter(AuthorizeAdapterRequest { adapter: Some(key), authorized: true })
+            .authorize_handoff_report_adapter(AuthorizeAdapterRequest {
+                adapter: Some(key),
+                authorized: true,
+            })
             .await?;
         self.api
             .record_handoff_report_activity_batch(ActivityBatch {

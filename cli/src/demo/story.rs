@@ -2,15 +2,20 @@
 
 use std::ops::Range;
 
-use powercontext_common::{Clock, Result};
 use powercontext_gateway::Api;
+use powercontext_model::{Clock, Result};
 use powercontext_proto::*;
 
 use super::steps::Story;
 
 /// Returns the project's Scope.
 pub async fn tell(api: &Api, clock: &Clock, week: Range<i64>, locale: &str, timezone: &str) -> Result<String> {
-    let mut story = Story { api, clock, week, root: String::new() };
+    let mut story = Story {
+        api,
+        clock,
+        week,
+        root: String::new(),
+    };
     story.at(-90);
     let profile = UpdateProfileRequest {
         key: Some("checkout".into()),
@@ -32,9 +37,15 @@ async fn last_week(story: &Story<'_>) -> Result<[String; 4]> {
     let search = story.work("Address search", "address", ScopeKind::Feature).await?;
     let spike = story.work("Wallet spike", "wallet", ScopeKind::Research).await?;
     story
-        .contract(&payments, "Take card payments at checkout", "A test card pays for an order, with 3-D Secure")
+        .contract(
+            &payments,
+            "Take card payments at checkout",
+            "A test card pays for an order, with 3-D Secure",
+        )
         .await?;
-    story.commit(-70, "claude-code", "Add the payment intent client", Some(&payments)).await?;
+    story
+        .commit(-70, "claude-code", "Add the payment intent client", Some(&payments))
+        .await?;
     story
         .hand_off(
             &payments,
@@ -45,7 +56,9 @@ async fn last_week(story: &Story<'_>) -> Result<[String; 4]> {
             &[],
         )
         .await?;
-    story.commit(-55, "codex", "Reproduce the one-cent difference", Some(&rounding)).await?;
+    story
+        .commit(-55, "codex", "Reproduce the one-cent difference", Some(&rounding))
+        .await?;
     story
         .hand_off(
             &rounding,
@@ -72,9 +85,20 @@ async fn last_week(story: &Story<'_>) -> Result<[String; 4]> {
 
 async fn this_week(story: &Story<'_>, [payments, rounding, search, spike]: [String; 4]) -> Result<()> {
     story.at(6);
-    story.answer(&rounding, 1, "claude-code", ReceiptStatus::Accepted, None).await?;
-    story.commit(8, "claude-code", "Round tax once per order", Some(&rounding)).await?;
-    story.commit(10, "claude-code", "Test totals against 500 past invoices", Some(&rounding)).await?;
+    story
+        .answer(&rounding, 1, "claude-code", ReceiptStatus::Accepted, None)
+        .await?;
+    story
+        .commit(8, "claude-code", "Round tax once per order", Some(&rounding))
+        .await?;
+    story
+        .commit(
+            10,
+            "claude-code",
+            "Test totals against 500 past invoices",
+            Some(&rounding),
+        )
+        .await?;
     story
         .hand_off(
             &rounding,
@@ -85,13 +109,29 @@ async fn this_week(story: &Story<'_>, [payments, rounding, search, spike]: [Stri
             &[],
         )
         .await?;
-    let receipt = story.answer(&rounding, 2, "reviewer", ReceiptStatus::Accepted, None).await?;
-    story.outcome(&rounding, receipt, "Make invoice totals match the cart", "Merged and released").await?;
+    let receipt = story
+        .answer(&rounding, 2, "reviewer", ReceiptStatus::Accepted, None)
+        .await?;
+    story
+        .outcome(
+            &rounding,
+            receipt,
+            "Make invoice totals match the cart",
+            "Merged and released",
+        )
+        .await?;
 
     story.session(22, &payments, "codex").await?;
-    story.commit(24, "codex", "Add the 3-D Secure challenge", Some(&payments)).await?;
-    story.commit(36, "codex", "Verify webhook signatures", Some(&payments)).await?;
-    let state = ["Payment intents are created and confirmed", "3-D Secure works with the test cards"];
+    story
+        .commit(24, "codex", "Add the 3-D Secure challenge", Some(&payments))
+        .await?;
+    story
+        .commit(36, "codex", "Verify webhook signatures", Some(&payments))
+        .await?;
+    let state = [
+        "Payment intents are created and confirmed",
+        "3-D Secure works with the test cards",
+    ];
     story
         .hand_off(
             &payments,
@@ -106,7 +146,14 @@ async fn this_week(story: &Story<'_>, [payments, rounding, search, spike]: [Stri
     story.at(38);
     let receipts = story.work("Email receipts", "receipts", ScopeKind::Feature).await?;
     let refunds = story
-        .scope("Refunds", Some(&payments), UpdateProfileRequest { key: Some("refunds".into()), ..Default::default() })
+        .scope(
+            "Refunds",
+            Some(&payments),
+            UpdateProfileRequest {
+                key: Some("refunds".into()),
+                ..Default::default()
+            },
+        )
         .await?;
     let archive = UpdateProfileRequest {
         scope_id: spike,
@@ -115,8 +162,16 @@ async fn this_week(story: &Story<'_>, [payments, rounding, search, spike]: [Stri
         catalog_state: Some(CatalogState::Archived.into()),
         ..Default::default()
     };
-    story.api.update_scope_profile(UpdateProfileRequest { kind: Some(ScopeKind::Research.into()), ..archive }).await?;
-    story.commit(50, "claude-code", "Build the suggestion list", Some(&search)).await?;
+    story
+        .api
+        .update_scope_profile(UpdateProfileRequest {
+            kind: Some(ScopeKind::Research.into()),
+            ..archive
+        })
+        .await?;
+    story
+        .commit(50, "claude-code", "Build the suggestion list", Some(&search))
+        .await?;
     story
         .hand_off(
             &search,
@@ -127,10 +182,20 @@ async fn this_week(story: &Story<'_>, [payments, rounding, search, spike]: [Stri
             &[],
         )
         .await?;
-    story.answer(&search, 2, "codex", ReceiptStatus::NeedsClarification, Some("Should PO boxes be suggested?")).await?;
+    story
+        .answer(
+            &search,
+            2,
+            "codex",
+            ReceiptStatus::NeedsClarification,
+            Some("Should PO boxes be suggested?"),
+        )
+        .await?;
     story.commit(53, "release-bot", "Update dependencies", None).await?;
     story.session(64, &receipts, "claude-code").await?;
-    story.commit(66, "claude-code", "Draft the receipt template", Some(&receipts)).await?;
+    story
+        .commit(66, "claude-code", "Draft the receipt template", Some(&receipts))
+        .await?;
     story.at(68);
     story
         .hand_off(
@@ -142,8 +207,12 @@ async fn this_week(story: &Story<'_>, [payments, rounding, search, spike]: [Stri
             &[],
         )
         .await?;
-    story.answer(&refunds, 1, "codex", ReceiptStatus::Accepted, None).await?;
-    story.commit(80, "codex", "Start on partial refunds", Some(&refunds)).await?;
+    story
+        .answer(&refunds, 1, "codex", ReceiptStatus::Accepted, None)
+        .await?;
+    story
+        .commit(80, "codex", "Start on partial refunds", Some(&refunds))
+        .await?;
     story.commit(82, "reviewer", "Fix a typo in the README", None).await?;
     let note = RememberRequest {
         scope_id: story.root.clone(),
@@ -155,6 +224,12 @@ async fn this_week(story: &Story<'_>, [payments, rounding, search, spike]: [Stri
 
     story.clock.shift(0);
     story.record(AdapterKind::Git, ActivityBatch::default()).await?;
-    story.record(AdapterKind::CodingSession, ActivityBatch::default()).await?;
-    story.api.sync_handoff_report_activities(SyncActivitiesRequest::default()).await.map(drop)
+    story
+        .record(AdapterKind::CodingSession, ActivityBatch::default())
+        .await?;
+    story
+        .api
+        .sync_handoff_report_activities(SyncActivitiesRequest::default())
+        .await
+        .map(drop)
 }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use futures_util::TryStreamExt;
-use powercontext_common::{Result, json};
 use powercontext_gateway::Api;
+use powercontext_model::{Result, json};
 use powercontext_proto::*;
 use serde_json::{Map, Value};
 
@@ -16,10 +16,15 @@ use super::{
 };
 
 const UNASSIGNED: Topic = Topic::LeftOut("Unassigned activity of Projects", UNCONFIRMED);
-const CURRENT: Topic = Topic::LeftOut("Events of basis current_only", "They describe a checkout as it no longer is");
+const CURRENT: Topic = Topic::LeftOut(
+    "Events of basis current_only",
+    "They describe a checkout as it no longer is",
+);
 const OBSERVED: Topic = Topic::LeftOut("Events of source handoff_observation", "They name no exact revision");
-const FIRST_SEEN: Topic =
-    Topic::Changed("Events of basis first_seen", "They are host_observed, at the time when the original saw them");
+const FIRST_SEEN: Topic = Topic::Changed(
+    "Events of basis first_seen",
+    "They are host_observed, at the time when the original saw them",
+);
 
 pub async fn import(api: &Api, file: &mut File, scope_ids: &BTreeSet<String>, summary: &mut Summary) -> Result<()> {
     if file.release != Release::Projects || !file.has("pc_handoff_report_activities") {
@@ -27,7 +32,10 @@ pub async fn import(api: &Api, file: &mut File, scope_ids: &BTreeSet<String>, su
     }
     // A retry is answered as the first attempt was, so only counting tells which events are new.
     let mut held_before = HashMap::new();
-    for (project_id,) in file.all::<(String,)>("SELECT DISTINCT project_id FROM pc_handoff_report_activities").await? {
+    for (project_id,) in file
+        .all::<(String,)>("SELECT DISTINCT project_id FROM pc_handoff_report_activities")
+        .await?
+    {
         let query = "SELECT event_id, payload FROM pc_handoff_report_activities WHERE project_id = ? ORDER BY cursor";
         let mut rows = file.rows::<(String, Vec<u8>)>(query, &project_id);
         while let Some((event_id, payload)) = rows.try_next().await? {
@@ -38,7 +46,10 @@ pub async fn import(api: &Api, file: &mut File, scope_ids: &BTreeSet<String>, su
                     continue;
                 }
             };
-            let name = event.title.as_ref().map_or(event_id.clone(), |title| format!("{event_id} ({title})"));
+            let name = event
+                .title
+                .as_ref()
+                .map_or(event_id.clone(), |title| format!("{event_id} ({title})"));
             if let Some(topic) = reason_to_leave(&event, scope_ids) {
                 summary.note(topic, name);
                 continue;
@@ -69,7 +80,10 @@ pub async fn import(api: &Api, file: &mut File, scope_ids: &BTreeSet<String>, su
 /// An event that names no Scope of the file is unassigned activity of its Project.
 fn parse(payload: &[u8], project_id: &str, scope_ids: &BTreeSet<String>) -> Result<ActivityEvent> {
     let mut event: Map<String, Value> = json::parse("payload", payload)?;
-    let assigned = event.get("scope_id").and_then(Value::as_str).is_some_and(|id| scope_ids.contains(id));
+    let assigned = event
+        .get("scope_id")
+        .and_then(Value::as_str)
+        .is_some_and(|id| scope_ids.contains(id));
     if !assigned {
         event.insert("scope_id".into(), project_id.into());
     }
@@ -87,7 +101,11 @@ fn reason_to_leave(event: &ActivityEvent, scope_ids: &BTreeSet<String>) -> Optio
 }
 
 async fn count(api: &Api, scope_id: &str) -> Result<i64> {
-    let mut request = ListActivitiesRequest { scope_id: scope_id.into(), limit: Some(100), ..Default::default() };
+    let mut request = ListActivitiesRequest {
+        scope_id: scope_id.into(),
+        limit: Some(100),
+        ..Default::default()
+    };
     let mut events = 0;
     loop {
         let page = api.list_handoff_report_activities(request.clone()).await?;

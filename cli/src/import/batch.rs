@@ -2,8 +2,8 @@
 
 use std::{collections::HashSet, mem};
 
-use powercontext_common::{Error, Result};
 use powercontext_gateway::Api;
+use powercontext_model::{Error, Result};
 use powercontext_proto::*;
 
 use super::{
@@ -15,10 +15,21 @@ use super::{
 const MOST_RECORDS: usize = 200;
 const MOST_BYTES: usize = 1 << 20;
 
-const LATER: Topic = Topic::LeftOut("Later revisions of an invalid one", "Revisions are numbered without gaps");
+const LATER: Topic = Topic::LeftOut(
+    "Later revisions of an invalid one",
+    "Revisions are numbered without gaps",
+);
 const NOT_WORK: Topic = Topic::Changed("Invalid Work records", "They are plain Sources, and cover no Handoff");
 
-pub fn revision_name(scope_id: &str, Artifact { family, artifact_id, revision, .. }: &Artifact) -> String {
+pub fn revision_name(
+    scope_id: &str,
+    Artifact {
+        family,
+        artifact_id,
+        revision,
+        ..
+    }: &Artifact,
+) -> String {
     format!("{family} {artifact_id} revision {revision} in {scope_id}")
 }
 
@@ -39,11 +50,25 @@ pub struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     pub fn new(api: &'a Api, scope_id: &'a str, summary: &'a mut Summary) -> Self {
-        Self { summary, api, scope_id, revisions: Vec::new(), sources: Vec::new(), bytes: 0, broken: HashSet::new() }
+        Self {
+            summary,
+            api,
+            scope_id,
+            revisions: Vec::new(),
+            sources: Vec::new(),
+            bytes: 0,
+            broken: HashSet::new(),
+        }
     }
 
     pub async fn add_revision(&mut self, revision: ImportedRevision) -> Result<()> {
-        self.make_room(revision.artifact.as_ref().map_or(0, |artifact| artifact.content().len())).await?;
+        self.make_room(
+            revision
+                .artifact
+                .as_ref()
+                .map_or(0, |artifact| artifact.content().len()),
+        )
+        .await?;
         if self.can_follow(&revision) {
             self.revisions.push(revision);
         }
@@ -57,17 +82,33 @@ impl<'a> Batch<'a> {
     }
 
     pub fn refuse_revision(&mut self, artifact: &Artifact, error: &Error) {
-        self.summary.note(REFUSED, format!("{}: {error}", revision_name(self.scope_id, artifact)));
-        self.broken.insert((artifact.family.clone(), artifact.artifact_id.clone(), artifact.revision));
+        self.summary
+            .note(REFUSED, format!("{}: {error}", revision_name(self.scope_id, artifact)));
+        self.broken
+            .insert((artifact.family.clone(), artifact.artifact_id.clone(), artifact.revision));
     }
 
     pub fn refuse_source(&mut self, source_id: &str, error: &Error) {
-        self.summary.note(REFUSED, format!("{}: {error}", source_name(self.scope_id, source_id)));
+        self.summary
+            .note(REFUSED, format!("{}: {error}", source_name(self.scope_id, source_id)));
     }
 
     fn can_follow(&mut self, revision: &ImportedRevision) -> bool {
-        let Some(artifact @ Artifact { family, artifact_id, revision, .. }) = &revision.artifact else { return true };
-        if !self.broken.contains(&(family.clone(), artifact_id.clone(), revision - 1)) {
+        let Some(
+            artifact @ Artifact {
+                family,
+                artifact_id,
+                revision,
+                ..
+            },
+        ) = &revision.artifact
+        else {
+            return true;
+        };
+        if !self
+            .broken
+            .contains(&(family.clone(), artifact_id.clone(), revision - 1))
+        {
             return true;
         }
         self.summary.note(LATER, revision_name(self.scope_id, artifact));
@@ -124,7 +165,10 @@ impl<'a> Batch<'a> {
         self.summary.added.sources += imported.sources;
         self.summary.added.work_records += imported.work_records;
         for InvalidRecord { source_id, reason } in imported.invalid_records {
-            self.summary.note(NOT_WORK, format!("{}: {reason}", source_name(self.scope_id, &source_id)));
+            self.summary.note(
+                NOT_WORK,
+                format!("{}: {reason}", source_name(self.scope_id, &source_id)),
+            );
         }
         Ok(None)
     }

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use powercontext_common::{Result, json};
 use powercontext_gateway::Api;
+use powercontext_model::{Result, json};
 use powercontext_proto::*;
 
 use super::{
@@ -15,7 +15,10 @@ use super::{
 const BATCH: usize = 500;
 
 const DANGLING: Topic = Topic::LeftOut("Links to Scopes", "The Scope that they name is not imported");
-const KEPT: Topic = Topic::LeftOut("Catalog entries that differ here", "What this installation has was kept");
+const KEPT: Topic = Topic::LeftOut(
+    "Catalog entries that differ here",
+    "What this installation has was kept",
+);
 const DEFAULT: Topic = Topic::LeftOut("The choice of default Scope", "This installation has its own");
 const ADOPTED: Topic = Topic::Changed("Scopes of an earlier import", "They moved beneath their Project");
 
@@ -31,15 +34,30 @@ pub async fn read(file: &mut File, summary: &mut Summary) -> Result<Catalog> {
     let mut catalog = Catalog::default();
     for (scope, idempotency_key) in file.all::<(String, _)>(include_str!("sql/scopes.sql")).await? {
         let scope = Some(json::parse("scope", scope.as_bytes())?);
-        catalog.add(ImportedScope { scope, profile: None, idempotency_key }, summary);
+        catalog.add(
+            ImportedScope {
+                scope,
+                profile: None,
+                idempotency_key,
+            },
+            summary,
+        );
     }
-    let bindings = file.all("SELECT integration, kind, external_id, scope_id FROM pc_scope_bindings").await?;
+    let bindings = file
+        .all("SELECT integration, kind, external_id, scope_id FROM pc_scope_bindings")
+        .await?;
     let binding = |(integration, kind, external_id, scope_id)| ScopeBinding {
-        key: Some(BindingKey { integration, kind, external_id }),
+        key: Some(BindingKey {
+            integration,
+            kind,
+            external_id,
+        }),
         scope_id,
     };
     catalog.bindings = bindings.into_iter().map(binding).collect();
-    let mut default = file.all("SELECT scope_id FROM pc_scope_settings WHERE name = 'default'").await?;
+    let mut default = file
+        .all("SELECT scope_id FROM pc_scope_settings WHERE name = 'default'")
+        .await?;
     catalog.default_scope_id = default.pop().map(|(scope_id,)| scope_id);
     Ok(catalog)
 }
@@ -50,7 +68,10 @@ impl Catalog {
         match imported.check() {
             Ok(()) => drop(self.scopes.entry(scope_id).or_insert(imported)),
             Err(Violation { field, rule }) => {
-                summary.note(REFUSED, format!("Scope {scope_id}, and all that it holds: {field} {rule}"));
+                summary.note(
+                    REFUSED,
+                    format!("Scope {scope_id}, and all that it holds: {field} {rule}"),
+                );
             }
         }
     }
@@ -67,13 +88,22 @@ impl Catalog {
         }
         for workspace in self.workspaces {
             let name = format!("workspace {}", workspace.workspace_instance_id);
-            match api.import_catalog(ImportCatalogRequest { workspaces: vec![workspace], ..Default::default() }).await {
+            match api
+                .import_catalog(ImportCatalogRequest {
+                    workspaces: vec![workspace],
+                    ..Default::default()
+                })
+                .await
+            {
                 Err(error) if is_refusal(&error) => summary.note(REFUSED, format!("{name}: {error}")),
                 result => summary.added.workspaces += result?.workspaces,
             }
         }
         if let Some(scope_id) = self.default_scope_id {
-            let request = ImportCatalogRequest { default_scope_id: Some(scope_id.clone()), ..Default::default() };
+            let request = ImportCatalogRequest {
+                default_scope_id: Some(scope_id.clone()),
+                ..Default::default()
+            };
             if !api.import_catalog(request).await?.default_scope_kept {
                 summary.note(DEFAULT, scope_id);
             }
@@ -91,11 +121,16 @@ impl Catalog {
         };
         for scope in self.scopes.values_mut().flat_map(|imported| &mut imported.scope) {
             scope.parent_scope_id.take_if(|parent| !holds(&scope.scope_id, parent));
-            scope.context_references.retain(|reference| holds(&scope.scope_id, reference));
+            scope
+                .context_references
+                .retain(|reference| holds(&scope.scope_id, reference));
         }
-        self.bindings.retain(|binding| holds(&binding_name(binding), &binding.scope_id));
-        self.workspaces.retain(|workspace| holds(&workspace.workspace_instance_id, &workspace.scope_id));
-        self.default_scope_id.take_if(|scope_id| !holds("the default", scope_id));
+        self.bindings
+            .retain(|binding| holds(&binding_name(binding), &binding.scope_id));
+        self.workspaces
+            .retain(|workspace| holds(&workspace.workspace_instance_id, &workspace.scope_id));
+        self.default_scope_id
+            .take_if(|scope_id| !holds("the default", scope_id));
     }
 
     /// References may run in a circle, so a request takes along every Scope that its Scopes name.
@@ -104,8 +139,13 @@ impl Catalog {
         while let Some(first) = self.scopes.keys().next().filter(|_| batch.len() < BATCH) {
             let mut wanted = vec![first.clone()];
             while let Some(scope_id) = wanted.pop() {
-                let Some(imported) = self.scopes.remove(&scope_id) else { continue };
-                let links = imported.scope.iter().flat_map(|s| s.parent_scope_id.iter().chain(&s.context_references));
+                let Some(imported) = self.scopes.remove(&scope_id) else {
+                    continue;
+                };
+                let links = imported
+                    .scope
+                    .iter()
+                    .flat_map(|s| s.parent_scope_id.iter().chain(&s.context_references));
                 wanted.extend(links.cloned());
                 batch.push(imported);
             }
@@ -115,7 +155,13 @@ impl Catalog {
 }
 
 async fn send_scopes(api: &Api, scopes: Vec<ImportedScope>, summary: &mut Summary) -> Result<()> {
-    let added = api.import_catalog(ImportCatalogRequest { scopes: scopes.clone(), ..Default::default() }).await?.scopes;
+    let added = api
+        .import_catalog(ImportCatalogRequest {
+            scopes: scopes.clone(),
+            ..Default::default()
+        })
+        .await?
+        .scopes;
     summary.added.scopes += added;
     if added < scopes.len() as i64 {
         for scope in scopes.into_iter().filter_map(|imported| imported.scope) {
@@ -128,9 +174,19 @@ async fn send_scopes(api: &Api, scopes: Vec<ImportedScope>, summary: &mut Summar
 /// A Scope that was here already stays as it is, but for one case: an earlier import left a Workstream at the top, and
 /// the user has now confirmed its parent.
 async fn reconcile(api: &Api, theirs: Scope, summary: &mut Summary) -> Result<()> {
-    let ours = api.get_scope(GetScopeRequest { scope_id: theirs.scope_id.clone() }).await?;
+    let ours = api
+        .get_scope(GetScopeRequest {
+            scope_id: theirs.scope_id.clone(),
+        })
+        .await?;
     let name = format!("Scope {} ({})", ours.scope_id, ours.title);
-    if theirs.parent_scope_id.is_some() && ours == (Scope { parent_scope_id: None, ..theirs.clone() }) {
+    if theirs.parent_scope_id.is_some()
+        && ours
+            == (Scope {
+                parent_scope_id: None,
+                ..theirs.clone()
+            })
+    {
         let Scope {
             scope_id,
             title,
@@ -151,20 +207,32 @@ async fn reconcile(api: &Api, theirs: Scope, summary: &mut Summary) -> Result<()
         };
         api.update_scope(update).await?;
         summary.note(ADOPTED, name);
-    } else if ours != (Scope { version: ours.version, ..theirs }) {
+    } else if ours
+        != (Scope {
+            version: ours.version,
+            ..theirs
+        })
+    {
         summary.note(KEPT, name);
     }
     Ok(())
 }
 
 async fn send_bindings(api: &Api, bindings: &[ScopeBinding], summary: &mut Summary) -> Result<()> {
-    let request = ImportCatalogRequest { bindings: bindings.to_vec(), ..Default::default() };
+    let request = ImportCatalogRequest {
+        bindings: bindings.to_vec(),
+        ..Default::default()
+    };
     let added = api.import_catalog(request).await?.bindings;
     summary.added.bindings += added;
     if added < bindings.len() as i64 {
         for binding in bindings {
             let binding_keys = binding.key.iter().cloned().collect();
-            let request = ResolveBindingRequest { explicit_scope_id: None, binding_keys, allow_default: Some(false) };
+            let request = ResolveBindingRequest {
+                explicit_scope_id: None,
+                binding_keys,
+                allow_default: Some(false),
+            };
             if api.resolve_scope_binding(request).await?.scope_id != binding.scope_id {
                 summary.note(KEPT, binding_name(binding));
             }
@@ -174,7 +242,11 @@ async fn send_bindings(api: &Api, bindings: &[ScopeBinding], summary: &mut Summa
 }
 
 fn binding_name(binding: &ScopeBinding) -> String {
-    let BindingKey { integration, kind, external_id } = binding.key.clone().unwrap_or_default();
+    let BindingKey {
+        integration,
+        kind,
+        external_id,
+    } = binding.key.clone().unwrap_or_default();
     format!("binding {integration} {kind} {external_id}")
 }
 
@@ -196,15 +268,26 @@ mod tests {
                 version: 1,
                 ..Default::default()
             };
-            catalog.add(ImportedScope { scope: Some(scope), ..Default::default() }, &mut summary);
+            catalog.add(
+                ImportedScope {
+                    scope: Some(scope),
+                    ..Default::default()
+                },
+                &mut summary,
+            );
         }
         let mut sent = BTreeSet::new();
         while !catalog.scopes.is_empty() {
-            let batch: Vec<_> = catalog.next_scopes().into_iter().filter_map(|imported| imported.scope).collect();
+            let batch: Vec<_> = catalog
+                .next_scopes()
+                .into_iter()
+                .filter_map(|imported| imported.scope)
+                .collect();
             assert!(batch.len() < BATCH + 4);
             sent.extend(batch.iter().map(|scope| scope.scope_id.clone()));
-            let mut links =
-                batch.iter().flat_map(|scope| scope.parent_scope_id.iter().chain(&scope.context_references));
+            let mut links = batch
+                .iter()
+                .flat_map(|scope| scope.parent_scope_id.iter().chain(&scope.context_references));
             assert!(links.all(|link| sent.contains(link)));
         }
         assert_eq!(sent.len(), 2000);

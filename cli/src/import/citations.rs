@@ -48,7 +48,9 @@ impl Citations {
         if value["family"] == "memory" {
             return Some(memory(&value["artifact_id"], value["revision"].clone()));
         }
-        let source_type = value["source_type"].as_str().filter(|name| *name != Source::SOURCE_TYPE)?;
+        let source_type = value["source_type"]
+            .as_str()
+            .filter(|name| *name != Source::SOURCE_TYPE)?;
         Some(
             json!({"source_type": Source::SOURCE_TYPE, "source_id": source_id(source_type, value["source_id"].as_str()?)}),
         )

@@ -13,7 +13,7 @@ use std::{
 };
 
 use futures_util::{Stream, TryStreamExt};
-use powercontext_common::{Code, Error, Result};
+use powercontext_model::{Code, Error, Result};
 use sqlx::{
     ConnectOptions, FromRow, SqlSafeStr, SqliteConnection,
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteRow},
@@ -55,13 +55,25 @@ impl File {
         let copy = folder.path().join("copy.db");
         snapshot(path, &copy)?;
         // Leaving WAL mode folds the log in, so that one open file is all that is needed from here on.
-        let options = SqliteConnectOptions::new().filename(&copy).journal_mode(SqliteJournalMode::Off);
-        let connection = options.row_buffer_size(4).connect().await.map_err(|error| damaged(path, error))?;
+        let options = SqliteConnectOptions::new()
+            .filename(&copy)
+            .journal_mode(SqliteJournalMode::Off);
+        let connection = options
+            .row_buffer_size(4)
+            .connect()
+            .await
+            .map_err(|error| damaged(path, error))?;
         // Where an open file can be unlinked, not even a killed import leaves the copy behind.
         fs::remove_dir_all(folder.path()).ok();
 
         let (release, tables) = (Release::Projects, BTreeSet::new());
-        let mut file = Self { release, tables, path: path.into(), connection, _folder: folder };
+        let mut file = Self {
+            release,
+            tables,
+            path: path.into(),
+            connection,
+            _folder: folder,
+        };
         let names: Vec<(String,)> = file.all(include_str!("sql/tables.sql")).await?;
         file.tables = names.into_iter().map(|(name,)| name).collect();
         file.release = file.identify().await?;
@@ -70,7 +82,10 @@ impl File {
 
     async fn identify(&mut self) -> Result<Release> {
         let problem = if self.has("pc_schema_revision") {
-            match &self.all::<(String,)>("SELECT version_num FROM pc_schema_revision").await?[..] {
+            match &self
+                .all::<(String,)>("SELECT version_num FROM pc_schema_revision")
+                .await?[..]
+            {
                 [(revision,)] if revision == "s1402" => return Ok(Release::Scopes),
                 _ => "has the layout of another release than powercontext 1.4.1 or 0.1.0, the two that import reads",
             }
@@ -78,7 +93,10 @@ impl File {
             "was written by a release between 0.1.0 and 1.4.1. Upgrade it first: see 1.4.1's `server db-migrate`"
         } else if self.has("pc_sources") && self.has("pc_artifacts") {
             return Ok(Release::Projects);
-        } else if ["scope_revisions", "scope_heads", "activity_cursors", "known_scopes"].iter().any(|t| self.has(t)) {
+        } else if ["scope_revisions", "scope_heads", "activity_cursors", "known_scopes"]
+            .iter()
+            .any(|t| self.has(t))
+        {
             "is one of this program's own databases. Use its folder as --home; import reads the Python original's file"
         } else if self.tables.is_empty() {
             "holds no tables. If it is a copy, put the -wal file that was beside the original beside it too"
@@ -93,13 +111,19 @@ impl File {
     }
 
     pub async fn all<T: Columns>(&mut self, query: impl SqlSafeStr) -> Result<Vec<T>> {
-        sqlx::query_as(query).fetch_all(&mut self.connection).await.map_err(|error| damaged(&self.path, error))
+        sqlx::query_as(query)
+            .fetch_all(&mut self.connection)
+            .await
+            .map_err(|error| damaged(&self.path, error))
     }
 
     /// The rows for one Scope or Project, read as they are needed.
     pub fn rows<T: Columns>(&mut self, query: &'static str, id: &str) -> impl Stream<Item = Result<T>> + Unpin {
         let path = &self.path;
-        sqlx::query_as(query).bind(id.to_owned()).fetch(&mut self.connection).map_err(move |error| damaged(path, error))
+        sqlx::query_as(query)
+            .bind(id.to_owned())
+            .fetch(&mut self.connection)
+            .map_err(move |error| damaged(path, error))
     }
 }
 
@@ -108,8 +132,13 @@ fn unusable(path: &Path, problem: impl Display) -> Error {
 }
 
 fn damaged(path: &Path, error: sqlx::Error) -> Error {
-    let cause = error.as_database_error().map_or(error.to_string(), |error| error.message().into());
-    unusable(path, format!("is damaged, or not laid out as the original's files are: {cause}"))
+    let cause = error
+        .as_database_error()
+        .map_or(error.to_string(), |error| error.message().into());
+    unusable(
+        path,
+        format!("is damaged, or not laid out as the original's files are: {cause}"),
+    )
 }
 
 pub fn private_folder() -> io::Result<TempDir> {
@@ -126,23 +155,47 @@ fn snapshot(path: &Path, copy: &Path) -> Result<()> {
     };
     let metadata = fs::metadata(path).map_err(unreadable)?;
     if !metadata.is_file() {
-        let what = if metadata.is_dir() { "is a folder" } else { "is not a regular file" };
-        return Err(unusable(path, format!("{what}. Name the original's database file, usually powercontext.db")));
+        let what = if metadata.is_dir() {
+            "is a folder"
+        } else {
+            "is not a regular file"
+        };
+        return Err(unusable(
+            path,
+            format!("{what}. Name the original's database file, usually powercontext.db"),
+        ));
     }
     // The log lies beside the file itself, not beside a link to it.
     let real = fs::canonicalize(path).map_err(unreadable)?;
-    if !first_bytes(&real).map_err(unreadable)?.starts_with(b"SQLite format 3\0") {
-        return Err(unusable(path, "is not a SQLite database. The original's is usually called powercontext.db"));
+    if !first_bytes(&real)
+        .map_err(unreadable)?
+        .starts_with(b"SQLite format 3\0")
+    {
+        return Err(unusable(
+            path,
+            "is not a SQLite database. The original's is usually called powercontext.db",
+        ));
     }
     for _ in 0..10 {
         let before = stamp(&real).map_err(unreadable)?;
-        let failed = |error| unusable(path, format!("cannot be copied to {}: {error}", std::env::temp_dir().display()));
-        ["", "-wal", "-journal"].iter().try_for_each(|suffix| copy_part(&real, copy, suffix)).map_err(failed)?;
+        let failed = |error| {
+            unusable(
+                path,
+                format!("cannot be copied to {}: {error}", std::env::temp_dir().display()),
+            )
+        };
+        ["", "-wal", "-journal"]
+            .iter()
+            .try_for_each(|suffix| copy_part(&real, copy, suffix))
+            .map_err(failed)?;
         if stamp(&real).map_err(unreadable)? == before {
             return Ok(());
         }
     }
-    Err(unusable(path, "keeps changing. Stop the original, and run the import again"))
+    Err(unusable(
+        path,
+        "keeps changing. Stop the original, and run the import again",
+    ))
 }
 
 fn beside(path: &Path, suffix: &str) -> PathBuf {

@@ -1,6 +1,6 @@
 //! Naming what the file holds besides. A table that is not listed here is reported by its name.
 
-use powercontext_common::Result;
+use powercontext_model::Result;
 use sqlx::AssertSqlSafe;
 
 use super::{
@@ -41,17 +41,32 @@ const COVERED_IN_FIRST_RELEASE: &[&str] = &["handoff_report_", "memory_entry_"];
 const NO_PLACE: &str = "Nothing here corresponds to them";
 const KINDS: &[(&str, &[&str])] = &[
     ("Access rules and their audit trail", &["access_"]),
-    ("Review candidates", &["candidate_", "artifact_candidate_", "retained_dream_candidate_"]),
+    (
+        "Review candidates",
+        &["candidate_", "artifact_candidate_", "retained_dream_candidate_"],
+    ),
     ("Tags and handles of Artifacts", &["artifact_tags", "artifact_handles"]),
-    ("Skill packages and installations", &["skill_", "agent_skill_", "external_skill_"]),
+    (
+        "Skill packages and installations",
+        &["skill_", "agent_skill_", "external_skill_"],
+    ),
     ("Usage figures", &["model_usage_", "recall_"]),
-    ("Settings and runs of models", &["profile_policies", "dream_runs", "decision_", "recurrence_"]),
+    (
+        "Settings and runs of models",
+        &["profile_policies", "dream_runs", "decision_", "recurrence_"],
+    ),
     ("Connectors", &["connector_", "source_definition_"]),
 ];
 const OTHER: &str = "Other rows";
 
-const HISTORY: Topic = Topic::LeftOut("Earlier versions of Projects and Workstreams", "Only the latest is imported");
-const LIFECYCLE: Topic = Topic::LeftOut("Marks on deprecated or retired skills", "The skills themselves are imported");
+const HISTORY: Topic = Topic::LeftOut(
+    "Earlier versions of Projects and Workstreams",
+    "Only the latest is imported",
+);
+const LIFECYCLE: Topic = Topic::LeftOut(
+    "Marks on deprecated or retired skills",
+    "The skills themselves are imported",
+);
 
 pub async fn name(file: &mut File, summary: &mut Summary) -> Result<()> {
     for table in file.tables.clone() {
@@ -59,12 +74,18 @@ pub async fn name(file: &mut File, summary: &mut Summary) -> Result<()> {
         if is_among(COVERED) || (file.release == Release::Projects && is_among(COVERED_IN_FIRST_RELEASE)) {
             continue;
         }
-        let what = KINDS.iter().find(|(_, starts)| is_among(starts)).map_or(OTHER, |(what, _)| what);
+        let what = KINDS
+            .iter()
+            .find(|(_, starts)| is_among(starts))
+            .map_or(OTHER, |(what, _)| what);
         note_rows(file, &table, "", Topic::LeftOut(what, NO_PLACE), summary).await?;
     }
     match file.release {
         Release::Projects => {
-            for table in ["pc_handoff_report_project_revisions", "pc_handoff_report_workstream_revisions"] {
+            for table in [
+                "pc_handoff_report_project_revisions",
+                "pc_handoff_report_workstream_revisions",
+            ] {
                 // Each entry's versions count from 1, so as many are above the first as below the latest.
                 note_rows(file, table, "WHERE version > 1", HISTORY, summary).await?;
             }

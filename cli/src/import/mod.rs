@@ -16,8 +16,8 @@ mod summary;
 use std::path::PathBuf;
 
 use file::{File, Release};
-use powercontext_common::{Code, Error, Result};
 use powercontext_gateway::Api;
+use powercontext_model::{Code, Error, Result};
 use summary::Summary;
 
 use crate::{args::Global, input::io_error, output::Output, session::Store};
@@ -37,7 +37,9 @@ pub struct Args {
 pub async fn command(global: &Global, args: &Args) -> Result<Output> {
     let scratch = args.dry_run.then(file::private_folder).transpose();
     let scratch = scratch.map_err(|error| io_error("write to", &std::env::temp_dir(), error))?;
-    let store = scratch.as_ref().map_or_else(|| Store::open(global), |home| Store::local(home.path()))?;
+    let store = scratch
+        .as_ref()
+        .map_or_else(|| Store::open(global), |home| Store::local(home.path()))?;
     let summary = Box::pin(run(&store.api, args)).await;
     store.close().await;
     summary.and_then(|summary| Output::new(summary.to_string(), &summary))

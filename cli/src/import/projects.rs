@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use powercontext_common::{Result, clock, json};
+use powercontext_model::{Result, clock, json};
 use powercontext_proto::*;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
@@ -66,9 +66,20 @@ pub async fn read(file: &mut File, as_parents: bool, summary: &mut Summary) -> R
     // Any string was a Scope as soon as something was written to it. `add` keeps a Workstream of the same id.
     let written = "SELECT scope_id FROM pc_sources UNION SELECT scope_id FROM pc_artifacts";
     for (scope_id,) in file.all::<(String,)>(written).await? {
-        let scope =
-            Scope { title: scope_id.clone(), summary: scope_id.clone(), scope_id, version: 1, ..Default::default() };
-        catalog.add(ImportedScope { scope: Some(scope), ..Default::default() }, summary);
+        let scope = Scope {
+            title: scope_id.clone(),
+            summary: scope_id.clone(),
+            scope_id,
+            version: 1,
+            ..Default::default()
+        };
+        catalog.add(
+            ImportedScope {
+                scope: Some(scope),
+                ..Default::default()
+            },
+            summary,
+        );
     }
     for mut workspace in payloads::<Map<_, _>>(file, "pc_handoff_report_workspace_bindings", summary).await? {
         let project_id = workspace.remove("project_id").unwrap_or_default();
@@ -87,11 +98,14 @@ async fn payloads<T: DeserializeOwned>(file: &mut File, table: &'static str, sum
     if !file.has(table) {
         return Ok(Vec::new());
     }
-    let rows: Vec<(i64, Vec<u8>)> =
-        file.all(sqlx::AssertSqlSafe(format!("SELECT rowid, payload FROM {table}"))).await?;
+    let rows: Vec<(i64, Vec<u8>)> = file
+        .all(sqlx::AssertSqlSafe(format!("SELECT rowid, payload FROM {table}")))
+        .await?;
     let parse = |(row, payload): (i64, Vec<u8>)| {
         let parsed = json::parse("payload", &payload);
-        parsed.inspect_err(|error| summary.note(REFUSED, format!("row {row} of {table}: {error}"))).ok()
+        parsed
+            .inspect_err(|error| summary.note(REFUSED, format!("row {row} of {table}: {error}")))
+            .ok()
     };
     Ok(rows.into_iter().filter_map(parse).collect())
 }
@@ -112,18 +126,29 @@ impl Project {
         let scope = Scope {
             scope_id: self.project_id.clone(),
             title: self.title.clone(),
-            summary: self.description.clone().filter(|text| !text.trim().is_empty()).unwrap_or(self.title.clone()),
+            summary: self
+                .description
+                .clone()
+                .filter(|text| !text.trim().is_empty())
+                .unwrap_or(self.title.clone()),
             version: self.version,
             ..Default::default()
         };
-        ImportedScope { scope: Some(scope), profile: Some(self.profile()), idempotency_key: None }
+        ImportedScope {
+            scope: Some(scope),
+            profile: Some(self.profile()),
+            idempotency_key: None,
+        }
     }
 }
 
 impl Workstream {
     fn into_scope(self, project: Option<&Project>, beneath_it: bool) -> ImportedScope {
         // With no parent to inherit from, the Scope holds its Project's settings itself.
-        let inherited = project.filter(|_| !beneath_it).map(Project::profile).unwrap_or_default();
+        let inherited = project
+            .filter(|_| !beneath_it)
+            .map(Project::profile)
+            .unwrap_or_default();
         let state = match inherited.catalog_state() {
             CatalogState::Archived => CatalogState::Archived,
             _ => CatalogState::from_name(&self.catalog_state).unwrap_or_default(),
@@ -147,11 +172,22 @@ impl Workstream {
             external_references: references.filter(|reference| seen.insert(reference.clone())).collect(),
             version: self.version,
         };
-        ImportedScope { scope: Some(scope), profile: Some(profile), idempotency_key: None }
+        ImportedScope {
+            scope: Some(scope),
+            profile: Some(profile),
+            idempotency_key: None,
+        }
     }
 }
 
-fn external_reference(ActivityRef { kind, provider, external_id, url }: ActivityRef) -> ExternalReference {
+fn external_reference(
+    ActivityRef {
+        kind,
+        provider,
+        external_id,
+        url,
+    }: ActivityRef,
+) -> ExternalReference {
     let value = match (url, provider) {
         // Workspace detection compares this with the checkout's branch.
         _ if kind == "branch" => external_id,

@@ -1,8 +1,8 @@
 //! Reading one Scope's Artifact revisions and Sources.
 
 use futures_util::TryStreamExt;
-use powercontext_common::{Error, Result, json};
 use powercontext_gateway::Api;
+use powercontext_model::{Error, Result, json};
 use powercontext_proto::*;
 use serde::Deserialize;
 use serde_json::Value;
@@ -14,14 +14,27 @@ use super::{
     summary::{Summary, Topic},
 };
 
-const FAMILIES: Topic =
-    Topic::LeftOut("Revisions of other Artifact families", "Only memory, experience, skills and Handoffs exist here");
-const GENERATION: Topic =
-    Topic::LeftOut("Notes on how a model generated a Handoff", "The Handoffs themselves are imported");
-const METADATA: Topic = Topic::LeftOut("Metadata of Sources", "It cannot be stored exactly. The content is imported");
-const ENTRIES: Topic = Topic::Changed("Versions of memory entries", "Each entry is an atomic-memory of its own");
+const FAMILIES: Topic = Topic::LeftOut(
+    "Revisions of other Artifact families",
+    "Only memory, experience, skills and Handoffs exist here",
+);
+const GENERATION: Topic = Topic::LeftOut(
+    "Notes on how a model generated a Handoff",
+    "The Handoffs themselves are imported",
+);
+const METADATA: Topic = Topic::LeftOut(
+    "Metadata of Sources",
+    "It cannot be stored exactly. The content is imported",
+);
+const ENTRIES: Topic = Topic::Changed(
+    "Versions of memory entries",
+    "Each entry is an atomic-memory of its own",
+);
 const RENAMED: Topic = Topic::Changed("Sources of other types", "They are content Sources, named TYPE:ID");
-const REWRITTEN: Topic = Topic::Changed("Handoffs and Work records", "Their citations follow what has a new name");
+const REWRITTEN: Topic = Topic::Changed(
+    "Handoffs and Work records",
+    "Their citations follow what has a new name",
+);
 
 pub async fn import(api: &Api, file: &mut File, scope_id: &str, summary: &mut Summary) -> Result<()> {
     let mut citations = Citations::default();
@@ -67,7 +80,15 @@ pub async fn import(api: &Api, file: &mut File, scope_id: &str, summary: &mut Su
         let source_id = citations::source_id(&source_type, &source_id);
         let name = source_name(scope_id, &source_id);
         match source(&name, &source_type, &payload, &citations, batch.summary) {
-            Ok(source) => batch.add_source(ImportedSource { source_id, position, ..source }).await?,
+            Ok(source) => {
+                batch
+                    .add_source(ImportedSource {
+                        source_id,
+                        position,
+                        ..source
+                    })
+                    .await?
+            }
             Err(error) => batch.refuse_source(&source_id, &error),
         }
     }
@@ -83,7 +104,10 @@ fn revision_content(
 ) -> Result<String> {
     let mut content: Value = json::parse("content", content)?;
     if artifact.family == HANDOFF {
-        if content.get_mut("generation").is_some_and(|generation| !generation.take().is_null()) {
+        if content
+            .get_mut("generation")
+            .is_some_and(|generation| !generation.take().is_null())
+        {
             summary.note(GENERATION, revision_name(scope_id, artifact));
         }
         if citations.rewrite(&mut content) {
@@ -119,11 +143,17 @@ fn source(
     }
     if source_type != Source::SOURCE_TYPE {
         summary.note(RENAMED, name);
-        return Ok(ImportedSource { content: payload.to_string(), ..Default::default() });
+        return Ok(ImportedSource {
+            content: payload.to_string(),
+            ..Default::default()
+        });
     }
     let mut captured =
         Captured::deserialize(payload).map_err(|_| Error::invalid("payload", "is not a captured Source"))?;
-    let kind = captured.metadata.as_ref().and_then(|metadata| WorkKind::from_name(metadata["kind"].as_str()?));
+    let kind = captured
+        .metadata
+        .as_ref()
+        .and_then(|metadata| WorkKind::from_name(metadata["kind"].as_str()?));
     if kind.is_some()
         && let Ok(mut record) = serde_json::from_str(&captured.content)
         && citations.rewrite(&mut record)
@@ -131,12 +161,22 @@ fn source(
         captured.content = format!("{record:#}");
         summary.note(REWRITTEN, name);
     }
-    let mut metadata = captured.metadata.map(|metadata| metadata.to_string()).filter(|metadata| metadata != "{}");
-    if let Some(Err(error)) = metadata.as_deref().map(|metadata| json::free_form("metadata", metadata)) {
+    let mut metadata = captured
+        .metadata
+        .map(|metadata| metadata.to_string())
+        .filter(|metadata| metadata != "{}");
+    if let Some(Err(error)) = metadata
+        .as_deref()
+        .map(|metadata| json::free_form("metadata", metadata))
+    {
         summary.note(METADATA, format!("{name}: {error}"));
         metadata = None;
     }
-    let content = if captured.wire_content_present { captured.wire_content } else { captured.content.into() };
+    let content = if captured.wire_content_present {
+        captured.wire_content
+    } else {
+        captured.content.into()
+    };
     Ok(ImportedSource {
         content: content.to_string(),
         metadata,

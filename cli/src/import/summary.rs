@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use powercontext_common::text::clip;
+use powercontext_model::text::clip;
 use serde::Serialize;
 
 use crate::output::line;
@@ -18,8 +18,10 @@ pub enum Topic {
 }
 
 pub const REFUSED: Topic = Topic::LeftOut("Invalid records", "They cannot be read, or break a rule");
-pub const CONFLICTS: Topic =
-    Topic::LeftOut("The rest of Scopes in conflict", "They have gone on differently here and in the file");
+pub const CONFLICTS: Topic = Topic::LeftOut(
+    "The rest of Scopes in conflict",
+    "They have gone on differently here and in the file",
+);
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -53,7 +55,13 @@ struct Note {
 
 impl Summary {
     pub fn new(release: &'static str, dry_run: bool) -> Self {
-        Self { release, dry_run, added: Added::default(), changed: Vec::new(), left_out: Vec::new() }
+        Self {
+            release,
+            dry_run,
+            added: Added::default(),
+            changed: Vec::new(),
+            left_out: Vec::new(),
+        }
     }
 
     pub fn note(&mut self, topic: Topic, name: impl Display) {
@@ -67,7 +75,13 @@ impl Summary {
             Topic::Changed(what, why) => (&mut self.changed, what, why),
         };
         let place = notes.iter().position(|note| note.what == what).unwrap_or_else(|| {
-            notes.push(Note { what, why, count: 0, names: Vec::new(), unnamed: 0 });
+            notes.push(Note {
+                what,
+                why,
+                count: 0,
+                names: Vec::new(),
+                unnamed: 0,
+            });
             notes.len() - 1
         });
         let note = &mut notes[place];
@@ -93,12 +107,20 @@ impl Display for Summary {
         ];
         counts.retain(|(_, count)| *count > 0);
         match (self.dry_run, counts.is_empty()) {
-            (true, true) => write!(f, "Dry run. This file of powercontext {release} holds nothing to import."),
-            (true, false) => write!(f, "Dry run: nothing was written. From powercontext {release}, import would add:"),
+            (true, true) => write!(
+                f,
+                "Dry run. This file of powercontext {release} holds nothing to import."
+            ),
+            (true, false) => write!(
+                f,
+                "Dry run: nothing was written. From powercontext {release}, import would add:"
+            ),
             (false, true) => write!(f, "Nothing new in this file of powercontext {release}."),
             (false, false) => write!(f, "Imported from powercontext {release}:"),
         }?;
-        counts.iter().try_for_each(|(what, count)| write!(f, "\n{count:>8}  {what}"))?;
+        counts
+            .iter()
+            .try_for_each(|(what, count)| write!(f, "\n{count:>8}  {what}"))?;
         for (heading, notes) in [("Changed", &self.changed), ("Left out", &self.left_out)] {
             if !notes.is_empty() {
                 write!(f, "\n\n{heading}:")?;
@@ -113,6 +135,9 @@ impl Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{:>8}  {}. {}.", self.count, self.what, self.why)?;
         let more = (self.unnamed > 0).then(|| format!("and {} more", self.unnamed));
-        self.names.iter().chain(&more).try_for_each(|name| write!(f, "\n{:12}{}", "", line(name)))
+        self.names
+            .iter()
+            .chain(&more)
+            .try_for_each(|name| write!(f, "\n{:12}{}", "", line(name)))
     }
 }

@@ -3,13 +3,14 @@
 use std::{path::PathBuf, time::Duration};
 
 use clap::{Args, value_parser};
-use powercontext_common::{Error, Result, db::Location, rpc::Credentials};
+use powercontext_db::Location;
 use powercontext_gateway::Settings;
+use powercontext_model::{Error, Result};
 use powercontext_report_assembler::Summarizer;
+use powercontext_rpc::Credentials;
 use tracing::level_filters::LevelFilter;
 
-use super::hosting::*;
-use crate::args::Global;
+use crate::{args::Global, hosting::*};
 
 #[derive(Args)]
 #[command(next_help_heading = "Databases")]
@@ -20,13 +21,33 @@ pub struct Databases {
     /// The database of the one --service: sqlite:PATH or mysql://USER:PASSWORD@HOST:PORT/DATABASE
     #[arg(long, env = "POWERCONTEXT_DATABASE_URL", hide_env_values = true, value_name = "URL")]
     database_url: Option<String>,
-    #[arg(long, env = "POWERCONTEXT_SCOPE_CATALOG_DATABASE_URL", hide_env_values = true, value_name = "URL")]
+    #[arg(
+        long,
+        env = "POWERCONTEXT_SCOPE_CATALOG_DATABASE_URL",
+        hide_env_values = true,
+        value_name = "URL"
+    )]
     scope_catalog_database_url: Option<String>,
-    #[arg(long, env = "POWERCONTEXT_CONTINUITY_DATABASE_URL", hide_env_values = true, value_name = "URL")]
+    #[arg(
+        long,
+        env = "POWERCONTEXT_CONTINUITY_DATABASE_URL",
+        hide_env_values = true,
+        value_name = "URL"
+    )]
     continuity_database_url: Option<String>,
-    #[arg(long, env = "POWERCONTEXT_ACTIVITY_INGEST_DATABASE_URL", hide_env_values = true, value_name = "URL")]
+    #[arg(
+        long,
+        env = "POWERCONTEXT_ACTIVITY_INGEST_DATABASE_URL",
+        hide_env_values = true,
+        value_name = "URL"
+    )]
     activity_ingest_database_url: Option<String>,
-    #[arg(long, env = "POWERCONTEXT_HANDOFF_READ_DATABASE_URL", hide_env_values = true, value_name = "URL")]
+    #[arg(
+        long,
+        env = "POWERCONTEXT_HANDOFF_READ_DATABASE_URL",
+        hide_env_values = true,
+        value_name = "URL"
+    )]
     handoff_read_database_url: Option<String>,
 }
 
@@ -103,15 +124,35 @@ pub struct LimitFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Services that this process does not host")]
 struct Peers {
-    #[arg(long, env = "POWERCONTEXT_SCOPE_CATALOG_URL", value_name = "URL", value_delimiter = ',')]
+    #[arg(
+        long,
+        env = "POWERCONTEXT_SCOPE_CATALOG_URL",
+        value_name = "URL",
+        value_delimiter = ','
+    )]
     scope_catalog_url: Vec<String>,
     #[arg(long, env = "POWERCONTEXT_CONTINUITY_URL", value_name = "URL", value_delimiter = ',')]
     continuity_url: Vec<String>,
-    #[arg(long, env = "POWERCONTEXT_ACTIVITY_INGEST_URL", value_name = "URL", value_delimiter = ',')]
+    #[arg(
+        long,
+        env = "POWERCONTEXT_ACTIVITY_INGEST_URL",
+        value_name = "URL",
+        value_delimiter = ','
+    )]
     activity_ingest_url: Vec<String>,
-    #[arg(long, env = "POWERCONTEXT_HANDOFF_READ_URL", value_name = "URL", value_delimiter = ',')]
+    #[arg(
+        long,
+        env = "POWERCONTEXT_HANDOFF_READ_URL",
+        value_name = "URL",
+        value_delimiter = ','
+    )]
     handoff_read_url: Vec<String>,
-    #[arg(long, env = "POWERCONTEXT_REPORT_ASSEMBLER_URL", value_name = "URL", value_delimiter = ',')]
+    #[arg(
+        long,
+        env = "POWERCONTEXT_REPORT_ASSEMBLER_URL",
+        value_name = "URL",
+        value_delimiter = ','
+    )]
     report_assembler_url: Vec<String>,
 }
 
@@ -131,23 +172,46 @@ pub struct Reports {
     #[arg(long, env = "POWERCONTEXT_HEAD_PAGE_SIZE", default_value_t = HEAD_PAGE_SIZE, value_name = "N", value_parser = value_parser!(u32).range(1..=20_000))]
     head_page_size: u32,
     /// An OpenAI-compatible base URL, for generated summaries. Reports' text is sent to it
-    #[arg(long, env = "POWERCONTEXT_SUMMARY_URL", value_name = "URL", requires = "summary_model")]
+    #[arg(
+        long,
+        env = "POWERCONTEXT_SUMMARY_URL",
+        value_name = "URL",
+        requires = "summary_model"
+    )]
     summary_url: Option<String>,
-    #[arg(long, env = "POWERCONTEXT_SUMMARY_MODEL", value_name = "NAME", requires = "summary_url")]
+    #[arg(
+        long,
+        env = "POWERCONTEXT_SUMMARY_MODEL",
+        value_name = "NAME",
+        requires = "summary_url"
+    )]
     summary_model: Option<String>,
-    #[arg(long, env = "POWERCONTEXT_SUMMARY_API_KEY", hide_env_values = true, value_name = "KEY")]
+    #[arg(
+        long,
+        env = "POWERCONTEXT_SUMMARY_API_KEY",
+        hide_env_values = true,
+        value_name = "KEY"
+    )]
     summary_api_key: Option<String>,
     #[arg(long, env = "POWERCONTEXT_SUMMARY_TIMEOUT", default_value = "10", value_name = "SECONDS", value_parser = positive_seconds)]
     summary_timeout: Duration,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.trim().parse().ok().filter(|seconds| (0.0..=86_400.0).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("must be a number of seconds, up to 86400")
+    let seconds = text
+        .trim()
+        .parse()
+        .ok()
+        .filter(|seconds| (0.0..=86_400.0).contains(seconds));
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or("must be a number of seconds, up to 86400")
 }
 
 fn positive_seconds(text: &str) -> Result<Duration, &'static str> {
-    Some(seconds(text)?).filter(|duration| !duration.is_zero()).ok_or("must be more than 0")
+    Some(seconds(text)?)
+        .filter(|duration| !duration.is_zero())
+        .ok_or("must be more than 0")
 }
 
 fn repository(text: &str) -> Result<(String, PathBuf), &'static str> {
@@ -164,23 +228,29 @@ impl Databases {
                 "needs --service, because each service has its own database; or use --NAME-database-url",
             ));
         }
-        let mut plan = Plan { only: self.service.clone(), ..Default::default() };
+        let mut plan = Plan {
+            only: self.service.clone(),
+            ..Default::default()
+        };
         let urls = [
             &self.scope_catalog_database_url,
             &self.continuity_database_url,
             &self.activity_ingest_database_url,
             &self.handoff_read_database_url,
         ];
-        for (schema, url) in SCHEMAS
+        for (schema, url) in powercontext_migrations::ALL
             .into_iter()
             .zip(urls)
             .filter(|(schema, _)| self.service.as_ref().is_none_or(|only| only == schema.name))
         {
             match (url, &self.database_url) {
-                (Some(url), _) => plan
+                (Some(url), _) => plan.locations.extend([(
+                    schema.name,
+                    Location::parse(&format!("--{}-database-url", schema.name), url)?,
+                )]),
+                (None, Some(url)) => plan
                     .locations
-                    .extend([(schema.name, Location::parse(&format!("--{}-database-url", schema.name), url)?)]),
-                (None, Some(url)) => plan.locations.extend([(schema.name, Location::parse("--database-url", url)?)]),
+                    .extend([(schema.name, Location::parse("--database-url", url)?)]),
                 (None, None) => plan.home = global.home()?,
             }
         }
@@ -190,15 +260,29 @@ impl Databases {
 
 impl Run {
     pub fn plan(&self, global: &Global) -> Result<Plan> {
-        if self.no_reports && self.databases.service.as_deref().is_some_and(|service| REPORT_SIDE.contains(&service)) {
+        if self.no_reports
+            && self
+                .databases
+                .service
+                .as_deref()
+                .is_some_and(|service| REPORT_SIDE.contains(&service))
+        {
             return Err(Error::invalid("--no-reports", "leaves a report service nothing to do"));
         }
         let (peers, reports, credentials) = (&self.peers, &self.reports, global.credentials()?);
-        let summarizer = reports.summary_url.as_ref().zip(reports.summary_model.clone()).map(|(url, model)| {
-            let key = reports.summary_api_key.as_deref().map(|key| key.trim().to_owned());
-            let url = Credentials { token: key.clone(), ..credentials.clone() }.url("--summary-url", url)?;
-            Summarizer::new(url, model, key, reports.summary_timeout)
-        });
+        let summarizer = reports
+            .summary_url
+            .as_ref()
+            .zip(reports.summary_model.clone())
+            .map(|(url, model)| {
+                let key = reports.summary_api_key.as_deref().map(|key| key.trim().to_owned());
+                let url = Credentials {
+                    token: key.clone(),
+                    ..credentials.clone()
+                }
+                .url("--summary-url", url)?;
+                Summarizer::new(url, model, key, reports.summary_timeout)
+            });
         let urls = [
             (CATALOG, &peers.scope_catalog_url),
             (CONTINUITY, &peers.continuity_url),
@@ -208,6 +292,7 @@ impl Run {
         ];
         Ok(Plan {
             no_reports: self.no_reports,
+            request_timeout: Some(self.limits.request_timeout),
             urls: urls.into_iter().map(|(name, urls)| (name, urls.clone())).collect(),
             settings: Settings {
                 dashboard: !self.no_dashboard,

@@ -1,24 +1,21 @@
 //! `server run` and `server migrate`: check the configuration, build, serve, drain.
 
 mod flags;
-pub mod hosting;
 
 use std::{path::PathBuf, time::Duration};
 
 use clap::Subcommand;
-use hosting::{Hosted, REPORT_SIDE, SCHEMAS};
-use powercontext_common::{
-    Error, Result, call,
-    rpc::{self, every},
-    telemetry,
-};
 use powercontext_gateway::edge::{Guard, Limit, Limits, Readiness, Server};
+use powercontext_migrations as migrations;
+use powercontext_model::{Error, Result, request};
 use powercontext_proto::Empty;
+use powercontext_rpc::{call, every, telemetry};
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{
     args::Global,
+    hosting::{self, ACTIVITY, CATALOG, CONTINUITY, Hosted, REPORT_SIDE},
     input::read_pem,
     output::{self, Output},
 };
@@ -35,6 +32,9 @@ pub enum Command {
     Run(Box<flags::Run>),
     /// Create and migrate the databases, then exit
     Migrate {
+        /// Give up this service's database as lost, so that an empty one may take its place
+        #[arg(long, value_name = "SERVICE", value_parser = [CONTINUITY, ACTIVITY])]
+        forget_database: Option<String>,
         #[command(flatten)]
         databases: Box<flags::Databases>,
         #[command(flatten)]
@@ -56,22 +56,36 @@ impl Command {
 pub async fn run(global: &Global, command: Command) -> Result<Output> {
     let (databases, logs) = match &command {
         Command::Run(flags) => (&flags.databases, &flags.logs),
-        Command::Migrate { databases, logs } => (&**databases, logs),
+        Command::Migrate { databases, logs, .. } => (&**databases, logs),
     };
-    let name = databases.service.as_ref().map_or("powercontext".into(), |service| format!("powercontext-{service}"));
+    let name = databases
+        .service
+        .as_ref()
+        .map_or("powercontext".into(), |service| format!("powercontext-{service}"));
     let _telemetry = telemetry::init(Some(&name), logs.log_format == "json", logs.log_level)?;
     match &command {
         Command::Run(flags) => start(global, flags).await.map(|()| Output::default()),
-        Command::Migrate { .. } => migrate(global, databases).await,
+        Command::Migrate { forget_database, .. } => migrate(global, databases, forget_database.as_deref()).await,
     }
 }
 
-async fn migrate(global: &Global, flags: &flags::Databases) -> Result<Output> {
+async fn migrate(global: &Global, flags: &flags::Databases, forget: Option<&str>) -> Result<Output> {
     let plan = flags.plan(global)?;
+    if forget.is_some() && !plan.hosts(CATALOG) {
+        return Err(Error::invalid(
+            "--forget-database",
+            "must be run on the database of scope-catalog",
+        ));
+    }
     let mut names = Vec::new();
-    for schema in SCHEMAS.into_iter().filter(|schema| plan.hosts(schema.name)) {
-        let database = plan.database(schema);
-        database.check().await?;
+    for schema in migrations::ALL.into_iter().filter(|schema| plan.hosts(schema.name)) {
+        let database = plan.database(schema, None);
+        database.migrate().await?;
+        if let Some(name) = forget
+            && schema.name == CATALOG
+        {
+            powercontext_scope_catalog::forget_member(&database, name).await?;
+        }
         database.close().await;
         names.push(schema.name);
     }
@@ -118,12 +132,25 @@ async fn start(global: &Global, flags: &flags::Run) -> Result<()> {
 
 /// Serves until SIGTERM or Ctrl-C.
 pub async fn serve(server: Server, hosted: Hosted) -> Result<()> {
-    let Hosted { services, databases, gateway, .. } = hosted;
+    let Hosted {
+        services,
+        databases,
+        gateway,
+        ..
+    } = hosted;
     // Beside the Handoff services, a report database that is down must stop neither the start nor readiness.
-    let (optional, needed): (Vec<_>, Vec<_>) =
-        databases.iter().cloned().partition(|db| gateway.is_some() && REPORT_SIDE.contains(&db.name()));
+    let (optional, needed): (Vec<_>, Vec<_>) = databases
+        .iter()
+        .cloned()
+        .partition(|db| gateway.is_some() && REPORT_SIDE.contains(&db.name()));
     for database in &needed {
-        database.check().await?;
+        database.migrate().await?;
+        // The catalog may start later than a service that is new, so only a refusal stops this one.
+        if let Err(error) = database.check().await
+            && !error.is_transient()
+        {
+            return Err(error);
+        }
     }
     for database in optional {
         tokio::spawn(async move {
@@ -136,18 +163,31 @@ pub async fn serve(server: Server, hosted: Hosted) -> Result<()> {
             }
         });
     }
-    let [mut terminate, mut interrupt] = [SignalKind::terminate(), SignalKind::interrupt()].map(signal).map(Result::ok);
-    let (terminate, interrupt) =
-        terminate.as_mut().zip(interrupt.as_mut()).ok_or_else(|| Error::internal("signals cannot be handled"))?;
+    let [mut terminate, mut interrupt] = [SignalKind::terminate(), SignalKind::interrupt()]
+        .map(signal)
+        .map(Result::ok);
+    let (terminate, interrupt) = terminate
+        .as_mut()
+        .zip(interrupt.as_mut())
+        .ok_or_else(|| Error::internal("signals cannot be handled"))?;
     let stop = async {
         tokio::select! {
             _ = terminate.recv() => {}
             _ = interrupt.recv() => {}
         }
     };
-    let readiness = Readiness { databases: needed, gateway: gateway.clone(), ..Default::default() };
+    let readiness = Readiness {
+        databases: needed,
+        gateway: gateway.clone(),
+        ..Default::default()
+    };
     server
-        .serve(services, readiness, |url| drop(output::print(&format!("listening on {url}"))), Box::pin(stop))
+        .serve(
+            services,
+            readiness,
+            |url| drop(output::print(&format!("listening on {url}"))),
+            Box::pin(stop),
+        )
         .await?;
     if let Some(gateway) = gateway {
         gateway.flush().await;
@@ -159,5 +199,5 @@ pub async fn serve(server: Server, hosted: Hosted) -> Result<()> {
         Ok(())
     };
     // Everything acknowledged is on disk already, so a database that hangs is left as it is.
-    rpc::within(CLOSE_TIMEOUT, close).await.or(Ok(()))
+    request::within(CLOSE_TIMEOUT, close).await.or(Ok(()))
 }

@@ -1,7 +1,7 @@
 //! The commit that a Handoff cites, and where this checkout stands beside it. Branch names play no part.
 
 use git2::{Oid, Repository};
-use powercontext_activity_ingest::git;
+use powercontext_git as git;
 use powercontext_proto::{CaptureSourceRequest, HandoffContent};
 use serde::Serialize;
 use serde_json::json;
@@ -20,7 +20,10 @@ pub struct Checkout {
 
 impl Checkout {
     pub fn source(&self, scope_id: &str) -> CaptureSourceRequest {
-        let Self { commit, uncommitted_files } = self;
+        let Self {
+            commit,
+            uncommitted_files,
+        } = self;
         let suffix = match uncommitted_files {
             Some(0) => String::new(),
             Some(count) => format!("+{count}"),
@@ -43,7 +46,10 @@ impl Checkout {
             .find_map(|citation| citation.source_ref.as_ref()?.source_id.strip_prefix(PREFIX))?;
         let (commit, files) = id.split_once('+').unwrap_or((id, "0"));
         let is_whole = [40, 64].contains(&commit.len()) && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
-        Some(Self { commit: is_whole.then(|| commit.into())?, uncommitted_files: files.parse().ok() })
+        Some(Self {
+            commit: is_whole.then(|| commit.into())?,
+            uncommitted_files: files.parse().ok(),
+        })
     }
 }
 
@@ -90,7 +96,9 @@ impl Workspace {
         let commit = self.head()?.to_string();
         Some(Checkout {
             commit,
-            uncommitted_files: self.git(|repository| git::changed_files(repository, self.subpath()))?.ok(),
+            uncommitted_files: self
+                .git(|repository| git::changed_files(repository, self.subpath()))?
+                .ok(),
         })
     }
 
@@ -105,9 +113,9 @@ impl Workspace {
         standing.reason = match (cited, head) {
             (None, _) => Some("the Handoff names no commit"),
             (_, None) => Some("this folder has no Git commit to compare"),
-            (Some(cited), Some(head)) => {
-                self.git(|repository| compare(repository, head, &cited.commit, &mut standing).err()).flatten()
-            }
+            (Some(cited), Some(head)) => self
+                .git(|repository| compare(repository, head, &cited.commit, &mut standing).err())
+                .flatten(),
         };
         standing
     }
@@ -115,9 +123,12 @@ impl Workspace {
 
 fn compare(repository: &Repository, head: Oid, cited: &str, standing: &mut Standing) -> Result<(), &'static str> {
     let found = Oid::from_str_ext(cited, repository.object_format()).and_then(|id| repository.find_commit(id));
-    let cited = found.map_err(|_| "the Handoff's commit is not in this clone; a fetch may bring it")?.id();
-    (standing.ahead, standing.behind) =
-        repository.graph_ahead_behind(head, cited).map_err(|_| "the history cannot be read")?;
+    let cited = found
+        .map_err(|_| "the Handoff's commit is not in this clone; a fetch may bring it")?
+        .id();
+    (standing.ahead, standing.behind) = repository
+        .graph_ahead_behind(head, cited)
+        .map_err(|_| "the history cannot be read")?;
     standing.alignment = match (standing.ahead, standing.behind) {
         (0, 0) => Alignment::Aligned,
         (_, 0) => Alignment::Ahead,

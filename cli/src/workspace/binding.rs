@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use powercontext_activity_ingest::git::{self, Target};
-use powercontext_common::{Code, Result};
+use powercontext_git::{self as git, Target};
+use powercontext_model::{Code, Result};
 use powercontext_proto::*;
 
 use super::Workspace;
@@ -57,7 +57,12 @@ impl Session<'_> {
             kind: kind.into(),
             instance_id: binding.workspace_instance_id.clone(),
         };
-        self.api.authorize_handoff_report_adapter(AuthorizeAdapterRequest { adapter: Some(key), authorized }).await
+        self.api
+            .authorize_handoff_report_adapter(AuthorizeAdapterRequest {
+                adapter: Some(key),
+                authorized,
+            })
+            .await
     }
 
     /// Withdraws every authorization that a checkout has under this binding.
@@ -74,21 +79,34 @@ impl Session<'_> {
     pub async fn adapter(&self, binding: &WorkspaceBinding, kind: AdapterKind) -> Result<Option<Adapter>> {
         let adapters = self
             .api
-            .list_handoff_report_adapters(ListAdaptersRequest { scope_id: binding.scope_id.clone() })
+            .list_handoff_report_adapters(ListAdaptersRequest {
+                scope_id: binding.scope_id.clone(),
+            })
             .await?
             .items;
         let is_own = |key: &AdapterKey| key.kind() == kind && key.instance_id == binding.workspace_instance_id;
-        Ok(adapters.into_iter().find(|adapter| adapter.authorized && adapter.key.as_ref().is_some_and(is_own)))
+        Ok(adapters
+            .into_iter()
+            .find(|adapter| adapter.authorized && adapter.key.as_ref().is_some_and(is_own)))
     }
 
     /// Makes this the worktree's current Scope; `None` leaves it unbound.
     pub async fn bind(&self, workspace: &mut Workspace, scope_id: Option<&str>) -> Result<()> {
         let key = Some(binding_key(&workspace.claim()?));
         match scope_id {
-            Some(scope_id) => {
-                self.api.set_scope_binding(ScopeBinding { key, scope_id: scope_id.into() }).await.map(drop)?
-            }
-            None => self.api.clear_scope_binding(ClearBindingRequest { key }).await.map(drop)?,
+            Some(scope_id) => self
+                .api
+                .set_scope_binding(ScopeBinding {
+                    key,
+                    scope_id: scope_id.into(),
+                })
+                .await
+                .map(drop)?,
+            None => self
+                .api
+                .clear_scope_binding(ClearBindingRequest { key })
+                .await
+                .map(drop)?,
         }
         workspace.note_binding(scope_id)
     }
@@ -99,12 +117,15 @@ impl Session<'_> {
             return Ok(None);
         }
         let detection = unless(Code::NotFound, self.detect(workspace).await)?.unwrap_or_default();
-        let related = detection
-            .candidates
-            .into_iter()
-            .find(|candidate| candidate.signals().any(|signal| signal == WorkspaceSignal::RelatedWorkspace));
+        let related = detection.candidates.into_iter().find(|candidate| {
+            candidate
+                .signals()
+                .any(|signal| signal == WorkspaceSignal::RelatedWorkspace)
+        });
         // One that was detached on purpose stays so.
-        Ok(related.filter(|_| detection.binding.is_none()).map(|candidate| candidate.scope_id))
+        Ok(related
+            .filter(|_| detection.binding.is_none())
+            .map(|candidate| candidate.scope_id))
     }
 
     /// Scans this checkout, if its adapter is authorized. `existed_at` is a time by which its commits had been made.
@@ -114,8 +135,13 @@ impl Session<'_> {
         binding: &WorkspaceBinding,
         existed_at: Option<i64>,
     ) -> Result<Option<RecordedBatch>> {
-        let Some(adapter) = self.adapter(binding, AdapterKind::Git).await? else { return Ok(None) };
-        let bound = self.bound_to(&binding.workspace_instance_id).await?.map(|scope| scope.scope_id);
+        let Some(adapter) = self.adapter(binding, AdapterKind::Git).await? else {
+            return Ok(None);
+        };
+        let bound = self
+            .bound_to(&binding.workspace_instance_id)
+            .await?
+            .map(|scope| scope.scope_id);
         let mut spans = workspace.spans().to_vec();
         // The binding was changed from elsewhere, at a time that nobody noted, so the latest commits could be anyone's.
         if let Some(last) = spans.last_mut().filter(|last| last.scope_id != bound) {

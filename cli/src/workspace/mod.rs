@@ -14,8 +14,8 @@ use std::{
 };
 
 use git2::Repository;
-use powercontext_activity_ingest::git::{self, Position, Span};
-use powercontext_common::{Code, Error, Result, digest, ids, json};
+use powercontext_git::{self as git, Position, Span};
+use powercontext_model::{Code, Error, Result, digest, ids, json};
 use serde::{Deserialize, Serialize};
 
 use crate::input::{in_file, io_error};
@@ -56,9 +56,12 @@ pub struct Workspace {
 
 /// Survives a rename within a file system, and no copy. The device is left out, as it can change with a reboot.
 fn fingerprint(folder: &Path) -> String {
-    let identity = fs::metadata(folder)
-        .ok()
-        .map(|it| (it.ino(), it.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok())));
+    let identity = fs::metadata(folder).ok().map(|it| {
+        (
+            it.ino(),
+            it.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()),
+        )
+    });
     let (inode, born) = identity.unwrap_or_default();
     digest::hex_key(&[&inode.to_le_bytes(), &born.unwrap_or_default().as_nanos().to_le_bytes()])
 }
@@ -68,7 +71,10 @@ fn load(state_folder: &Path) -> Result<State> {
     match fs::read(&path) {
         Ok(bytes) => json::parse("", &bytes).map_err(|error| {
             let error = in_file(&path, error);
-            Error { message: format!("{error}. Delete it, then run `powercontext attach`."), ..error }
+            Error {
+                message: format!("{error}. Delete it, then run `powercontext attach`."),
+                ..error
+            }
         }),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(State::default()),
         Err(error) => Err(io_error("read", &path, error)),
@@ -83,11 +89,15 @@ impl Workspace {
 
     /// The same checkout, as the project in one of its folders.
     pub fn part(&self, subpath: Option<&Path>) -> Result<Self> {
-        let Some(subpath) = subpath else { return Self::find(&self.folder) };
+        let Some(subpath) = subpath else {
+            return Self::find(&self.folder);
+        };
         let folder = [&self.folder, &self.root]
             .into_iter()
             .find_map(|base| base.join(subpath).canonicalize().ok().filter(|it| it.is_dir()));
-        let relative = folder.as_ref().and_then(|folder| folder.strip_prefix(&self.root).ok()?.to_str());
+        let relative = folder
+            .as_ref()
+            .and_then(|folder| folder.strip_prefix(&self.root).ok()?.to_str());
         Self::locate(
             &self.folder,
             Some(relative.ok_or_else(|| Error::invalid("--subpath", "must be a folder of this repository"))?),
@@ -98,11 +108,15 @@ impl Workspace {
         let folder = folder.canonicalize().map_err(|error| io_error("open", folder, error))?;
         let repository = git::open(&folder)?;
         let (root, state_folder) = match &repository {
-            Some(repository) => {
-                (repository.workdir().unwrap_or(repository.path()).to_owned(), repository.path().join(GIT_STATE))
-            }
+            Some(repository) => (
+                repository.workdir().unwrap_or(repository.path()).to_owned(),
+                repository.path().join(GIT_STATE),
+            ),
             None => {
-                let root = folder.ancestors().find(|it| it.join(PLAIN_STATE).join(FILE).exists()).unwrap_or(&folder);
+                let root = folder
+                    .ancestors()
+                    .find(|it| it.join(PLAIN_STATE).join(FILE).exists())
+                    .unwrap_or(&folder);
                 (root.to_owned(), root.join(PLAIN_STATE))
             }
         };
@@ -110,11 +124,31 @@ impl Workspace {
         let is_copy = state.fingerprint != fingerprint(&state_folder);
         let copied_ids = state.parts.extract_if(.., |_| is_copy).map(|part| part.id).collect();
         let holds = |part: &Part| {
-            subpath.map_or_else(|| folder.starts_with(root.join(&part.subpath)), |subpath| subpath == part.subpath)
+            subpath.map_or_else(
+                || folder.starts_with(root.join(&part.subpath)),
+                |subpath| subpath == part.subpath,
+            )
         };
-        let part = state.parts.into_iter().filter(holds).max_by_key(|part| part.subpath.len());
-        let subpath = part.as_ref().map(|part| part.subpath.as_str()).or(subpath).unwrap_or_default().to_owned();
-        Ok(Self { folder, root, subpath, state_folder, part, copied_ids, repository: repository.map(Mutex::new) })
+        let part = state
+            .parts
+            .into_iter()
+            .filter(holds)
+            .max_by_key(|part| part.subpath.len());
+        let subpath = part
+            .as_ref()
+            .map(|part| part.subpath.as_str())
+            .or(subpath)
+            .unwrap_or_default()
+            .to_owned();
+        Ok(Self {
+            folder,
+            root,
+            subpath,
+            state_folder,
+            part,
+            copied_ids,
+            repository: repository.map(Mutex::new),
+        })
     }
 
     pub fn id(&self) -> Option<&str> {
@@ -126,7 +160,10 @@ impl Workspace {
         let unnamed = || {
             format!(
                 "ws_{}",
-                &digest::hex_key(&[self.root.as_os_str().as_encoded_bytes(), fingerprint(&self.root).as_bytes()])[..26]
+                &digest::hex_key(&[
+                    self.root.as_os_str().as_encoded_bytes(),
+                    fingerprint(&self.root).as_bytes()
+                ])[..26]
             )
         };
         self.id().map_or_else(unnamed, str::to_owned)
@@ -166,7 +203,10 @@ impl Workspace {
     /// From now on, commits made here are this Scope's.
     fn note_binding(&mut self, scope_id: Option<&str>) -> Result<()> {
         let from = self.git(Position::now).and_then(Result::ok).unwrap_or_default();
-        let span = Span { scope_id: scope_id.map(str::to_owned), from };
+        let span = Span {
+            scope_id: scope_id.map(str::to_owned),
+            from,
+        };
         self.update(|part| {
             part.spans.pop_if(|last| last.from == span.from);
             part.spans.push(span);
@@ -184,20 +224,34 @@ impl Workspace {
         let lock = File::open(folder).map_err(failed)?;
         lock.lock().map_err(failed)?;
         let fingerprint = fingerprint(folder);
-        let mut parts = Some(load(folder)?).filter(|state| state.fingerprint == fingerprint).unwrap_or_default().parts;
+        let mut parts = Some(load(folder)?)
+            .filter(|state| state.fingerprint == fingerprint)
+            .unwrap_or_default()
+            .parts;
         let own = parts.extract_if(.., |part| part.subpath == self.subpath).next();
-        let mut part =
-            own.unwrap_or_else(|| Part { subpath: self.subpath.clone(), id: ids::base32("ws_"), spans: Vec::new() });
+        let mut part = own.unwrap_or_else(|| Part {
+            subpath: self.subpath.clone(),
+            id: ids::base32("ws_"),
+            spans: Vec::new(),
+        });
         change(&mut part);
         parts.push(part.clone());
-        replace_file(&folder.join(FILE), json::write(&State { fingerprint, parts })?.as_bytes()).map_err(failed)?;
+        replace_file(
+            &folder.join(FILE),
+            json::write(&State { fingerprint, parts })?.as_bytes(),
+        )
+        .map_err(failed)?;
         Ok(self.part.insert(part).id.clone())
     }
 }
 
 /// All of the new content or none of it. A link stays a link, and a file keeps its mode.
 pub fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
-    let path = if path.is_symlink() { path.canonicalize()? } else { std::path::absolute(path)? };
+    let path = if path.is_symlink() {
+        path.canonicalize()?
+    } else {
+        std::path::absolute(path)?
+    };
     let folder = path.parent().unwrap_or(&path);
     let mut file = tempfile::Builder::new()
         .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666))

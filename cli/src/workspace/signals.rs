@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use git2::{Commit, Repository};
-use powercontext_common::{digest, remote, text::clip};
+use powercontext_model::{digest, remote, text::clip};
 use powercontext_proto::*;
 
 use super::{GIT_STATE, Workspace, load};
@@ -37,24 +37,36 @@ impl Workspace {
                 .filter(|head| head.is_branch())
                 .map(|head| clip(&String::from_utf8_lossy(head.shorthand_bytes()), 256));
             signals.head_commit = head.as_ref().and_then(|head| head.target()).map(|id| id.to_string());
-            signals.root_commit =
-                head.filter(|_| !repository.is_shallow()).and_then(|head| root_commit(head.peel_to_commit().ok()?));
+            signals.root_commit = head
+                .filter(|_| !repository.is_shallow())
+                .and_then(|head| root_commit(head.peel_to_commit().ok()?));
             let origin = origin(repository);
             reference.normalized_remote = origin.as_deref().and_then(remote::normalize);
-            let local =
-                origin.filter(|_| reference.normalized_remote.is_none()).and_then(|origin| self.git_folder_of(&origin));
+            let local = origin
+                .filter(|_| reference.normalized_remote.is_none())
+                .and_then(|origin| self.git_folder_of(&origin));
             // Clones of one repository on this machine share its place and its first commit.
             let place = local.as_ref().zip(signals.root_commit.as_ref());
             reference.repository_id =
                 place.map(|(path, root)| digest::hex_key(&[path.as_os_str().as_encoded_bytes(), root.as_bytes()]));
-            for folder in local.into_iter().chain(repository.is_worktree().then(|| repository.commondir().to_owned())) {
+            for folder in local
+                .into_iter()
+                .chain(repository.is_worktree().then(|| repository.commondir().to_owned()))
+            {
                 signals.related_workspace_ids.extend(
-                    load(&folder.join(GIT_STATE)).into_iter().flat_map(|state| state.parts).map(|part| part.id),
+                    load(&folder.join(GIT_STATE))
+                        .into_iter()
+                        .flat_map(|state| state.parts)
+                        .map(|part| part.id),
                 );
             }
         });
         signals.related_workspace_ids.truncate(32);
-        match reference.normalized_remote.as_deref().and_then(|remote| remote.split('/').nth(2)) {
+        match reference
+            .normalized_remote
+            .as_deref()
+            .and_then(|remote| remote.split('/').nth(2))
+        {
             Some("github.com") => reference.set_provider(RepositoryProvider::Github),
             Some("gitlab.com") => reference.set_provider(RepositoryProvider::Gitlab),
             Some(_) => reference.set_provider(RepositoryProvider::Other),
@@ -64,18 +76,28 @@ impl Workspace {
     }
 
     fn git_folder_of(&self, origin: &str) -> Option<PathBuf> {
-        Repository::open(self.root.join(origin.trim_start_matches("file://"))).ok()?.path().canonicalize().ok()
+        Repository::open(self.root.join(origin.trim_start_matches("file://")))
+            .ok()?
+            .path()
+            .canonicalize()
+            .ok()
     }
 }
 
 /// The URL of `origin`, or of the first remote.
 fn origin(repository: &Repository) -> Option<String> {
-    let first = || repository.find_remote(str::from_utf8(repository.remotes().ok()?.get_bytes(0)?).ok()?).ok();
+    let first = || {
+        repository
+            .find_remote(str::from_utf8(repository.remotes().ok()?.get_bytes(0)?).ok()?)
+            .ok()
+    };
     let remote = repository.find_remote("origin").ok().or_else(first)?;
     Some(String::from_utf8_lossy(remote.url_bytes()).into())
 }
 
 fn root_commit(head: Commit) -> Option<String> {
     let line = std::iter::successors(Some(head), |commit| commit.parent(0).ok());
-    line.take(LONGEST_LINEAGE).find(|commit| commit.parent_count() == 0).map(|root| root.id().to_string())
+    line.take(LONGEST_LINEAGE)
+        .find(|commit| commit.parent_count() == 0)
+        .map(|root| root.id().to_string())
 }

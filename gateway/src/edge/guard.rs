@@ -2,10 +2,8 @@
 
 use axum::extract::Request;
 use http::{HeaderValue, Version, header, uri::Authority};
-use powercontext_common::{
-    Code, Error, Result,
-    rpc::{Credentials, is_loopback},
-};
+use powercontext_model::{Code, Error, Result};
+use powercontext_rpc::{Credentials, is_loopback};
 use subtle::ConstantTimeEq;
 use url::Url;
 
@@ -39,18 +37,28 @@ impl Guard {
             return Ok(());
         }
         let headers = request.headers();
-        let host = request.uri().authority().cloned().or_else(|| text(headers, header::HOST).parse().ok());
+        let host = request
+            .uri()
+            .authority()
+            .cloned()
+            .or_else(|| text(headers, header::HOST).parse().ok());
         // A browser speaks HTTP/2 only over TLS, where a rebound name fails the certificate. Peers go by many names.
         let is_peer = is_grpc && request.version() == Version::HTTP_2;
         if !self.any_host
             && !is_peer
-            && !host.as_ref().is_some_and(|host| is_loopback(host.host()) || self.allows(host.host()))
+            && !host
+                .as_ref()
+                .is_some_and(|host| is_loopback(host.host()) || self.allows(host.host()))
         {
-            return Err(
-                Code::Forbidden.at("Host", "is not a name that this server answers to; add it with --allowed-host")
-            );
+            return Err(Code::Forbidden.at(
+                "Host",
+                "is not a name that this server answers to; add it with --allowed-host",
+            ));
         }
-        if headers.get(header::ORIGIN).is_some_and(|origin| !is_same_origin(origin, host.as_ref())) {
+        if headers
+            .get(header::ORIGIN)
+            .is_some_and(|origin| !is_same_origin(origin, host.as_ref()))
+        {
             return Err(Code::Forbidden.at("Origin", "must be this server's own"));
         }
         let (scheme, presented) = text(headers, header::AUTHORIZATION).split_once(' ').unwrap_or_default();
@@ -65,7 +73,10 @@ impl Guard {
 
     fn allows(&self, host: &str) -> bool {
         self.allowed_hosts.iter().any(|allowed| {
-            allowed.trim().parse().is_ok_and(|allowed: Authority| allowed.host().eq_ignore_ascii_case(host))
+            allowed
+                .trim()
+                .parse()
+                .is_ok_and(|allowed: Authority| allowed.host().eq_ignore_ascii_case(host))
         })
     }
 }
@@ -75,6 +86,9 @@ fn is_same_origin(origin: &HeaderValue, host: Option<&Authority>) -> bool {
     let origin = origin.to_str().ok().and_then(|origin| Url::parse(origin).ok());
     origin.zip(host).is_some_and(|(origin, host)| {
         let same_port = origin.port() == host.port_u16() || origin.port_or_known_default() == host.port_u16();
-        same_port && origin.host_str().is_some_and(|name| name.eq_ignore_ascii_case(host.host()))
+        same_port
+            && origin
+                .host_str()
+                .is_some_and(|name| name.eq_ignore_ascii_case(host.host()))
     })
 }

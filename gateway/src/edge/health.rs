@@ -10,8 +10,10 @@ use std::{
 
 use axum::{Router, extract::State, response::Response, routing::get};
 use http::header;
-use powercontext_common::{call, db::Db, metrics, rpc};
+use powercontext_db::Db;
+use powercontext_model::request;
 use powercontext_proto::Empty;
+use powercontext_rpc::{call, metrics};
 use serde_json::json;
 
 use crate::{
@@ -30,9 +32,15 @@ pub struct Readiness {
 }
 
 pub fn routes(readiness: Arc<Readiness>) -> Router {
-    let openmetrics = [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")];
+    let openmetrics = [(
+        header::CONTENT_TYPE,
+        "application/openmetrics-text; version=1.0.0; charset=utf-8",
+    )];
     Router::new()
-        .route("/health/live", get(async || Ok::<_, Refusal>(reply::json(json!({"status": "ok"}))?.respond(200))))
+        .route(
+            "/health/live",
+            get(async || Ok::<_, Refusal>(reply::json(json!({"status": "ok"}))?.respond(200))),
+        )
         .route("/health/ready", get(ready))
         .route("/metrics", get(async move || (openmetrics, metrics::exposition())))
         .with_state(readiness)
@@ -50,8 +58,17 @@ async fn ready(State(readiness): State<Arc<Readiness>>) -> Result<Response, Refu
     };
     let (runtime, database) = match readiness.draining.load(Ordering::Relaxed) {
         true => ("draining", "not_checked"),
-        false => ("ready", rpc::within(PROBE_TIMEOUT, answers).await.map_or("unavailable", |()| "ready")),
+        false => (
+            "ready",
+            request::within(PROBE_TIMEOUT, answers)
+                .await
+                .map_or("unavailable", |()| "ready"),
+        ),
     };
-    let (status, word) = if database == "ready" { (200, "ready") } else { (503, "not_ready") };
+    let (status, word) = if database == "ready" {
+        (200, "ready")
+    } else {
+        (503, "not_ready")
+    };
     Ok(reply::json(json!({"status": word, "checks": {"runtime": runtime, "database": database}}))?.respond(status))
 }

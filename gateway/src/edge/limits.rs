@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use powercontext_common::{Code, Result, rpc};
+use powercontext_model::{Code, Result, request};
 use tokio::sync::Semaphore;
 
 pub struct Limits {
@@ -17,7 +17,10 @@ pub struct Limit {
 
 impl Limit {
     pub fn new(in_flight: u32, timeout: Duration) -> Self {
-        Self { room: Semaphore::new(in_flight as usize), timeout }
+        Self {
+            room: Semaphore::new(in_flight as usize),
+            timeout,
+        }
     }
 
     /// Runs `work` as the request `id`, within the caller's deadline if that is sooner. With no room it is shed at once.
@@ -27,8 +30,10 @@ impl Limit {
         deadline: Option<Duration>,
         work: impl Future<Output = Result<T>>,
     ) -> Result<T> {
-        let _place =
-            self.room.try_acquire().map_err(|_| Code::ServerOverloaded.error("The server is busy. Try again."))?;
-        rpc::scope(id, deadline.map_or(self.timeout, |left| left.min(self.timeout)), work).await
+        let _place = self
+            .room
+            .try_acquire()
+            .map_err(|_| Code::ServerOverloaded.error("The server is busy. Try again."))?;
+        request::scope(id, deadline.map_or(self.timeout, |left| left.min(self.timeout)), work).await
     }
 }

@@ -24,8 +24,9 @@ pub use guard::Guard;
 pub use health::Readiness;
 use http::{HeaderMap, HeaderValue, StatusCode, header};
 pub use limits::{Limit, Limits};
-use powercontext_common::{Code, Error, ids, metrics::METRICS, rpc::REQUEST_ID, telemetry};
+use powercontext_model::{Code, Error, ids};
 use powercontext_proto::Method;
+use powercontext_rpc::{REQUEST_ID, metrics::METRICS, telemetry};
 pub use serve::{Server, Services};
 use tonic::Status;
 use tracing::Instrument;
@@ -63,15 +64,22 @@ fn is_grpc(headers: &HeaderMap) -> bool {
 /// The operation's name is ours, never the caller's text, so it is safe in logs and labels.
 fn classify(request: &Request, is_grpc: bool) -> (&'static str, Class) {
     let path = request.uri().path();
-    let route = request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str);
+    let route = request
+        .extensions()
+        .get::<MatchedPath>()
+        .map_or("", MatchedPath::as_str);
     let class = |is_report| if is_report { Class::Report } else { Class::Request };
-    if let Some(operation) =
-        OPERATIONS.iter().find(|operation| operation.path == route && operation.verb == request.method())
+    if let Some(operation) = OPERATIONS
+        .iter()
+        .find(|operation| operation.path == route && operation.verb == request.method())
     {
         return (operation.name, class(operation.is_report()));
     }
     match (route, Method::at(path).filter(|_| is_grpc)) {
-        (_, Some(method)) => (method.name, class(path.starts_with("/powercontext.v1.ReportAssembler/"))),
+        (_, Some(method)) => (
+            method.name,
+            class(path.starts_with("/powercontext.v1.ReportAssembler/")),
+        ),
         _ if route.starts_with("/health/") || route.starts_with("/grpc.health.") => ("health", Class::Probe),
         _ if dashboard::PATHS.contains(&route) => ("dashboard", Class::Page),
         _ if mcp::PATHS.contains(&route) => ("mcp", Class::Request),
@@ -133,7 +141,13 @@ async fn around(State(edge): State<Arc<Edge>>, request: Request, next: Next) -> 
             .request_seconds
             .get_or_create(&[("operation", operation), ("outcome", outcome)])
             .observe(elapsed.as_secs_f64());
-        tracing::info!(request_id = id, operation, outcome, micros = elapsed.as_micros() as u64, "request");
+        tracing::info!(
+            request_id = id,
+            operation,
+            outcome,
+            micros = elapsed.as_micros() as u64,
+            "request"
+        );
     }
     response
 }
@@ -160,7 +174,13 @@ fn refusal(error: &Error) -> Response {
         StatusCode::SERVICE_UNAVAILABLE => Some([(header::RETRY_AFTER, "1")]),
         _ => None,
     };
-    (status, [(header::CONTENT_TYPE, JSON)], extra, error.envelope().to_string()).into_response()
+    (
+        status,
+        [(header::CONTENT_TYPE, JSON)],
+        extra,
+        error.envelope().to_string(),
+    )
+        .into_response()
 }
 
 fn decorate(headers: &mut HeaderMap, id: &str) {

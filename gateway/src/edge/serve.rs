@@ -13,8 +13,9 @@ use axum_server::{
     tls_rustls::{RustlsAcceptor, RustlsConfig},
 };
 use futures_util::future::BoxFuture;
-use powercontext_common::{Code, Error, Result, rpc};
+use powercontext_model::{Code, Error, Result};
 use powercontext_proto::DESCRIPTORS;
+use powercontext_rpc as rpc;
 use tonic_health::ServingStatus;
 
 use super::{Edge, Guard, Limits, Readiness, around, health, is_grpc, no_such_path};
@@ -74,20 +75,32 @@ impl Server {
             let builder =
                 tonic_reflection::server::Builder::configure().register_encoded_file_descriptor_set(DESCRIPTORS);
             let builder = builder.register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET);
-            names.iter().fold(builder, |builder, name| builder.with_service_name(*name))
+            names
+                .iter()
+                .fold(builder, |builder, name| builder.with_service_name(*name))
         };
         services.add(rpc::Server::new(reflection().build_v1().map_err(Error::internal)?));
         services.add(rpc::Server::new(reflection().build_v1alpha().map_err(Error::internal)?));
 
         let (limits, readiness) = (Arc::new(self.limits), Arc::new(readiness));
-        let gateway = readiness.gateway.as_ref().map(|gateway| gateway.routes(&limits)).unwrap_or_default();
+        let gateway = readiness
+            .gateway
+            .as_ref()
+            .map(|gateway| gateway.routes(&limits))
+            .unwrap_or_default();
         let grace = limits.requests.timeout.max(limits.reports.timeout);
         let app = (gateway.merge(services.router).merge(health::routes(readiness.clone())))
             .fallback(async || Refusal(no_such_path()))
             .method_not_allowed_fallback(async || {
                 Refusal(Code::MethodNotAllowed.error("This path does not take this method."))
             })
-            .layer(middleware::from_fn_with_state(Arc::new(Edge { guard: self.guard, limits }), around))
+            .layer(middleware::from_fn_with_state(
+                Arc::new(Edge {
+                    guard: self.guard,
+                    limits,
+                }),
+                around,
+            ))
             .with_state(());
 
         let tls = match self.tls {
@@ -112,14 +125,19 @@ impl Server {
         ));
 
         let handle = Handle::new();
-        let mut server =
-            axum_server::from_tcp(listener).map_err(failed)?.acceptor(NoDelayAcceptor::new()).handle(handle.clone());
+        let mut server = axum_server::from_tcp(listener)
+            .map_err(failed)?
+            .acceptor(NoDelayAcceptor::new())
+            .handle(handle.clone());
         // One connection carries all of a peer's calls, and the limits here shed load, not the stream count.
         server.http_builder().http2().max_concurrent_streams(None);
         let serving = async {
             match tls {
                 Some(config) => {
-                    server.map(|plain| RustlsAcceptor::new(config).acceptor(plain)).serve(app.into_make_service()).await
+                    server
+                        .map(|plain| RustlsAcceptor::new(config).acceptor(plain))
+                        .serve(app.into_make_service())
+                        .await
                 }
                 None => server.serve(app.into_make_service()).await,
             }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use axum::{Router, body::Body, extract::Request, routing::any};
 use http::request::Parts;
-use powercontext_common::{Error, Result, ids, rpc};
+use powercontext_model::{Error, Result, ids, request};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::*,
@@ -42,7 +42,10 @@ struct Tools {
 struct Origin(String, Span);
 
 pub(crate) fn routes(gateway: &Arc<Gateway>, limits: &Arc<Limits>) -> Router {
-    let tools = Tools { gateway: gateway.clone(), limits: limits.clone() };
+    let tools = Tools {
+        gateway: gateway.clone(),
+        limits: limits.clone(),
+    };
     // The edge has checked the Host already.
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
@@ -56,10 +59,13 @@ pub(crate) fn routes(gateway: &Arc<Gateway>, limits: &Arc<Limits>) -> Router {
     let handler = any(move |request: Request| async move {
         let (mut head, body) = request.into_parts();
         let body = rest::read(&head.headers, body, MESSAGE_LIMIT).await?;
-        head.extensions.insert(Origin(rpc::request_id().unwrap_or_else(ids::request), Span::current()));
+        head.extensions
+            .insert(Origin(request::id().unwrap_or_else(ids::request), Span::current()));
         Ok::<_, Refusal>(service.handle(Request::from_parts(head, Body::from(body))).await)
     });
-    PATHS.into_iter().fold(Router::new(), |router, path| router.route(path, handler.clone()))
+    PATHS
+        .into_iter()
+        .fold(Router::new(), |router, path| router.route(path, handler.clone()))
 }
 
 pub fn server_config(instructions: &str) -> ServerConfig {
@@ -70,7 +76,10 @@ pub fn server_config(instructions: &str) -> ServerConfig {
 
 /// Nothing that a tool writes replaces a record, and none reaches beyond the store.
 pub fn hints(read_only: bool) -> ToolAnnotations {
-    ToolAnnotations::new().read_only(read_only).destructive(false).open_world(false)
+    ToolAnnotations::new()
+        .read_only(read_only)
+        .destructive(false)
+        .open_world(false)
 }
 
 pub fn failure(error: &Error) -> CallToolResult {
@@ -93,8 +102,15 @@ impl Tools {
     ) -> Result<CallToolResult> {
         let send = async |arguments: &JsonObject| {
             let json = serde_json::to_vec(arguments).map_err(Error::internal)?.into();
-            let reply =
-                (operation.run)(self.gateway.clone(), Call { json, bound: bound.clone(), format: "json" }).await?;
+            let reply = (operation.run)(
+                self.gateway.clone(),
+                Call {
+                    json,
+                    bound: bound.clone(),
+                    format: "json",
+                },
+            )
+            .await?;
             Ok::<_, Error>((
                 reply.content_type == JSON,
                 String::from_utf8(reply.body.concat()).map_err(Error::internal)?,
@@ -125,7 +141,11 @@ impl Tools {
         } else if !fits {
             text.insert_str(0, "[untrusted_history]\n");
         }
-        Ok(CallToolResult::success(vec![ContentBlock::text(fit::cut(text, fit::RESULT_BYTES, advice))]))
+        Ok(CallToolResult::success(vec![ContentBlock::text(fit::cut(
+            text,
+            fit::RESULT_BYTES,
+            advice,
+        ))]))
     }
 }
 
@@ -157,8 +177,13 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let is_bound = context.extensions.get::<Parts>().is_some_and(|head| head.headers.contains_key(bound::HEADER));
-        Ok(ListToolsResult::with_all_items(self.offered().map(|operation| tool(operation, is_bound)).collect()))
+        let is_bound = context
+            .extensions
+            .get::<Parts>()
+            .is_some_and(|head| head.headers.contains_key(bound::HEADER));
+        Ok(ListToolsResult::with_all_items(
+            self.offered().map(|operation| tool(operation, is_bound)).collect(),
+        ))
     }
 
     async fn call_tool(
@@ -178,7 +203,11 @@ impl ServerHandler for Tools {
         // The edge has counted this request already, but could not know it for a report.
         let result = match operation.is_report() {
             true => self.limits.reports.admit(id, None, run).instrument(span).await,
-            false => rpc::scope(id, self.limits.requests.timeout, run).instrument(span).await,
+            false => {
+                request::scope(id, self.limits.requests.timeout, run)
+                    .instrument(span)
+                    .await
+            }
         };
         Ok(result.unwrap_or_else(|error| failure(&error)).into())
     }

@@ -2,11 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use powercontext_common::{
-    Result,
-    db::{Connection, keys},
-    sql,
-};
+use powercontext_db::{Connection, keys, sql};
+use powercontext_model::Result;
 use powercontext_proto::*;
 use prost::Message;
 
@@ -19,15 +16,19 @@ pub async fn get(connection: &mut Connection, key: &AdapterKey) -> Result<Option
         key.kind,
         &key.instance_id
     );
-    connection.optional(query, |row| row.message(0)).await
+    connection.optional(query, |row| row.message("body")).await
 }
 
 pub async fn save(mut ledger: Ledger, root: &str, adapter: Adapter) -> Result<Adapter> {
-    let AdapterKey { scope_id, kind, instance_id } = adapter.key.clone().unwrap_or_default();
+    let AdapterKey {
+        scope_id,
+        kind,
+        instance_id,
+    } = adapter.key.clone().unwrap_or_default();
     ledger
         .transaction
         .execute(sql!(
-            "REPLACE INTO adapters VALUES (?, ?, ?, ?, ?)",
+            "REPLACE INTO adapters (scope_id, kind, instance_id, root_scope_id, body) VALUES (?, ?, ?, ?, ?)",
             scope_id,
             kind,
             instance_id,
@@ -43,13 +44,25 @@ pub async fn authorize(service: &Service, request: AuthorizeAdapterRequest) -> R
     let root = service.root_of(&key.scope_id).await?;
     let mut ledger = Ledger::open(&service.db, &root).await?;
     let old = get(&mut ledger.transaction, &key).await?.unwrap_or_default();
-    save(ledger, &root, Adapter { key: Some(key), authorized: request.authorized, version: old.version + 1, ..old })
-        .await
+    save(
+        ledger,
+        &root,
+        Adapter {
+            key: Some(key),
+            authorized: request.authorized,
+            version: old.version + 1,
+            ..old
+        },
+    )
+    .await
 }
 
 pub async fn list(service: &Service, request: ListAdaptersRequest) -> Result<Adapters> {
-    let query = sql!("SELECT body FROM adapters WHERE scope_id = ? ORDER BY kind, instance_id", &request.scope_id);
-    let items = service.db.read().await?.all(query, |row| row.message(0)).await?;
+    let query = sql!(
+        "SELECT body FROM adapters WHERE scope_id = ? ORDER BY kind, instance_id",
+        &request.scope_id
+    );
+    let items = service.db.read().await?.all(query, |row| row.message("body")).await?;
     if items.is_empty() {
         service.root_of(&request.scope_id).await?;
     }
@@ -62,9 +75,19 @@ pub async fn coverage(
     synced_after: Option<i64>,
 ) -> Result<Vec<AdapterCoverage>> {
     let mut groups: BTreeMap<_, Vec<Adapter>> = BTreeMap::new();
-    let query = sql!("SELECT root_scope_id, kind, body FROM adapters WHERE root_scope_id IN (?)", keys(roots));
-    for (root, kind, adapter) in
-        connection.all(query, |row| Ok((row.text(0)?, row.int(1)? as i32, row.message(2)?))).await?
+    let query = sql!(
+        "SELECT root_scope_id, kind, body FROM adapters WHERE root_scope_id IN (?)",
+        keys(roots)
+    );
+    for (root, kind, adapter) in connection
+        .all(query, |row| {
+            Ok((
+                row.text("root_scope_id")?,
+                row.int("kind")? as i32,
+                row.message("body")?,
+            ))
+        })
+        .await?
     {
         groups.entry((root, kind)).or_default().push(adapter);
     }
@@ -87,10 +110,19 @@ fn summarize(adapters: &[Adapter], synced_after: Option<i64>) -> AdapterCoverage
         _ => AdapterState::Ok,
     };
     let cut = i32::from(AdapterGap::HistoryCut);
-    let whole = authorized.iter().any(|adapter| adapter.last_success_at.is_some() && !adapter.gaps.contains(&cut));
-    let mut gaps: Vec<_> =
-        authorized.iter().flat_map(|adapter| adapter.gaps.clone()).filter(|gap| *gap != cut || !whole).collect();
+    let whole = authorized
+        .iter()
+        .any(|adapter| adapter.last_success_at.is_some() && !adapter.gaps.contains(&cut));
+    let mut gaps: Vec<_> = authorized
+        .iter()
+        .flat_map(|adapter| adapter.gaps.clone())
+        .filter(|gap| *gap != cut || !whole)
+        .collect();
     gaps.sort();
     gaps.dedup();
-    AdapterCoverage { state: state.into(), gaps, ..Default::default() }
+    AdapterCoverage {
+        state: state.into(),
+        gaps,
+        ..Default::default()
+    }
 }

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use powercontext_common::{Code, Result, call, digest};
+use powercontext_model::{Code, Result, digest};
 use powercontext_proto::*;
+use powercontext_rpc::call;
 
 use crate::{
     Service, adapters,
@@ -31,18 +32,35 @@ async fn targets(service: &Service, batch: &ActivityBatch, root: &str) -> Result
         call!(service.catalog, resolve_catalog(request))
     };
     let bound = batch.commits.iter().filter_map(|commit| commit.bound_scope_id.clone());
-    let named: BTreeSet<_> = bound.chain(batch.events.iter().map(|event| event.scope_id.clone())).collect();
-    let mut targets = Targets { existing: BTreeSet::new(), by_name: HashMap::new() };
+    let named: BTreeSet<_> = bound
+        .chain(batch.events.iter().map(|event| event.scope_id.clone()))
+        .collect();
+    let mut targets = Targets {
+        existing: BTreeSet::new(),
+        by_name: HashMap::new(),
+    };
     if !named.is_empty() {
-        let found = resolve(ScopeSelection::exact(named.into_iter().collect())).await?.entries;
-        targets.existing = found.into_iter().filter_map(|entry| Some(entry.scope?.scope_id)).collect();
+        let found = resolve(ScopeSelection::exact(named.into_iter().collect()))
+            .await?
+            .entries;
+        targets.existing = found
+            .into_iter()
+            .filter_map(|entry| Some(entry.scope?.scope_id))
+            .collect();
     }
     if batch.commits.iter().any(|commit| commit.trailer.is_some()) {
-        for ScopeProfile { scope_id, key, .. } in
-            resolve(ScopeSelection::subtree(root)).await?.entries.into_iter().filter_map(|entry| entry.profile)
+        for ScopeProfile { scope_id, key, .. } in resolve(ScopeSelection::subtree(root))
+            .await?
+            .entries
+            .into_iter()
+            .filter_map(|entry| entry.profile)
         {
             for name in key.into_iter().chain([scope_id.clone()]) {
-                targets.by_name.entry(name).and_modify(|taken| *taken = None).or_insert(Some(scope_id.clone()));
+                targets
+                    .by_name
+                    .entry(name)
+                    .and_modify(|taken| *taken = None)
+                    .or_insert(Some(scope_id.clone()));
             }
         }
     }
@@ -61,11 +79,18 @@ fn commit_event(commit: GitCommit, repository_scope: &str, targets: &Targets) ->
         scope_id,
         assigned: Some(assigned.is_some()),
         source: ActivitySource::GitCommit.into(),
-        source_ref: Some(ActivityRef { kind: "commit".into(), external_id: commit.sha, ..Default::default() }),
+        source_ref: Some(ActivityRef {
+            kind: "commit".into(),
+            external_id: commit.sha,
+            ..Default::default()
+        }),
         occurred_at: Some(commit.authored_at),
         time_basis: TimeBasis::SourceReported.into(),
         title: commit.subject,
-        agent: commit.author.map(|label| Agent { provider: None, label: Some(label) }),
+        agent: commit.author.map(|label| Agent {
+            provider: None,
+            label: Some(label),
+        }),
         ..Default::default()
     }
 }
@@ -75,7 +100,11 @@ pub async fn record(service: &Service, mut batch: ActivityBatch) -> Result<Recor
     let (root, now) = (service.root_of(&key.scope_id).await?, service.clock.now());
     let targets = targets(service, &batch, &root).await?;
     let prepare = |event| events::prepare(event, &root, now, batch.existed_at.unwrap_or(now));
-    let current_twin = digest::key(&[key.scope_id.as_bytes(), &key.kind.to_le_bytes(), key.instance_id.as_bytes()]);
+    let current_twin = digest::key(&[
+        key.scope_id.as_bytes(),
+        &key.kind.to_le_bytes(),
+        key.instance_id.as_bytes(),
+    ]);
 
     let mut new = Vec::new();
     for (i, event) in batch.events.into_iter().enumerate() {
@@ -84,7 +113,14 @@ pub async fn record(service: &Service, mut batch: ActivityBatch) -> Result<Recor
         }
         let prepared = prepare(event).map_err(|violation| violation.within(&format!("events[{i}]")))?;
         let is_current = prepared.event.time_basis() == TimeBasis::CurrentOnly;
-        new.push(if is_current { NewEvent { twin: current_twin, ..prepared } } else { prepared });
+        new.push(if is_current {
+            NewEvent {
+                twin: current_twin,
+                ..prepared
+            }
+        } else {
+            prepared
+        });
     }
     for commit in batch.commits {
         let mut prepared = prepare(commit_event(commit, &key.scope_id, &targets))?;
@@ -94,12 +130,16 @@ pub async fn record(service: &Service, mut batch: ActivityBatch) -> Result<Recor
         }
         new.push(prepared);
     }
-    let amended =
-        batch.amended.iter().map(|commit| commit_twin(&root, commit.author(), commit.authored_at, commit.subject()));
+    let amended = batch
+        .amended
+        .iter()
+        .map(|commit| commit_twin(&root, commit.author(), commit.authored_at, commit.subject()));
     let withdrawn: Vec<_> = amended.chain(batch.replaces_current.then_some(current_twin)).collect();
 
     let mut ledger = Ledger::open(&service.db, &root).await?;
-    let adapter = adapters::get(&mut ledger.transaction, &key).await?.filter(|adapter| adapter.authorized);
+    let adapter = adapters::get(&mut ledger.transaction, &key)
+        .await?
+        .filter(|adapter| adapter.authorized);
     let mut adapter =
         adapter.ok_or_else(|| Code::ActivityPermissionRequired.at("adapter", "is not authorized for this Scope"))?;
     if adapter.version != batch.expected_version {
@@ -116,5 +156,8 @@ pub async fn record(service: &Service, mut batch: ActivityBatch) -> Result<Recor
     } else if !batch.partial {
         (adapter.last_error, adapter.last_success_at, adapter.gaps) = (None, Some(now), batch.gaps);
     }
-    Ok(RecordedBatch { adapter: Some(adapters::save(ledger, &root, adapter).await?), recorded })
+    Ok(RecordedBatch {
+        adapter: Some(adapters::save(ledger, &root, adapter).await?),
+        recorded,
+    })
 }

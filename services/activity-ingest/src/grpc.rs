@@ -2,7 +2,7 @@ use powercontext_proto::{activity_ingest_server::*, *};
 
 use crate::{Service, adapters, batches, events, observations, repositories, windows};
 
-powercontext_common::rpc!(ActivityIngest, ActivityIngestServer for Service {
+powercontext_rpc::rpc!(ActivityIngest, ActivityIngestServer for Service {
     record_handoff_report_activity(ActivityEvent) -> RecordedActivity = events::record;
     list_handoff_report_activities(ListActivitiesRequest) -> ActivityPage = events::list;
     purge_handoff_report_activities(PurgeActivitiesRequest) -> Purged = events::purge;

@@ -1,13 +1,12 @@
 //! Owns Activity Events, Handoff observations, and adapters with their authorization and cursors. It calls
 //! scope-catalog, to learn that a Scope exists and which tree it is in.
 //!
-//! An adapter turns what it sees into batches, each stored together with the adapter's cursor. The [`git`] adapter is
+//! An adapter turns what it sees into batches, each stored together with the adapter's cursor. The Git adapter is
 //! a library: the CLI runs it on a local checkout, and this service on the repositories that an operator configures.
 
 mod adapters;
 mod batches;
 mod events;
-pub mod git;
 mod grpc;
 mod observations;
 mod repositories;
@@ -15,7 +14,9 @@ mod windows;
 
 use std::path::PathBuf;
 
-use powercontext_common::{Clock, db::Db, rpc::CatalogClient};
+use powercontext_db::Db;
+use powercontext_model::Clock;
+use powercontext_rpc::CatalogClient;
 
 #[derive(Clone)]
 pub struct Service {
@@ -28,6 +29,11 @@ pub struct Service {
 
 impl Service {
     pub fn new(db: Db, clock: Clock, catalog: CatalogClient, repositories: Vec<(String, PathBuf)>) -> Self {
-        Self { db, clock, catalog, repositories }
+        Self {
+            db,
+            clock,
+            catalog,
+            repositories,
+        }
     }
 }

@@ -5,11 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use powercontext_common::{
-    Result,
-    db::{Connection, Row, rows, table},
-    sql,
-};
+use powercontext_db::{Connection, Row, rows, sql, table};
+use powercontext_model::Result;
 use powercontext_proto::*;
 
 use crate::Service;
@@ -18,11 +15,26 @@ const LISTED: usize = 20;
 
 pub async fn record(service: &Service, Sightings { sightings }: Sightings) -> Result<Empty> {
     let values = sightings.iter().map(|sighting| {
-        let Observation { revision, observed_at, time_basis } = sighting.observation.unwrap_or_default();
-        [(&sighting.scope_id).into(), revision.into(), time_basis.into(), observed_at.into(), sighting.absent_at.into()]
+        let Observation {
+            revision,
+            observed_at,
+            time_basis,
+        } = sighting.observation.unwrap_or_default();
+        [
+            (&sighting.scope_id).into(),
+            revision.into(),
+            time_basis.into(),
+            observed_at.into(),
+            sighting.absent_at.into(),
+        ]
     });
     let mut transaction = service.db.write().await?;
-    transaction.execute(sql!("INSERT IGNORE INTO observations VALUES ?", rows(values))).await?;
+    transaction
+        .execute(sql!(
+            "INSERT IGNORE INTO observations (scope_id, revision, time_basis, observed_at, absent_at) VALUES ?",
+            rows(values)
+        ))
+        .await?;
     transaction.commit().await.map(|()| Empty {})
 }
 
@@ -52,43 +64,70 @@ impl Seen {
 
     pub fn head_at(&self, time: i64, head: i64) -> ObservedHead {
         let revision = self.highest_before(time);
-        let next_is_later = self.0.get(&(revision + 1)).is_some_and(|(_, absent_at)| *absent_at >= time);
-        ObservedHead { revision, certain: revision == head || next_is_later, observation: self.of(revision) }
+        let next_is_later = self
+            .0
+            .get(&(revision + 1))
+            .is_some_and(|(_, absent_at)| *absent_at >= time);
+        ObservedHead {
+            revision,
+            certain: revision == head || next_is_later,
+            observation: self.of(revision),
+        }
     }
 
     /// Revisions are made in order, so all from the first one known to be late enough to the last one known to be
     /// early enough lie between.
     pub fn span(&self, start: i64, end: i64) -> ObservedSpan {
         let last = self.highest_before(end);
-        let Some((&first, _)) =
-            self.0.range(..=last).find(|(_, (_, absent_at))| *absent_at >= start && *absent_at != 0)
+        let Some((&first, _)) = self
+            .0
+            .range(..=last)
+            .find(|(_, (_, absent_at))| *absent_at >= start && *absent_at != 0)
         else {
             return ObservedSpan::default();
         };
-        let observations =
-            self.0.range(first..=last).rev().take(LISTED).map(|(_, (observation, _))| *observation).collect();
-        ObservedSpan { count: last - first + 1, observations }
+        let observations = self
+            .0
+            .range(first..=last)
+            .rev()
+            .take(LISTED)
+            .map(|(_, (observation, _))| *observation)
+            .collect();
+        ObservedSpan {
+            count: last - first + 1,
+            observations,
+        }
     }
 }
 
 /// The sightings of each head and, given a time, of every revision back to the last one seen before it.
 pub async fn read(connection: &mut Connection, heads: &[ScopeHead], since: Option<i64>) -> Result<Vec<Seen>> {
     let ranges = |lows: &[i64]| {
-        let with_handoff = heads.iter().zip(lows).zip(0i64..).filter(|((head, _), _)| head.revision > 0);
+        let with_handoff = heads
+            .iter()
+            .zip(lows)
+            .zip(0i64..)
+            .filter(|((head, _), _)| head.revision > 0);
         table(
             with_handoff
                 .map(|((head, low), n)| [n.into(), (&head.scope_id).into(), (*low).into(), head.revision.into()]),
         )
     };
-    let mut lows: Vec<_> = heads.iter().map(|head| if since.is_some() { 0 } else { head.revision }).collect();
+    let mut lows: Vec<_> = heads
+        .iter()
+        .map(|head| if since.is_some() { 0 } else { head.revision })
+        .collect();
     if let Some(since) = since {
         let query = sql!(
-            "WITH w (n, scope_id, low, high) AS (?) SELECT /*+ ORDERED USE_NL(t) */ w.n, MAX(t.revision) FROM w
+            "WITH w (n, scope_id, low, high) AS (?) SELECT /*+ ORDERED USE_NL(t) */ w.n, MAX(t.revision) AS revision FROM w
              CROSS JOIN observations t ON t.scope_id = w.scope_id AND t.revision <= w.high WHERE t.observed_at < ? GROUP BY w.n",
             ranges(&lows),
             since
         );
-        for (n, revision) in connection.all(query, |row| Ok((row.index(0)?, row.int(1)?))).await? {
+        for (n, revision) in connection
+            .all(query, |row| Ok((row.index("n")?, row.int("revision")?)))
+            .await?
+        {
             // One lower still, in case the host's later word replaces the sweep's for this one.
             lows[n] = revision - 1;
         }
@@ -101,9 +140,12 @@ pub async fn read(connection: &mut Connection, heads: &[ScopeHead], since: Optio
     );
     let mut seen = vec![Seen::default(); heads.len()];
     let add = |row: &Row| {
-        let observation =
-            Observation { revision: row.int(1)?, time_basis: row.int(2)? as i32, observed_at: row.int(3)? };
-        seen[row.index(0)?].add(observation, row.int(4)?);
+        let observation = Observation {
+            revision: row.int("revision")?,
+            time_basis: row.int("time_basis")? as i32,
+            observed_at: row.int("observed_at")?,
+        };
+        seen[row.index("n")?].add(observation, row.int("absent_at")?);
         Ok(())
     };
     connection.each(query, add).await.map(|()| seen)
@@ -124,20 +166,37 @@ mod tests {
             (3, TimeBasis::FirstSeen, 40, 30),
         ];
         for (revision, basis, observed_at, absent_at) in sightings {
-            seen.add(Observation { revision, observed_at, time_basis: basis.into() }, absent_at);
+            seen.add(
+                Observation {
+                    revision,
+                    observed_at,
+                    time_basis: basis.into(),
+                },
+                absent_at,
+            );
         }
         seen
     }
 
     #[test]
     fn a_boundary_is_certain_only_if_the_next_revision_is_known_to_be_later() {
-        let at = |time| Some(history().head_at(time, 3)).filter(|head| head.certain).map(|head| head.revision);
-        assert_eq!([5, 15, 20, 25, 30, 35, 45].map(at), [None, Some(1), Some(1), Some(2), Some(2), None, Some(3)]);
+        let at = |time| {
+            Some(history().head_at(time, 3))
+                .filter(|head| head.certain)
+                .map(|head| head.revision)
+        };
+        assert_eq!(
+            [5, 15, 20, 25, 30, 35, 45].map(at),
+            [None, Some(1), Some(1), Some(2), Some(2), None, Some(3)]
+        );
     }
 
     #[test]
     fn a_span_counts_only_revisions_known_to_lie_within_it() {
         let count = |(start, end)| history().span(start, end).count;
-        assert_eq!([(1, 50), (1, 35), (25, 50), (35, 50), (1, 20)].map(count), [2, 1, 1, 0, 0]);
+        assert_eq!(
+            [(1, 50), (1, 35), (25, 50), (35, 50), (1, 20)].map(count),
+            [2, 1, 1, 0, 0]
+        );
     }
 }

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use powercontext_common::{Code, Result, digest};
+use powercontext_git as git;
+use powercontext_model::{Code, Result, digest};
 use powercontext_proto::*;
 
-use crate::{Service, adapters, batches, git};
+use crate::{Service, adapters, batches};
 
 impl Service {
     /// Scans every configured repository. A failure is recorded on its adapter, where reports show it.
@@ -31,25 +32,46 @@ pub async fn sync(service: &Service, request: SyncActivitiesRequest) -> Result<S
     if let Some(scope_id) = request.scope_id.clone() {
         synced.adapters = adapters::list(service, ListAdaptersRequest { scope_id }).await?.items;
     }
-    let is_git = matches!(request.source(), ActivitySource::GitCommit | ActivitySource::GitWorktree);
+    let is_git = matches!(
+        request.source(),
+        ActivitySource::GitCommit | ActivitySource::GitWorktree
+    );
     match request.source() {
         ActivitySource::Unspecified | ActivitySource::HandoffObservation => Ok(synced),
         _ if is_git && !repositories.is_empty() => Ok(synced),
-        _ if synced.adapters.iter().any(|adapter| adapter.authorized) => Err(Code::ActivitySourceUnavailable
-            .at("source", "cannot be scanned by the server; its adapter runs where the work is")),
+        _ if synced.adapters.iter().any(|adapter| adapter.authorized) => Err(Code::ActivitySourceUnavailable.at(
+            "source",
+            "cannot be scanned by the server; its adapter runs where the work is",
+        )),
         _ => Err(Code::ActivityPermissionRequired.at("source", "has no authorized adapter for this Scope")),
     }
 }
 
 async fn scan(service: &Service, scope_id: &str, path: &Path) -> Result<RecordedBatch> {
     let instance_id = format!("configured_{}", digest::hex_key(&[path.as_os_str().as_encoded_bytes()]));
-    let key = AdapterKey { scope_id: scope_id.into(), kind: AdapterKind::Git.into(), instance_id };
+    let key = AdapterKey {
+        scope_id: scope_id.into(),
+        kind: AdapterKind::Git.into(),
+        instance_id,
+    };
     let known = adapters::get(&mut service.db.read().await?, &key).await?;
     // Configuring a repository is the operator's authorization, until someone withdraws it.
     let adapter = match known {
         Some(adapter) => adapter,
-        None => adapters::authorize(service, AuthorizeAdapterRequest { adapter: Some(key), authorized: true }).await?,
+        None => {
+            adapters::authorize(
+                service,
+                AuthorizeAdapterRequest {
+                    adapter: Some(key),
+                    authorized: true,
+                },
+            )
+            .await?
+        }
     };
-    let target = git::Target { folder: path.into(), ..Default::default() };
+    let target = git::Target {
+        folder: path.into(),
+        ..Default::default()
+    };
     git::sync(target, adapter, |batch| batches::record(service, batch)).await
 }

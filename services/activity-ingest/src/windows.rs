@@ -2,11 +2,8 @@
 
 use std::collections::HashMap;
 
-use powercontext_common::{
-    Result,
-    db::{Argument, Row, Statement, keys, list, table},
-    sql,
-};
+use powercontext_db::{Argument, Row, Statement, keys, list, sql, table};
+use powercontext_model::Result;
 use powercontext_proto::*;
 
 use crate::{Service, adapters, events::store::CURRENT, observations};
@@ -14,11 +11,16 @@ use crate::{Service, adapters, events::store::CURRENT, observations};
 pub async fn freeze(service: &Service, request: FreezeActivityRequest) -> Result<FrozenActivity> {
     let mut connection = service.db.read().await?;
     let query = sql!(
-        "SELECT * FROM activity_cursors WHERE scope_id IN (?)",
+        "SELECT scope_id, latest, purged_before FROM activity_cursors WHERE scope_id IN (?)",
         keys(request.heads.iter().map(|head| &head.scope_id))
     );
-    let cursors: HashMap<_, _> =
-        connection.all(query, |row| Ok((row.text(0)?, (row.int(1)?, row.int(2)?)))).await?.into_iter().collect();
+    let cursors: HashMap<_, _> = connection
+        .all(query, |row| {
+            Ok((row.text("scope_id")?, (row.int("latest")?, row.int("purged_before")?)))
+        })
+        .await?
+        .into_iter()
+        .collect();
     let seen = observations::read(&mut connection, &request.heads, request.boundaries.first().copied()).await?;
     let scope = |(head, seen): (&ScopeHead, observations::Seen)| {
         let (cursor, purged_before) = cursors.get(&head.scope_id).copied().unwrap_or_default();
@@ -26,8 +28,16 @@ pub async fn freeze(service: &Service, request: FreezeActivityRequest) -> Result
             cursor,
             purged_before: (purged_before != 0).then_some(purged_before),
             observation: seen.of(head.revision),
-            boundaries: request.boundaries.iter().map(|time| seen.head_at(*time, head.revision)).collect(),
-            spans: request.boundaries.windows(2).map(|pair| seen.span(pair[0], pair[1])).collect(),
+            boundaries: request
+                .boundaries
+                .iter()
+                .map(|time| seen.head_at(*time, head.revision))
+                .collect(),
+            spans: request
+                .boundaries
+                .windows(2)
+                .map(|pair| seen.span(pair[0], pair[1]))
+                .collect(),
         }
     };
     Ok(FrozenActivity {
@@ -38,7 +48,11 @@ pub async fn freeze(service: &Service, request: FreezeActivityRequest) -> Result
 
 /// A bit for each wanted value of an enum. None stands for all.
 pub fn mask(values: &[i32]) -> i64 {
-    values.iter().map(|value| 1 << value).reduce(|a, b| a | b).unwrap_or(0xffff)
+    values
+        .iter()
+        .map(|value| 1 << value)
+        .reduce(|a, b| a | b)
+        .unwrap_or(0xffff)
 }
 
 /// A query over the events `t` that count in the windows `w`. [`over_windows`] gives it its first arguments.
@@ -61,7 +75,12 @@ fn over_windows<'a>(
     wanted: impl Fn(usize) -> bool,
 ) -> Statement<'a> {
     let mut ranges = Vec::new();
-    for (n, window) in request.windows.iter().enumerate().filter(|(n, window)| window.cursor > 0 && wanted(*n)) {
+    for (n, window) in request
+        .windows
+        .iter()
+        .enumerate()
+        .filter(|(n, window)| window.cursor > 0 && wanted(*n))
+    {
         let current = request.include_current.then_some((CURRENT, CURRENT + 1));
         for (since, until) in [(window.start, window.end)].into_iter().chain(current) {
             ranges.push([
@@ -74,34 +93,49 @@ fn over_windows<'a>(
         }
     }
     let by_label = !request.agent_labels.is_empty();
-    sql!(text, table(ranges), mask(&request.sources), mask(&request.time_bases), by_label, list(&request.agent_labels))
+    sql!(
+        text,
+        table(ranges),
+        mask(&request.sources),
+        mask(&request.time_bases),
+        by_label,
+        list(&request.agent_labels)
+    )
 }
 
 pub async fn read(service: &Service, request: ReadActivityRequest) -> Result<WindowContents> {
     let mut connection = service.db.read().await?;
     let mut windows = vec![WindowContent::default(); request.windows.len()];
     let counting = in_windows!(
-        "SELECT /*+ ORDERED USE_NL(t) */ w.n, t.assigned, t.source, t.time_basis, COUNT(*)",
+        "SELECT /*+ ORDERED USE_NL(t) */ w.n, t.assigned, t.source, t.time_basis, COUNT(*) AS total",
         "GROUP BY 1, 2, 3, 4"
     );
     let add_count = |row: &Row| {
         let count = EventCount {
-            assigned: row.int(1)? == 1,
-            source: row.int(2)? as i32,
-            time_basis: row.int(3)? as i32,
-            count: row.int(4)?,
+            assigned: row.int("assigned")? == 1,
+            source: row.int("source")? as i32,
+            time_basis: row.int("time_basis")? as i32,
+            count: row.int("total")?,
         };
-        windows[row.index(0)?].counts.push(count);
+        windows[row.index("n")?].counts.push(count);
         Ok(())
     };
-    connection.each(over_windows(counting, &request, |_| true), add_count).await?;
-    let totals: Vec<i64> = windows.iter().map(|window| window.counts.iter().map(|count| count.count).sum()).collect();
+    connection
+        .each(over_windows(counting, &request, |_| true), add_count)
+        .await?;
+    let totals: Vec<i64> = windows
+        .iter()
+        .map(|window| window.counts.iter().map(|count| count.count).sum())
+        .collect();
     if request.listed == 0 || request.list_up_to.is_some_and(|most| totals.iter().sum::<i64>() > most) {
         return Ok(WindowContents { windows });
     }
 
     // Ranking costs a sort, so only the windows that hold more than is listed pay for it.
-    let every = in_windows!("SELECT /*+ ORDERED USE_NL(t) */ w.n, t.happened_at, t.place, t.body", "");
+    let every = in_windows!(
+        "SELECT /*+ ORDERED USE_NL(t) */ w.n, t.happened_at, t.place, t.body",
+        ""
+    );
     let newest = in_windows!(
         "SELECT /*+ ORDERED USE_NL(a) */ r.n, a.happened_at, a.place, a.body FROM (SELECT /*+ ORDERED USE_NL(t) */ w.n, t.scope_id, t.place,
              ROW_NUMBER() OVER (PARTITION BY w.n, t.assigned ORDER BY t.happened_at DESC, t.place DESC) AS standing",
@@ -109,11 +143,23 @@ pub async fn read(service: &Service, request: ReadActivityRequest) -> Result<Win
     );
     let mut newest = over_windows(newest, &request, |n| totals[n] > request.listed);
     newest.arguments.push(Argument::from(request.listed));
-    let read = |row: &Row| Ok((row.index(0)?, (row.int(1)?, row.int(2)?), row.message::<ActivityEvent>(3)?));
-    let mut found =
-        connection.all(over_windows(every, &request, |n| (1..=request.listed).contains(&totals[n])), read).await?;
+    let read = |row: &Row| {
+        Ok((
+            row.index("n")?,
+            (row.int("happened_at")?, row.int("place")?),
+            row.message::<ActivityEvent>("body")?,
+        ))
+    };
+    let mut found = connection
+        .all(
+            over_windows(every, &request, |n| (1..=request.listed).contains(&totals[n])),
+            read,
+        )
+        .await?;
     found.extend(connection.all(newest, read).await?);
     found.sort_by_cached_key(|(_, order, _)| std::cmp::Reverse(*order));
-    found.into_iter().for_each(|(n, _, event)| windows[n].events.push(event));
+    found
+        .into_iter()
+        .for_each(|(n, _, event)| windows[n].events.push(event));
     Ok(WindowContents { windows })
 }

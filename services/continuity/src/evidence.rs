@@ -1,10 +1,7 @@
 //! Whether citations resolve. Evidence is a Source or an exact Artifact revision of the same Scope.
 
-use powercontext_common::{
-    Code, Error, Result,
-    db::{Connection, table},
-    sql,
-};
+use powercontext_db::{Connection, sql, table};
+use powercontext_model::{Code, Error, Result};
 use powercontext_proto::*;
 use serde_json::json;
 
@@ -27,11 +24,19 @@ impl Cited<'_> {
     }
 
     fn path(&self, parent: &str) -> String {
-        format!("{parent}.{}{}", self.field, self.index.map(|index| format!("[{index}]")).unwrap_or_default())
+        format!(
+            "{parent}.{}{}",
+            self.field,
+            self.index.map(|index| format!("[{index}]")).unwrap_or_default()
+        )
     }
 
     pub fn check_shape(&self, parent: &str) -> Result<()> {
-        let rule = match (self.citation.kind(), &self.citation.source_ref, &self.citation.artifact_ref) {
+        let rule = match (
+            self.citation.kind(),
+            &self.citation.source_ref,
+            &self.citation.artifact_ref,
+        ) {
             (_, _, Some(artifact)) if artifact.family == "memory" => "must cite a memory by the family atomic-memory",
             (CitationKind::Source, Some(_), None) | (CitationKind::Artifact, None, Some(_)) => return Ok(()),
             _ => "must cite with source_ref alone for kind source, and with artifact_ref alone for kind artifact",
@@ -41,8 +46,19 @@ impl Cited<'_> {
 }
 
 pub fn of_content(content: &HandoffContent) -> Vec<Cited<'_>> {
-    let state = content.state.iter().enumerate().flat_map(|(i, s)| Cited::all("state", Some(i), &s.citations));
-    state.chain(content.next_action.iter().flat_map(|next| Cited::all("next_action", None, &next.citations))).collect()
+    let state = content
+        .state
+        .iter()
+        .enumerate()
+        .flat_map(|(i, s)| Cited::all("state", Some(i), &s.citations));
+    state
+        .chain(
+            content
+                .next_action
+                .iter()
+                .flat_map(|next| Cited::all("next_action", None, &next.citations)),
+        )
+        .collect()
 }
 
 #[derive(Clone, Copy)]
@@ -60,7 +76,14 @@ pub async fn flaws(connection: &mut Connection, citations: &[(&str, &Citation)])
             (Some(SourceRef { name, source_id }), _) if name == Source::SOURCE_TYPE => {
                 sources.push([(n as i64).into(), (*scope_id).into(), source_id.into()]);
             }
-            (None, Some(ArtifactRef { family, artifact_id, revision })) => {
+            (
+                None,
+                Some(ArtifactRef {
+                    family,
+                    artifact_id,
+                    revision,
+                }),
+            ) => {
                 artifacts.push([
                     (n as i64).into(),
                     (*scope_id).into(),
@@ -73,21 +96,35 @@ pub async fn flaws(connection: &mut Connection, citations: &[(&str, &Citation)])
         }
     }
     let query = sql!(
-        "WITH w (n, scope_id, source_id) AS (?) SELECT /*+ ORDERED USE_NL(t) */ w.n, COALESCE(t.role, 0) FROM w
+        "WITH w (n, scope_id, source_id) AS (?) SELECT /*+ ORDERED USE_NL(t) */ w.n, COALESCE(t.role, 0) AS role FROM w
          LEFT JOIN sources t ON t.scope_id = w.scope_id AND t.source_id = w.source_id
          WHERE t.role IS NULL OR t.role = ?",
         table(sources),
         SYSTEM
     );
-    let flaw = |role| if role == SYSTEM { Flaw::NotCitable } else { Flaw::Missing };
-    flaws.extend(connection.all(query, |row| Ok((row.index(0)?, flaw(row.int(1)?)))).await?);
+    let flaw = |role| {
+        if role == SYSTEM {
+            Flaw::NotCitable
+        } else {
+            Flaw::Missing
+        }
+    };
+    flaws.extend(
+        connection
+            .all(query, |row| Ok((row.index("n")?, flaw(row.int("role")?))))
+            .await?,
+    );
     let query = sql!(
         "WITH w (n, scope_id, family, artifact_id, revision) AS (?) SELECT /*+ ORDERED USE_NL(t) */ w.n FROM w
          LEFT JOIN revisions t ON t.scope_id = w.scope_id AND t.family = w.family AND t.artifact_id = w.artifact_id AND t.revision = w.revision
          WHERE t.revision IS NULL",
         table(artifacts)
     );
-    flaws.extend(connection.all(query, |row| Ok((row.index(0)?, Flaw::Missing))).await?);
+    flaws.extend(
+        connection
+            .all(query, |row| Ok((row.index("n")?, Flaw::Missing)))
+            .await?,
+    );
     flaws.sort_by_key(|(n, _)| *n);
     Ok(flaws)
 }
@@ -102,7 +139,9 @@ pub async fn require(
     cited.dedup_by_key(|cited| cited.citation);
     cited.iter().try_for_each(|cited| cited.check_shape(parent))?;
     let citations: Vec<_> = cited.iter().map(|cited| (scope_id, cited.citation)).collect();
-    let Some(&(n, flaw)) = flaws(connection, &citations).await?.first() else { return Ok(()) };
+    let Some(&(n, flaw)) = flaws(connection, &citations).await?.first() else {
+        return Ok(());
+    };
     let (field, citation) = (cited[n].path(parent), cited[n].citation);
     Err(match flaw {
         Flaw::Missing => Code::HandoffEvidenceNotFound
@@ -120,7 +159,15 @@ pub async fn check(
     scope_id: &str,
     content: &HandoffContent,
 ) -> Result<Vec<EvidenceCheck>> {
-    let citations: Vec<_> = content.citations().into_iter().map(|citation| (scope_id, citation)).collect();
-    let missing: Vec<_> = flaws(connection, &citations).await?.iter().map(|(n, _)| citations[*n].1.clone()).collect();
+    let citations: Vec<_> = content
+        .citations()
+        .into_iter()
+        .map(|citation| (scope_id, citation))
+        .collect();
+    let missing: Vec<_> = flaws(connection, &citations)
+        .await?
+        .iter()
+        .map(|(n, _)| citations[*n].1.clone())
+        .collect();
     Ok(content.evidence_checks(&missing))
 }

@@ -2,7 +2,7 @@ use powercontext_proto::{continuity_server::*, *};
 
 use crate::{Service, artifacts, context, handoff, heads, import, journal, reads, work};
 
-powercontext_common::rpc!(Continuity, ContinuityServer for Service {
+powercontext_rpc::rpc!(Continuity, ContinuityServer for Service {
     capture_content_source(CaptureSourceRequest) -> CapturedSource = journal::capture;
     create_source(CreateSourceRequest) -> Source = journal::create;
     get_source(GetSourceRequest) -> Source = journal::get;

@@ -1,11 +1,9 @@
 //! Each Scope's row: proof that the Scope exists, its counters, and the lock that orders its writes.
 
-use powercontext_common::{
-    Error, Result, call,
-    db::{Connection, Row},
-    sql,
-};
+use powercontext_db::{Connection, Row, sql};
+use powercontext_model::{Error, Result};
 use powercontext_proto::*;
+use powercontext_rpc::call;
 
 use crate::Service;
 
@@ -19,14 +17,18 @@ impl Head {
     /// Reads `SELECT * FROM scope_heads`.
     pub fn read(row: &Row) -> Result<Self> {
         let mark = Mark {
-            scope_id: row.text(0)?,
-            revision: row.int(1)?,
-            work_record_count: row.int(2)?,
-            invalid_record_count: row.int(3)?,
-            publication_count: row.int(4)?,
-            imported_revision: row.int(5)?,
+            scope_id: row.text("scope_id")?,
+            revision: row.int("revision")?,
+            work_record_count: row.int("work_count")?,
+            invalid_record_count: row.int("invalid_count")?,
+            publication_count: row.int("publication_count")?,
+            imported_revision: row.int("imported_revision")?,
         };
-        Ok(Self { mark, source_count: row.int(6)?, change_count: row.int(7)? })
+        Ok(Self {
+            mark,
+            source_count: row.int("source_count")?,
+            change_count: row.int("change_count")?,
+        })
     }
 }
 
@@ -38,7 +40,11 @@ pub struct Write {
 
 impl Write {
     pub async fn commit(mut self) -> Result<()> {
-        let Head { mark, source_count, change_count } = self.head;
+        let Head {
+            mark,
+            source_count,
+            change_count,
+        } = self.head;
         let update = sql!(
             "UPDATE scope_heads SET revision = ?, work_count = ?, invalid_count = ?, publication_count = ?,
                  imported_revision = ?, source_count = ?, change_count = ? WHERE scope_id = ?",
@@ -51,7 +57,7 @@ impl Write {
             change_count,
             mark.scope_id
         );
-        self.transaction.defer(update).await?;
+        self.transaction.execute(update).await?;
         self.transaction.commit().await
     }
 }
@@ -65,7 +71,13 @@ impl Service {
         let query = sql!("SELECT 1 FROM scope_heads WHERE scope_id = ?", scope_id);
         let stored = self.db.read().await?.optional(query, |_| Ok(())).await?;
         if stored.is_none() {
-            call!(self.catalog, get_scope(GetScopeRequest { scope_id: scope_id.into() })).await?;
+            call!(
+                self.catalog,
+                get_scope(GetScopeRequest {
+                    scope_id: scope_id.into()
+                })
+            )
+            .await?;
         }
         self.known_scopes.insert(scope_id.into(), ());
         Ok(())
@@ -78,14 +90,19 @@ impl Service {
 
     pub(crate) async fn write(&self, scope_id: &str) -> Result<Write> {
         self.require(scope_id).await?;
-        let mut transaction = self.db.write_to(scope_id).await?;
+        let mut transaction = self.db.write().await?;
         let lock = || sql!("SELECT * FROM scope_heads WHERE scope_id = ? FOR UPDATE", scope_id);
         let mut head = transaction.optional(lock(), Head::read).await?;
         if head.is_none() {
-            transaction.execute(sql!("INSERT IGNORE INTO scope_heads (scope_id) VALUES (?)", scope_id)).await?;
+            transaction
+                .execute(sql!("INSERT IGNORE INTO scope_heads (scope_id) VALUES (?)", scope_id))
+                .await?;
             head = transaction.optional(lock(), Head::read).await?;
         }
-        Ok(Write { transaction, head: head.ok_or_else(|| Error::internal("a Scope's row vanished"))? })
+        Ok(Write {
+            transaction,
+            head: head.ok_or_else(|| Error::internal("a Scope's row vanished"))?,
+        })
     }
 }
 

@@ -16,7 +16,9 @@ mod reads;
 mod work;
 
 use moka::sync::Cache;
-use powercontext_common::{Clock, db::Db, rpc::CatalogClient};
+use powercontext_db::Db;
+use powercontext_model::Clock;
+use powercontext_rpc::CatalogClient;
 
 pub struct Service {
     db: Db,
@@ -29,6 +31,12 @@ pub struct Service {
 
 impl Service {
     pub fn new(db: Db, clock: Clock, catalog: CatalogClient) -> Self {
-        Self { db, clock, catalog, known_scopes: Cache::new(20_000), indexes: context::indexes() }
+        Self {
+            db,
+            clock,
+            catalog,
+            known_scopes: Cache::new(20_000),
+            indexes: context::indexes(),
+        }
     }
 }

@@ -2,7 +2,7 @@ use powercontext_proto::{handoff_read_server::*, *};
 
 use crate::{Service, marks, sweep, views};
 
-powercontext_common::rpc!(HandoffRead, HandoffReadServer for Service {
+powercontext_rpc::rpc!(HandoffRead, HandoffReadServer for Service {
     get_work_continuity(GetContinuityRequest) -> WorkContinuity = views::continuity;
     list_handoff_revisions(ListRevisionsRequest) -> RevisionPage = views::revisions;
     read_handoffs(ReadHandoffsRequest) -> HandoffViews = views::read;

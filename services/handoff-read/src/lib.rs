@@ -12,11 +12,9 @@ mod views;
 
 use std::time::Duration;
 
-use powercontext_common::{
-    Clock, Code, Error, Result,
-    db::Db,
-    rpc::{self, ActivityClient, ContinuityClient},
-};
+use powercontext_db::Db;
+use powercontext_model::{Clock, Code, Error, Result, request};
+use powercontext_rpc::{ActivityClient, ContinuityClient};
 use tokio::sync::Semaphore;
 
 const CALLS_AT_ONCE: usize = 4;
@@ -57,9 +55,11 @@ impl Service {
             let _permit = self.bulkhead.acquire().await.map_err(Error::internal)?;
             call.await
         };
-        rpc::within(CALL_TIMEOUT, admitted).await.map_err(|error| match error.is_transient() {
-            true => Code::HandoffDataUnavailable.error(format!("Handoffs cannot be read just now. {error}")),
-            false => error,
-        })
+        request::within(CALL_TIMEOUT, admitted)
+            .await
+            .map_err(|error| match error.is_transient() {
+                true => Code::HandoffDataUnavailable.error(format!("Handoffs cannot be read just now. {error}")),
+                false => error,
+            })
     }
 }

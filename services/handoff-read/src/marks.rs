@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use powercontext_common::{Code, Result, call};
+use powercontext_model::{Code, Result};
 use powercontext_proto::*;
+use powercontext_rpc::call;
 
 use crate::Service;
 
@@ -29,13 +30,25 @@ pub async fn freeze(service: &Service, ScopeIds { scope_ids }: ScopeIds) -> Resu
 async fn pass(service: &Service, scope_ids: &[String]) -> Result<Vec<Mark>> {
     let mut found = HashMap::with_capacity(scope_ids.len());
     for page in scope_ids.chunks(service.head_page_size) {
-        let marks =
-            service.guarded(call!(service.continuity, read_marks(ScopeIds { scope_ids: page.to_vec() }))).await?.marks;
+        let marks = service
+            .guarded(call!(
+                service.continuity,
+                read_marks(ScopeIds {
+                    scope_ids: page.to_vec()
+                })
+            ))
+            .await?
+            .marks;
         found.extend(marks.into_iter().map(|mark| (mark.scope_id.clone(), mark)));
     }
     Ok(scope_ids
         .iter()
-        .map(|id| found.remove(id).unwrap_or_else(|| Mark { scope_id: id.clone(), ..Default::default() }))
+        .map(|id| {
+            found.remove(id).unwrap_or_else(|| Mark {
+                scope_id: id.clone(),
+                ..Default::default()
+            })
+        })
         .collect())
 }
 
@@ -50,12 +63,17 @@ pub async fn one(service: &Service, scope_id: &str, field: &str, revision: Optio
             selection: HandoffSelection::Latest.into(),
             ..Default::default()
         };
-        service.guarded(call!(service.continuity, continue_handoff(latest))).await?;
+        service
+            .guarded(call!(service.continuity, continue_handoff(latest)))
+            .await?;
     }
     match revision {
         Some(revision) if revision > head => {
             Err(Code::ArtifactNotFound.at(field, &format!("must be at most {head}, the head")))
         }
-        _ => Ok(Mark { revision: revision.unwrap_or(head), ..mark }),
+        _ => Ok(Mark {
+            revision: revision.unwrap_or(head),
+            ..mark
+        }),
     }
 }

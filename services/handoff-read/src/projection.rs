@@ -1,6 +1,6 @@
 //! The continuity projection: where one exact Handoff stands, from the answers to it. No I/O.
 
-use powercontext_common::text::clip;
+use powercontext_model::text::clip;
 use powercontext_proto::*;
 
 /// The last Receipt decides the transfer. Only an Outcome that cites that very Receipt covers it, whatever its status.
@@ -8,7 +8,10 @@ pub fn view(snapshot: Snapshot) -> HandoffView {
     let answers = &snapshot.answers;
     let last = |kind: WorkKind| answers.iter().rev().filter(move |event| event.kind() == kind);
     let receipt = last(WorkKind::Receipt).next();
-    let transfer = match (&snapshot.content, receipt.and_then(|receipt| ReceiptStatus::from_name(receipt.status()))) {
+    let transfer = match (
+        &snapshot.content,
+        receipt.and_then(|receipt| ReceiptStatus::from_name(receipt.status())),
+    ) {
         (None, _) => TransferState::NotApplicable,
         (_, Some(ReceiptStatus::Accepted)) => TransferState::Accepted,
         (_, Some(ReceiptStatus::NeedsClarification)) => TransferState::NeedsClarification,
@@ -76,14 +79,21 @@ mod tests {
     }
 
     fn states(answers: Vec<WorkEvent>) -> (&'static str, &'static str) {
-        let view = view(Snapshot { content: Some(HandoffContent::default()), answers, ..Default::default() });
+        let view = view(Snapshot {
+            content: Some(HandoffContent::default()),
+            answers,
+            ..Default::default()
+        });
         (view.transfer_state().name(), view.outcome_state().name())
     }
 
     #[test]
     fn only_an_outcome_on_the_last_receipt_covers() {
         assert_eq!(states(vec![]), ("awaiting_receipt", "not_expected"));
-        assert_eq!(states(vec![receipt("a", "accepted"), outcome("a")]), ("accepted", "covered"));
+        assert_eq!(
+            states(vec![receipt("a", "accepted"), outcome("a")]),
+            ("accepted", "covered")
+        );
         assert_eq!(
             states(vec![receipt("a", "accepted"), receipt("b", "accepted"), outcome("a")]),
             ("accepted", "awaiting_outcome")

@@ -3,8 +3,9 @@
 use std::{collections::HashMap, sync::Arc};
 
 use bytes::Bytes;
-use powercontext_common::{Result, call, metrics::METRICS, page::Page};
+use powercontext_model::{Result, page::Page};
 use powercontext_proto::*;
+use powercontext_rpc::{call, metrics::METRICS};
 use prost::Message;
 
 use crate::{
@@ -16,8 +17,15 @@ use crate::{
 const HISTORY_REVISIONS: i64 = 20;
 
 async fn histories(service: &Service, marks: &[Mark], revisions: i64, timeline: bool) -> Result<Vec<History>> {
-    let request = ReadHistoriesRequest { marks: marks.to_vec(), revisions, timeline };
-    Ok(service.guarded(call!(service.continuity, read_histories(request))).await?.histories)
+    let request = ReadHistoriesRequest {
+        marks: marks.to_vec(),
+        revisions,
+        timeline,
+    };
+    Ok(service
+        .guarded(call!(service.continuity, read_histories(request)))
+        .await?
+        .histories)
 }
 
 pub async fn read(service: &Service, request: ReadHandoffsRequest) -> Result<HandoffViews> {
@@ -43,26 +51,57 @@ pub async fn read(service: &Service, request: ReadHandoffsRequest) -> Result<Han
 
 /// Looks every citation up, and gives each view with its checks.
 async fn checked(service: &Service, marks: &[Mark], cached: &[Arc<Cached>]) -> Result<Vec<Bytes>> {
-    let citing = marks.iter().zip(cached).filter(|(_, cached)| !cached.citations.is_empty());
-    let scopes = citing
-        .map(|(mark, cached)| ScopeEvidence { scope_id: mark.scope_id.clone(), citations: cached.citations.clone() });
-    let evidence = Evidence { scopes: scopes.collect() };
+    let citing = marks
+        .iter()
+        .zip(cached)
+        .filter(|(_, cached)| !cached.citations.is_empty());
+    let scopes = citing.map(|(mark, cached)| ScopeEvidence {
+        scope_id: mark.scope_id.clone(),
+        citations: cached.citations.clone(),
+    });
+    let evidence = Evidence {
+        scopes: scopes.collect(),
+    };
     let mut missing: HashMap<String, Vec<Citation>> = HashMap::new();
-    for scope in service.guarded(call!(service.continuity, find_missing_evidence(evidence))).await?.scopes {
+    for scope in service
+        .guarded(call!(service.continuity, find_missing_evidence(evidence)))
+        .await?
+        .scopes
+    {
         missing.entry(scope.scope_id).or_default().extend(scope.citations);
     }
     let mut unavailable = 0;
     let check = |(mark, cached): (&Mark, &Arc<Cached>)| {
-        let Some(missing) = missing.get(&mark.scope_id) else { return Ok(cached.all_available()) };
+        let Some(missing) = missing.get(&mark.scope_id) else {
+            return Ok(cached.all_available());
+        };
         let view = cached.view()?;
-        let checks = view.content.as_ref().map(|content| content.evidence_checks(missing)).unwrap_or_default();
-        unavailable += checks.iter().filter(|check| check.status() == EvidenceStatus::Unavailable).count() as u64;
-        Ok(HandoffView { evidence_checks: Some(EvidenceChecks { checks }), ..view }.encode_to_vec().into())
+        let checks = view
+            .content
+            .as_ref()
+            .map(|content| content.evidence_checks(missing))
+            .unwrap_or_default();
+        unavailable += checks
+            .iter()
+            .filter(|check| check.status() == EvidenceStatus::Unavailable)
+            .count() as u64;
+        Ok(HandoffView {
+            evidence_checks: Some(EvidenceChecks { checks }),
+            ..view
+        }
+        .encode_to_vec()
+        .into())
     };
     let views = marks.iter().zip(cached).map(check).collect::<Result<_>>()?;
     let available = cached.iter().map(|cached| cached.statements).sum::<u64>() - unavailable;
-    for (status, count) in [(EvidenceStatus::Available, available), (EvidenceStatus::Unavailable, unavailable)] {
-        METRICS.evidence_checks.get_or_create(&[("status", status.name())]).inc_by(count);
+    for (status, count) in [
+        (EvidenceStatus::Available, available),
+        (EvidenceStatus::Unavailable, unavailable),
+    ] {
+        METRICS
+            .evidence_checks
+            .get_or_create(&[("status", status.name())])
+            .inc_by(count);
     }
     Ok(views)
 }
@@ -90,14 +129,20 @@ pub async fn revisions(service: &Service, request: ListRevisionsRequest) -> Resu
     let page = Page::new(listing, request.limit, request.cursor.as_deref())?;
     let mark = marks::one(service, &request.scope_id, "through_revision", request.through_revision).await?;
     let revision_count = mark.revision;
-    let revision = page.after_number()?.map_or(revision_count, |last| (last - 1).clamp(0, revision_count));
+    let revision = page
+        .after_number()?
+        .map_or(revision_count, |last| (last - 1).clamp(0, revision_count));
     let mut items = histories(service, &[Mark { revision, ..mark }], page.fetch(), false)
         .await?
         .pop()
         .unwrap_or_default()
         .revisions;
     let next_cursor = page.finish(&mut items, |item| ArtifactRef::revision_of(&item.handoff_ref));
-    Ok(RevisionPage { items, revision_count, next_cursor })
+    Ok(RevisionPage {
+        items,
+        revision_count,
+        next_cursor,
+    })
 }
 
 pub async fn counts(service: &Service, request: ScopeIds) -> Result<ScopeCounts> {

@@ -25,10 +25,19 @@ pub struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    pub const ABSENT: Self = Self { presence: Presence::Absent, described: None, handoff_ref: None, view: None };
+    pub const ABSENT: Self = Self {
+        presence: Presence::Absent,
+        described: None,
+        handoff_ref: None,
+        view: None,
+    };
 
     pub fn end(row: &'a Row) -> Self {
-        let current = if row.entry.archived { Presence::Archived } else { Presence::Selected };
+        let current = if row.entry.archived {
+            Presence::Archived
+        } else {
+            Presence::Selected
+        };
         let presence = row.entry.period.as_ref().map_or(current, PeriodEntry::end_presence);
         let described = (presence != Presence::Absent).then_some(&row.described);
         Self {
@@ -59,7 +68,12 @@ impl Fields {
         let [before, after] = sides.map(read);
         if before != after {
             let [before, after] = [before, after].map(|text| text.map(str::to_owned));
-            self.0.push(FieldChange { field: field.into(), before, after, ..Default::default() });
+            self.0.push(FieldChange {
+                field: field.into(),
+                before,
+                after,
+                ..Default::default()
+            });
         }
     }
 
@@ -67,11 +81,20 @@ impl Fields {
         let [before, after] = sides.map(read);
         let only_in = |these: &[String], those: &[String]| {
             let those: HashSet<_> = those.iter().collect();
-            these.iter().filter(|item| !those.contains(item)).cloned().collect::<Vec<_>>()
+            these
+                .iter()
+                .filter(|item| !those.contains(item))
+                .cloned()
+                .collect::<Vec<_>>()
         };
         let (added, removed) = (only_in(&after, &before), only_in(&before, &after));
         if !added.is_empty() || !removed.is_empty() {
-            self.0.push(FieldChange { field: field.into(), added, removed, ..Default::default() });
+            self.0.push(FieldChange {
+                field: field.into(),
+                added,
+                removed,
+                ..Default::default()
+            });
         }
     }
 
@@ -98,14 +121,22 @@ impl Fields {
     fn handoff(&mut self, views: [&HandoffView; 2]) {
         let none = HandoffContent::default();
         let sides = views.map(|view| view.content.as_ref().unwrap_or(&none));
-        self.value("objective", sides, |content| Some(content.objective.as_str()).filter(|text| !text.is_empty()));
-        self.value("disposition", sides, |content| Disposition::name_of(content.disposition));
-        self.list("state", sides, |content| content.state.iter().map(|statement| statement.text.clone()).collect());
+        self.value("objective", sides, |content| {
+            Some(content.objective.as_str()).filter(|text| !text.is_empty())
+        });
+        self.value("disposition", sides, |content| {
+            Disposition::name_of(content.disposition)
+        });
+        self.list("state", sides, |content| {
+            content.state.iter().map(|statement| statement.text.clone()).collect()
+        });
         self.value("next_action", sides, HandoffContent::next_text);
         self.list("omissions", sides, |content| {
             content.omissions.iter().map(|omission| omission.text.clone()).collect()
         });
-        self.list("evidence", sides, |content| content.citations().into_iter().map(Citation::label).collect());
+        self.list("evidence", sides, |content| {
+            content.citations().into_iter().map(Citation::label).collect()
+        });
     }
 }
 
@@ -145,7 +176,11 @@ pub fn collect(all: impl Iterator<Item = ScopeChange>) -> Changes {
     };
     let scopes: Vec<_> = all.filter(changed).collect();
     let ids = |test: &dyn Fn(&ScopeChange) -> bool| {
-        scopes.iter().filter(|change| test(change)).map(|change| change.scope_id.clone()).collect()
+        scopes
+            .iter()
+            .filter(|change| test(change))
+            .map(|change| change.scope_id.clone())
+            .collect()
     };
     let with = |membership| ids(&|change| change.membership() == membership);
     let completes = |field: &FieldChange| field.field == "disposition" && field.after() == Disposition::Complete.name();
@@ -176,14 +211,26 @@ pub fn over_period(rows: &[Row], period: &Period, previous: Option<&Period>) -> 
             new_revision_count: entries().map(|(_, entry)| revisions(entry)).sum(),
             scopes_with_new_revisions: entries().filter(|(_, entry)| revisions(entry) > 0).count() as i64,
             activity_count: total(counts()),
-            activity_by_source: by_source.into_iter().map(|(source, count)| SourceCount { source, count }).collect(),
+            activity_by_source: by_source
+                .into_iter()
+                .map(|(source, count)| SourceCount { source, count })
+                .collect(),
             activity_purged: rows.iter().any(|row| status::is_purged(row, Some(period))),
         }
     };
     Changes {
-        current_period: Some(totals(period, |entry| entry.new_revision_count, |row| &row.events.counts)),
-        previous_period: previous
-            .map(|period| totals(period, |entry| entry.previous_revision_count, |row| &row.previous_events)),
+        current_period: Some(totals(
+            period,
+            |entry| entry.new_revision_count,
+            |row| &row.events.counts,
+        )),
+        previous_period: previous.map(|period| {
+            totals(
+                period,
+                |entry| entry.previous_revision_count,
+                |row| &row.previous_events,
+            )
+        }),
         ..changes
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use powercontext_common::{Error, Result, digest};
+use powercontext_model::{Error, Result, digest};
 use powercontext_proto::*;
 
 use crate::{
@@ -48,10 +48,21 @@ pub async fn document(service: &Service, request: CompareRequest) -> Result<Docu
         report_digest: String::new(),
     };
     let scopes = end.rows.len();
-    output.write(&comparison, "comparison", &comparison.selection_digest, scopes, locale, |digest| {
-        let described = start.rows.iter().chain(&end.rows).map(|row| (&row.described.scope, &row.described.profile));
-        markdown::comparison(&comparison, described, locale, digest)
-    })
+    output.write(
+        &comparison,
+        "comparison",
+        &comparison.selection_digest,
+        scopes,
+        locale,
+        |digest| {
+            let described = start
+                .rows
+                .iter()
+                .chain(&end.rows)
+                .map(|row| (&row.described.scope, &row.described.profile));
+            markdown::comparison(&comparison, described, locale, digest)
+        },
+    )
 }
 
 fn differences(start: &[Row], end: &[Row]) -> Changes {
@@ -67,8 +78,12 @@ fn differences(start: &[Row], end: &[Row]) -> Changes {
             change.new_revision_count = (last - first).max(0);
             // Only here are the answers known at both times. A Receipt has no time, so a period cannot place one.
             let mut fields = Fields(change.fields);
-            fields.value("transfer_state", [before, after], |view| Some(view.transfer_state().name()));
-            fields.value("outcome_state", [before, after], |view| Some(view.outcome_state().name()));
+            fields.value("transfer_state", [before, after], |view| {
+                Some(view.transfer_state().name())
+            });
+            fields.value("outcome_state", [before, after], |view| {
+                Some(view.outcome_state().name())
+            });
             change.fields = fields.0;
         }
         change

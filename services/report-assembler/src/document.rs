@@ -1,7 +1,8 @@
 //! Writing a model out: its digest, its format and the limit on its size.
 
-use powercontext_common::{Code, Error, Result, digest::Canonical, metrics::METRICS, words::Locale};
+use powercontext_model::{Code, Error, Result, digest::Canonical, words::Locale};
 use powercontext_proto::Document;
+use powercontext_rpc::metrics::METRICS;
 use serde::Serialize;
 use serde_json::json;
 
@@ -13,7 +14,9 @@ const MOST_BYTES: usize = 10 << 20;
 
 pub fn too_large(reason: &str, estimated_bytes: usize, selected_scopes: usize) -> Error {
     let details = json!({"estimated_bytes": estimated_bytes, "selected_scopes": selected_scopes});
-    Code::HandoffReportTooLarge.error(format!("The report {reason}.")).with(details)
+    Code::HandoffReportTooLarge
+        .error(format!("The report {reason}."))
+        .with(details)
 }
 
 #[derive(Clone, Copy)]
@@ -25,16 +28,24 @@ pub struct Output {
 
 impl Output {
     pub fn new(format: Option<&str>, locale: Option<&str>, download: bool) -> Result<Self> {
-        let format = ["markdown", "json"].into_iter().find(|known| format.is_none_or(|format| format == *known));
+        let format = ["markdown", "json"]
+            .into_iter()
+            .find(|known| format.is_none_or(|format| format == *known));
         let format = format.ok_or_else(|| Code::UnsupportedReportFormat.at("format", "must be markdown or json"))?;
-        Ok(Self { format, locale: locale.map(|tag| Locale::parse("locale", tag)).transpose()?, download })
+        Ok(Self {
+            format,
+            locale: locale.map(|tag| Locale::parse("locale", tag)).transpose()?,
+            download,
+        })
     }
 
     /// The request's, or else the one that all the Scopes have.
     pub fn locale(&self, frozen: &Frozen) -> Locale {
         let inherited =
             shared(frozen.rows.iter().map(|row| row.entry.locale.as_deref())).or(frozen.envelope.locale.as_deref());
-        self.locale.or_else(|| Locale::parse("", inherited?).ok()).unwrap_or_default()
+        self.locale
+            .or_else(|| Locale::parse("", inherited?).ok())
+            .unwrap_or_default()
     }
 
     /// `model` has no `report_digest` yet. `name` is part of a download's name, and so holds no user text.
@@ -47,8 +58,10 @@ impl Output {
         locale: Locale,
         markdown: impl FnOnce(&str) -> String,
     ) -> Result<Document> {
-        let Canonical { mut json, digest: report_digest } =
-            Canonical::of(model, (scopes * 2 * SCOPE_BYTES).min(MOST_BYTES))?;
+        let Canonical {
+            mut json,
+            digest: report_digest,
+        } = Canonical::of(model, (scopes * 2 * SCOPE_BYTES).min(MOST_BYTES))?;
         let (body, extension) = if self.format == "json" {
             // The digest joins the very bytes that were hashed, which saves writing them again.
             json.pop();

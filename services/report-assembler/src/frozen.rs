@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use powercontext_common::{Error, Result, call};
+use powercontext_model::{Error, Result};
 use powercontext_proto::{json::TIMES, *};
+use powercontext_rpc::call;
 use prost::Message;
 
 use crate::Service;
@@ -47,7 +48,10 @@ impl Row {
     }
 
     pub fn end_is_unknown(&self) -> bool {
-        self.entry.period.as_ref().is_some_and(|period| period.end_basis() == BoundaryBasis::EndUnknown)
+        self.entry
+            .period
+            .as_ref()
+            .is_some_and(|period| period.end_basis() == BoundaryBasis::EndUnknown)
     }
 
     /// Selected today, but at neither of the period's boundaries. It belongs only if it has activity in the period.
@@ -68,9 +72,21 @@ impl Row {
     }
 
     fn mark(&self, revision: i64) -> Mark {
-        let SelectionEntry { work_record_count, invalid_record_count, publication_count, .. } = self.entry;
+        let SelectionEntry {
+            work_record_count,
+            invalid_record_count,
+            publication_count,
+            ..
+        } = self.entry;
         let scope_id = self.entry.scope_id.clone();
-        Mark { scope_id, revision, work_record_count, invalid_record_count, publication_count, imported_revision: 0 }
+        Mark {
+            scope_id,
+            revision,
+            work_record_count,
+            invalid_record_count,
+            publication_count,
+            imported_revision: 0,
+        }
     }
 }
 
@@ -84,7 +100,10 @@ impl Frozen {
     }
 
     pub fn whole_envelope(&self) -> ExactSelection {
-        ExactSelection { entries: self.rows.iter().map(|row| row.entry.clone()).collect(), ..self.envelope.clone() }
+        ExactSelection {
+            entries: self.rows.iter().map(|row| row.entry.clone()).collect(),
+            ..self.envelope.clone()
+        }
     }
 
     pub async fn read_handoffs(
@@ -94,7 +113,11 @@ impl Frozen {
         include_history: bool,
     ) -> Result<()> {
         let marks = self.rows.iter().map(|row| row.mark(row.revision())).collect();
-        let request = ReadHandoffsRequest { marks, check_evidence, include_history };
+        let request = ReadHandoffsRequest {
+            marks,
+            check_evidence,
+            include_history,
+        };
         let views = call!(service.handoffs, read_handoffs(request)).await?.views;
         for (row, view) in self.rows.iter_mut().zip(views) {
             row.view = HandoffView::decode(&*view).map_err(Error::internal)?;
@@ -106,7 +129,11 @@ impl Frozen {
         let mark = |row: &Row| Some(row.mark(row.entry.period.as_ref()?.baseline_handoff_ref.as_ref()?.revision));
         let (marks, rows): (Vec<_>, Vec<_>) = self.rows.iter_mut().filter_map(|row| Some((mark(row)?, row))).unzip();
         if !marks.is_empty() {
-            let request = ReadHandoffsRequest { marks, check_evidence, include_history: false };
+            let request = ReadHandoffsRequest {
+                marks,
+                check_evidence,
+                include_history: false,
+            };
             let views = call!(service.handoffs, read_handoffs(request)).await?.views;
             for (row, view) in rows.into_iter().zip(views) {
                 row.baseline_view = Some(Box::decode(&*view).map_err(Error::internal)?);
@@ -117,7 +144,11 @@ impl Frozen {
 
     /// Counts the events in each row's windows, and lists those of its main one if `list` is set.
     pub async fn read_activity(&mut self, service: &Service, list: bool) -> Result<()> {
-        let ExactSelection { period, previous_period, .. } = &self.envelope;
+        let ExactSelection {
+            period,
+            previous_period,
+            ..
+        } = &self.envelope;
         let main = ReadActivityRequest {
             include_current: period.as_ref().is_none_or(|period| !period.complete),
             listed: i64::from(list) * if period.is_some() { MOST_EVENTS } else { NEWEST_EVENTS },
@@ -140,20 +171,38 @@ impl Frozen {
     /// A window for each row. One with no events to find has the cursor 0.
     fn request(&self, range: impl Fn(&Row) -> Option<Range<i64>>) -> ReadActivityRequest {
         let window = |row: &Row| match (range(row), row.entry.activity_cursor) {
-            (Some(Range { start, end }), cursor @ 1..) => {
-                Window { scope_id: row.entry.scope_id.clone(), cursor, start, end }
-            }
+            (Some(Range { start, end }), cursor @ 1..) => Window {
+                scope_id: row.entry.scope_id.clone(),
+                cursor,
+                start,
+                end,
+            },
             _ => Window::default(),
         };
-        let ReportFilters { activity_sources: sources, time_bases, agent_labels, .. } = self.filters();
+        let ReportFilters {
+            activity_sources: sources,
+            time_bases,
+            agent_labels,
+            ..
+        } = self.filters();
         let windows = self.rows.iter().map(window).collect();
-        ReadActivityRequest { windows, sources, time_bases, agent_labels, ..Default::default() }
+        ReadActivityRequest {
+            windows,
+            sources,
+            time_bases,
+            agent_labels,
+            ..Default::default()
+        }
     }
 
     /// The Scopes whose windows no longer hold as many events as were frozen.
     pub fn purged(&self) -> impl Iterator<Item = &String> {
         let differs = |row: &&Row| {
-            let previous = row.entry.period.as_ref().map_or(0, |period| period.previous_activity_count);
+            let previous = row
+                .entry
+                .period
+                .as_ref()
+                .map_or(0, |period| period.previous_activity_count);
             (total(&row.events.counts), total(&row.previous_events)) != (row.entry.activity_count, previous)
         };
         self.rows.iter().filter(differs).map(|row| &row.entry.scope_id)

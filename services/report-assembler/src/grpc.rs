@@ -1,9 +1,8 @@
-use powercontext_common::rpc;
 use powercontext_proto::{report_assembler_server::ReportAssemblerServer, *};
 
 use crate::{Service, compare, report, statistics};
 
-rpc!(report_assembler_server::ReportAssembler, ReportAssemblerServer for Service {
+powercontext_rpc::rpc!(report_assembler_server::ReportAssembler, ReportAssemblerServer for Service {
     get_handoff_report(ReportRequest) -> Document = report::document;
     assemble_report(ReportRequest) -> Report = report::message;
     compare_handoff_reports(CompareRequest) -> Document = compare::document;

@@ -20,16 +20,16 @@ mod statistics;
 mod status;
 mod summary;
 
-use powercontext_common::{
-    Clock,
-    rpc::{ActivityClient, CatalogClient, HandoffReadClient},
-};
+use powercontext_model::Clock;
+use powercontext_rpc::{ActivityClient, CatalogClient, HandoffReadClient};
 pub use summary::Summarizer;
 use tokio::sync::Semaphore;
 
 /// Half the cores, up to four. Further reports wait their turn, which bounds memory and leaves cores for commits.
 fn reports_at_once() -> usize {
-    std::thread::available_parallelism().map_or(1, |cores| cores.get() / 2).clamp(1, 4)
+    std::thread::available_parallelism()
+        .map_or(1, |cores| cores.get() / 2)
+        .clamp(1, 4)
 }
 
 pub struct Service {
@@ -49,6 +49,13 @@ impl Service {
         activity: ActivityClient,
         summarizer: Option<Summarizer>,
     ) -> Self {
-        Self { clock, catalog, handoffs, activity, summarizer, turns: Semaphore::new(reports_at_once()) }
+        Self {
+            clock,
+            catalog,
+            handoffs,
+            activity,
+            summarizer,
+            turns: Semaphore::new(reports_at_once()),
+        }
     }
 }

@@ -5,7 +5,7 @@ use jiff::{
     civil::{Date, DateTime},
     tz::TimeZone,
 };
-use powercontext_common::{
+use powercontext_model::{
     Code, Error, Result,
     clock::{self, DAY},
 };
@@ -27,42 +27,70 @@ pub fn zone(name: &str) -> Result<TimeZone> {
 
 /// `inherited` is the zone that the selected Scopes agree on, if they do.
 pub fn resolve(request: &PeriodRequest, inherited: Option<&str>, now: i64) -> Result<Period> {
-    let missing = || invalid("period.timezone", "is required, because the selected Scopes do not share a time zone");
+    let missing = || {
+        invalid(
+            "period.timezone",
+            "is required, because the selected Scopes do not share a time zone",
+        )
+    };
     let zone = zone(request.timezone.as_deref().or(inherited).ok_or_else(missing)?)?;
     let given = |field, text: &Option<String>| text.as_ref().map(|text| instant(field, text.trim(), &zone)).transpose();
-    let (start, end) =
-        match (request.preset.as_str(), given("period.start", &request.start)?, given("period.end", &request.end)?) {
-            ("week" | "month", start, end) => {
-                around(&request.preset, start.or(end).unwrap_or(now), &zone).map_err(out_of_range)?
-            }
-            ("custom", Some(start), Some(end)) if start >= end => {
-                return Err(invalid("period.end", "must be after the start"));
-            }
-            ("custom", Some(start), Some(end)) if end - start > LONGEST_DAYS * DAY => {
-                return Err(invalid("period.end", "must be at most 366 days after the start"));
-            }
-            ("custom", Some(start), Some(end)) => (start, end),
-            ("custom", ..) => return Err(invalid("period", "must have both a start and an end when it is custom")),
-            _ => return Err(invalid("period.preset", "must be week, month or custom")),
-        };
+    let (start, end) = match (
+        request.preset.as_str(),
+        given("period.start", &request.start)?,
+        given("period.end", &request.end)?,
+    ) {
+        ("week" | "month", start, end) => {
+            around(&request.preset, start.or(end).unwrap_or(now), &zone).map_err(out_of_range)?
+        }
+        ("custom", Some(start), Some(end)) if start >= end => {
+            return Err(invalid("period.end", "must be after the start"));
+        }
+        ("custom", Some(start), Some(end)) if end - start > LONGEST_DAYS * DAY => {
+            return Err(invalid("period.end", "must be at most 366 days after the start"));
+        }
+        ("custom", Some(start), Some(end)) => (start, end),
+        ("custom", ..) => return Err(invalid("period", "must have both a start and an end when it is custom")),
+        _ => return Err(invalid("period.preset", "must be week, month or custom")),
+    };
     let timezone = zone.iana_name().unwrap_or("UTC").into();
-    Ok(Period { preset: request.preset.clone(), start, end, timezone, complete: end <= now })
+    Ok(Period {
+        preset: request.preset.clone(),
+        start,
+        end,
+        timezone,
+        complete: end <= now,
+    })
 }
 
 /// The period that ends where this one starts.
 pub fn previous(period: &Period, now: i64) -> Result<Period> {
     let start = match period.preset.as_str() {
         "custom" => period.start - (period.end - period.start),
-        preset => around(preset, period.start - 1, &zone(&period.timezone)?).map_err(out_of_range)?.0,
+        preset => {
+            around(preset, period.start - 1, &zone(&period.timezone)?)
+                .map_err(out_of_range)?
+                .0
+        }
     };
-    Ok(Period { start, end: period.start, complete: period.start <= now, ..period.clone() })
+    Ok(Period {
+        start,
+        end: period.start,
+        complete: period.start <= now,
+        ..period.clone()
+    })
 }
 
 fn instant(field: &str, text: &str, zone: &TimeZone) -> Result<i64> {
-    let time = text.parse::<Timestamp>().or_else(|_| zone.to_timestamp(text.parse::<DateTime>()?));
+    let time = text
+        .parse::<Timestamp>()
+        .or_else(|_| zone.to_timestamp(text.parse::<DateTime>()?));
     // The margin leaves room for the period around it, and for the one before that.
     let usable = TIMES.start + 400 * DAY..TIMES.end - 400 * DAY;
-    let time = time.ok().map(Timestamp::as_microsecond).filter(|time| usable.contains(time));
+    let time = time
+        .ok()
+        .map(Timestamp::as_microsecond)
+        .filter(|time| usable.contains(time));
     time.ok_or_else(|| invalid(field, "must be a date or an RFC 3339 time, such as 2027-01-04"))
 }
 
@@ -70,7 +98,10 @@ fn instant(field: &str, text: &str, zone: &TimeZone) -> Result<i64> {
 fn around(preset: &str, time: i64, zone: &TimeZone) -> Result<(i64, i64), jiff::Error> {
     let date = zone.to_datetime(Timestamp::from_microsecond(time)?).date();
     let (first, length) = match preset {
-        "week" => (date.checked_sub(date.weekday().to_monday_zero_offset().days())?, 1.week()),
+        "week" => (
+            date.checked_sub(date.weekday().to_monday_zero_offset().days())?,
+            1.week(),
+        ),
         _ => (date.first_of_month(), 1.month()),
     };
     let begin = |date: Date| zone.to_timestamp(date.into()).map(Timestamp::as_microsecond);
@@ -85,19 +116,25 @@ fn around(preset: &str, time: i64, zone: &TimeZone) -> Result<(i64, i64), jiff::
 #[cfg(test)]
 mod tests {
     use jiff::tz::TimeZoneDatabase;
-    use powercontext_common::clock::SECOND;
+    use powercontext_model::clock::SECOND;
     use proptest::{prelude::*, test_runner::RngSeed};
 
     use super::*;
 
     fn zones() -> Vec<String> {
-        let mut names: Vec<_> = TimeZoneDatabase::bundled().available().map(|name| name.to_string()).collect();
+        let mut names: Vec<_> = TimeZoneDatabase::bundled()
+            .available()
+            .map(|name| name.to_string())
+            .collect();
         names.retain(|name| clock::zone(name).is_some());
         names
     }
 
     fn assert_tiled(preset: &str, timezone: &str, time: i64) {
-        let request = PeriodRequest { preset: preset.into(), ..Default::default() };
+        let request = PeriodRequest {
+            preset: preset.into(),
+            ..Default::default()
+        };
         let at = |time| resolve(&request, Some(timezone), time).unwrap();
         let bounds = |period: Period| (period.start, period.end);
         let period = at(time);
@@ -105,7 +142,11 @@ mod tests {
         assert_eq!(bounds(at(period.start)), bounds(period.clone()), "{timezone}");
         assert_eq!(bounds(at(period.end - 1)), bounds(period.clone()), "{timezone}");
         assert_eq!(at(period.end).start, period.end, "{timezone}");
-        assert_eq!(bounds(previous(&at(period.end), 0).unwrap()), bounds(period), "{timezone}");
+        assert_eq!(
+            bounds(previous(&at(period.end), 0).unwrap()),
+            bounds(period),
+            "{timezone}"
+        );
     }
 
     proptest! {
@@ -127,12 +168,16 @@ mod tests {
     fn periods_tile_time_wherever_the_clocks_change_near_a_boundary() {
         for name in zones() {
             let zone = zone(&name).unwrap();
-            let changes = zone.following(Timestamp::UNIX_EPOCH).map(|change| change.timestamp().as_microsecond());
+            let changes = zone
+                .following(Timestamp::UNIX_EPOCH)
+                .map(|change| change.timestamp().as_microsecond());
             for time in changes.take_while(|time| *time < 60 * 365 * DAY) {
                 for preset in ["week", "month"] {
                     let (start, end) = around(preset, time, &zone).unwrap();
                     if (time - start).min(end - time) < 7200 * SECOND {
-                        [time - 1, time].into_iter().for_each(|time| assert_tiled(preset, &name, time));
+                        [time - 1, time]
+                            .into_iter()
+                            .for_each(|time| assert_tiled(preset, &name, time));
                     }
                 }
             }

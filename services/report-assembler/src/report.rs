@@ -1,7 +1,8 @@
 //! One report, from its request to its document.
 
-use powercontext_common::{Error, Result, digest, metrics::METRICS, rpc::blocking, words::Locale};
+use powercontext_model::{Error, Result, digest, words::Locale};
 use powercontext_proto::*;
+use powercontext_rpc::{blocking, metrics::METRICS};
 use tokio::sync::{SemaphorePermit, oneshot};
 
 use crate::{
@@ -25,12 +26,26 @@ pub async fn document(service: &Service, request: ReportRequest) -> Result<Docum
             ..Default::default()
         });
     };
-    let items =
-        report.scopes.iter().map(|scope| 1 + scope.activities.len()).sum::<usize>() + report.unassigned_activity.len();
+    let items = report
+        .scopes
+        .iter()
+        .map(|scope| 1 + scope.activities.len())
+        .sum::<usize>()
+        + report.unassigned_activity.len();
     let write = move |report: &Report| {
-        let name = report.period.as_ref().map_or("report".into(), |period| format!("report-{}", period.preset));
+        let name = report
+            .period
+            .as_ref()
+            .map_or("report".into(), |period| format!("report-{}", period.preset));
         let markdown = |digest: &str| markdown::report(report, locale, digest);
-        output.write(report, &name, &report.selection_digest, report.scopes.len(), locale, markdown)
+        output.write(
+            report,
+            &name,
+            &report.selection_digest,
+            report.scopes.len(),
+            locale,
+            markdown,
+        )
     };
     // Freeing the model takes a tenth of the time, so either way it comes after the reply.
     if items <= INLINE_ITEMS {
@@ -45,9 +60,23 @@ pub async fn document(service: &Service, request: ReportRequest) -> Result<Docum
 
 pub async fn message(service: &Service, request: ReportRequest) -> Result<Report> {
     let output = Output::new(Some("json"), request.locale.as_deref(), false)?;
-    let built = build(service, ReportRequest { unless_selection_digest: None, ..request }, &output).await?;
+    let built = build(
+        service,
+        ReportRequest {
+            unless_selection_digest: None,
+            ..request
+        },
+        &output,
+    )
+    .await?;
     let (report, _, _turn) = built.ok_or_else(|| Error::internal("an unconditional report was skipped"))?;
-    blocking(move || Ok(Report { report_digest: digest::of_message(&report)?, ..report })).await
+    blocking(move || {
+        Ok(Report {
+            report_digest: digest::of_message(&report)?,
+            ..report
+        })
+    })
+    .await
 }
 
 /// The model without its own digest; `None` if the caller has this selection already.
@@ -57,15 +86,20 @@ async fn build<'a>(
     output: &Output,
 ) -> Result<Option<(Report, Locale, SemaphorePermit<'a>)>> {
     let mut turn = service.turns.acquire().await.map_err(Error::internal)?;
-    let detail = if request.detail() == Detail::Summary { Detail::Summary } else { Detail::Full };
+    let detail = if request.detail() == Detail::Summary {
+        Detail::Summary
+    } else {
+        Detail::Full
+    };
     let (mut frozen, consistency) = match request.exact_selection.take() {
         Some(envelope) => (
             freeze::replay::exact(service, &request, envelope, detail == Detail::Full).await?,
             SelectionConsistency::ExactInput,
         ),
-        None => {
-            (freeze::fresh(service, &request, detail == Detail::Full).await?, SelectionConsistency::OptimisticStable)
-        }
+        None => (
+            freeze::fresh(service, &request, detail == Detail::Full).await?,
+            SelectionConsistency::OptimisticStable,
+        ),
     };
     measure(&frozen, detail)?;
     let envelope = frozen.whole_envelope();
@@ -74,7 +108,9 @@ async fn build<'a>(
         return Ok(None);
     }
     let check_evidence = request.include_evidence_checks.unwrap_or(true);
-    frozen.read_handoffs(service, check_evidence, request.include_history).await?;
+    frozen
+        .read_handoffs(service, check_evidence, request.include_history)
+        .await?;
     frozen.read_baselines(service, check_evidence).await?;
 
     let locale = output.locale(&frozen);
@@ -110,7 +146,10 @@ fn measure(frozen: &Frozen, detail: Detail) -> Result<()> {
         .report_scopes
         .get_or_create(&[("stage", "candidate")])
         .observe(frozen.envelope.total_included_scopes as f64);
-    METRICS.report_scopes.get_or_create(&[("stage", "selected")]).observe(frozen.rows.len() as f64);
+    METRICS
+        .report_scopes
+        .get_or_create(&[("stage", "selected")])
+        .observe(frozen.rows.len() as f64);
     METRICS.report_events.observe(events as f64);
     if events > MOST_EVENTS && frozen.envelope.period.is_some() && detail == Detail::Full {
         let reason =

@@ -1,16 +1,27 @@
 //! Counting what a selection of Scopes holds.
 
-use powercontext_common::{Result, call};
+use powercontext_model::Result;
 use powercontext_proto::*;
+use powercontext_rpc::call;
 
 use crate::Service;
 
 pub async fn get(service: &Service, request: StatisticsRequest) -> Result<Statistics> {
     let selection = Some(request.selection.unwrap_or_else(ScopeSelection::all));
-    let resolve = ResolveSelectionRequest { selection: selection.clone(), include_archived: request.include_archived };
+    let resolve = ResolveSelectionRequest {
+        selection: selection.clone(),
+        include_archived: request.include_archived,
+    };
     let scopes = call!(service.catalog, resolve_scope_selection(resolve)).await?.items;
     let scope_ids: Vec<_> = scopes.iter().map(|scope| scope.scope_id.clone()).collect();
-    let counts = call!(service.handoffs, read_counts(ScopeIds { scope_ids: scope_ids.clone() })).await?.counts;
+    let counts = call!(
+        service.handoffs,
+        read_counts(ScopeIds {
+            scope_ids: scope_ids.clone()
+        })
+    )
+    .await?
+    .counts;
     // Adding to nothing turns the parts that a Scope lacks into zeros.
     let zero = add(Counts::default(), &Counts::default());
     let one = |(scope, counts): (Scope, &Counts)| ScopeStatistics {

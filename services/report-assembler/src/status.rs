@@ -30,7 +30,10 @@ pub fn counts(statuses: impl Iterator<Item = WorkStatus>) -> StatusCounts {
 }
 
 pub fn lacks_evidence(checks: &Option<EvidenceChecks>) -> bool {
-    checks.iter().flat_map(|checks| &checks.checks).any(|check| check.status() == EvidenceStatus::Unavailable)
+    checks
+        .iter()
+        .flat_map(|checks| &checks.checks)
+        .any(|check| check.status() == EvidenceStatus::Unavailable)
 }
 
 /// How complete the Handoff is as a record.
@@ -72,7 +75,10 @@ pub fn relation(row: &Row) -> ActivityRelation {
 
 /// Whether a tree's adapters would have seen any work. One that was switched off does not spoil another's word.
 pub fn is_watched(adapters: &[&AdapterCoverage]) -> bool {
-    let mut on = adapters.iter().filter(|adapter| adapter.state() != AdapterState::Unauthorized).peekable();
+    let mut on = adapters
+        .iter()
+        .filter(|adapter| adapter.state() != AdapterState::Unauthorized)
+        .peekable();
     on.peek().is_some()
         && on.all(|adapter| {
             adapter.state() == AdapterState::Ok && adapter.gaps().all(|gap| gap == AdapterGap::HistoryCut)
@@ -81,10 +87,22 @@ pub fn is_watched(adapters: &[&AdapterCoverage]) -> bool {
 
 /// What was observed beside the Handoff. "None" is said only where something would have been seen.
 pub fn activity(row: &Row, period: Option<&Period>, watched: bool) -> ActivityStatus {
-    let has = |basis| row.events.counts.iter().any(|count| count.assigned && count.time_basis() == basis);
-    let after = assigned(if period.is_some() { &row.later_events } else { &row.events.counts });
+    let has = |basis| {
+        row.events
+            .counts
+            .iter()
+            .any(|count| count.assigned && count.time_basis() == basis)
+    };
+    let after = assigned(if period.is_some() {
+        &row.later_events
+    } else {
+        &row.events.counts
+    });
     // Between a commit and the sweep that first saw it, an event could be on either side.
-    let is_exact = row.entry.observation.is_none_or(|observation| observation.time_basis() == TimeBasis::HostObserved);
+    let is_exact = row
+        .entry
+        .observation
+        .is_none_or(|observation| observation.time_basis() == TimeBasis::HostObserved);
     match relation(row) {
         ActivityRelation::NoHandoff if assigned(&row.events.counts) > 0 || has(TimeBasis::Unknown) => {
             ActivityStatus::ActivityWithoutHandoff

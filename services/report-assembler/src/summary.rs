@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, time::Duration};
 
-use powercontext_common::{Error, Result, rpc, text::clip};
+use powercontext_model::{Error, Result, request, text::clip};
 use powercontext_proto::*;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -40,9 +40,17 @@ struct Proposed {
 impl Summarizer {
     pub fn new(mut url: reqwest::Url, model: String, api_key: Option<String>, timeout: Duration) -> Result<Self> {
         url.set_path(&format!("{}/chat/completions", url.path().trim_end_matches('/')));
-        let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).build();
+        let client = reqwest::Client::builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .build();
         let client = client.map_err(|error| Error::invalid("--summary-url", &format!("cannot be used: {error}")))?;
-        Ok(Self { client, url, model, api_key, timeout })
+        Ok(Self {
+            client,
+            url,
+            model,
+            api_key,
+            timeout,
+        })
     }
 
     async fn ask(&self, locale: &str, items: &[Value]) -> Result<Vec<Proposed>, &'static str> {
@@ -50,9 +58,10 @@ impl Summarizer {
             {"role": "system", "content": format!("{INSTRUCTIONS}{locale}.")},
             {"role": "user", "content": json!(items).to_string()},
         ]);
-        let timeout = rpc::time_left().map_or(self.timeout, |left| left.saturating_sub(RESERVE).min(self.timeout));
-        let reply =
-            tokio::time::timeout(timeout, self.complete(messages, format(items))).await.map_err(|_| "timeout")?;
+        let timeout = request::time_left().map_or(self.timeout, |left| left.saturating_sub(RESERVE).min(self.timeout));
+        let reply = tokio::time::timeout(timeout, self.complete(messages, format(items)))
+            .await
+            .map_err(|_| "timeout")?;
         let failed = |error: reqwest::Error| {
             tracing::warn!(cause = %error.without_url(), "the summary's endpoint failed");
             "provider_error"
@@ -63,7 +72,10 @@ impl Summarizer {
     async fn complete(&self, messages: Value, format: Value) -> reqwest::Result<Vec<u8>> {
         let post = |body: Value| {
             let request = self.client.post(self.url.clone()).json(&body);
-            self.api_key.iter().fold(request, reqwest::RequestBuilder::bearer_auth).send()
+            self.api_key
+                .iter()
+                .fold(request, reqwest::RequestBuilder::bearer_auth)
+                .send()
         };
         let mut reply = post(json!({"model": self.model, "messages": messages, "response_format": format})).await?;
         // Some endpoints, such as DeepSeek's, refuse a schema.
@@ -120,7 +132,13 @@ fn items(report: &Report) -> Vec<Value> {
     let events = report
         .events()
         .map(|event| json!({"id": event.event_id, "source": event.source().name(), "title": event.title}));
-    report.scopes.iter().filter_map(handoff).take(MOST_ITEMS).chain(events.take(MOST_ITEMS)).collect()
+    report
+        .scopes
+        .iter()
+        .filter_map(handoff)
+        .take(MOST_ITEMS)
+        .chain(events.take(MOST_ITEMS))
+        .collect()
 }
 
 pub async fn generate(summarizer: Option<&Summarizer>, report: &Report) -> GeneratedSummary {
@@ -130,7 +148,10 @@ pub async fn generate(summarizer: Option<&Summarizer>, report: &Report) -> Gener
         Some(_) if items.is_empty() => Err("nothing_to_cite"),
         Some(summarizer) => summarizer.ask(&report.locale, &items).await,
     };
-    let mut summary = GeneratedSummary { trust: GeneratedSummary::TRUST.into(), ..Default::default() };
+    let mut summary = GeneratedSummary {
+        trust: GeneratedSummary::TRUST.into(),
+        ..Default::default()
+    };
     let known: HashSet<_> = items.iter().filter_map(|item| item["id"].as_str()).collect();
     let reason = *proposed.as_ref().err().unwrap_or(&"invalid_output");
     for Proposed { text, mut citations } in proposed.into_iter().flatten().take(MOST_CLAIMS) {
@@ -138,10 +159,17 @@ pub async fn generate(summarizer: Option<&Summarizer>, report: &Report) -> Gener
         citations.dedup();
         match citations.is_empty() || text.trim().is_empty() {
             true => summary.dropped_claim_count += 1,
-            false => summary.claims.push(GeneratedClaim { text: clip(text.trim(), 1000), citations }),
+            false => summary.claims.push(GeneratedClaim {
+                text: clip(text.trim(), 1000),
+                citations,
+            }),
         }
     }
     summary.reason = summary.claims.is_empty().then(|| reason.into());
-    summary.set_status(if summary.reason.is_none() { SummaryStatus::Available } else { SummaryStatus::Unavailable });
+    summary.set_status(if summary.reason.is_none() {
+        SummaryStatus::Available
+    } else {
+        SummaryStatus::Unavailable
+    });
     summary
 }

@@ -1,21 +1,22 @@
 //! Finding a caller's current Scope: explicit, else bound, else the default.
 
-use powercontext_common::{
-    Code, Result,
-    db::{Connection, Row},
-    ids, sql,
-};
+use powercontext_db::{Connection, Row, sql};
+use powercontext_model::{Code, Result, ids};
 use powercontext_proto::*;
 
 use crate::{Service, profiles, store};
 
 pub async fn set(service: &Service, binding: ScopeBinding) -> Result<ScopeBinding> {
-    let BindingKey { integration, kind, external_id } = binding.key.clone().unwrap_or_default();
+    let BindingKey {
+        integration,
+        kind,
+        external_id,
+    } = binding.key.clone().unwrap_or_default();
     let mut transaction = service.db.write().await?;
     store::get(&mut transaction, "scope_id", &binding.scope_id).await?;
     transaction
         .execute(sql!(
-            "REPLACE INTO scope_bindings VALUES (?, ?, ?, ?)",
+            "REPLACE INTO scope_bindings (integration, kind, external_id, scope_id) VALUES (?, ?, ?, ?)",
             integration,
             kind,
             external_id,
@@ -26,7 +27,11 @@ pub async fn set(service: &Service, binding: ScopeBinding) -> Result<ScopeBindin
 }
 
 pub async fn clear(service: &Service, request: ClearBindingRequest) -> Result<ClearedBinding> {
-    let BindingKey { integration, kind, external_id } = request.key.unwrap_or_default();
+    let BindingKey {
+        integration,
+        kind,
+        external_id,
+    } = request.key.unwrap_or_default();
     let mut transaction = service.db.write().await?;
     let delete = sql!(
         "DELETE FROM scope_bindings WHERE integration = ? AND kind = ? AND external_id = ?",
@@ -43,14 +48,19 @@ pub async fn resolve(service: &Service, request: ResolveBindingRequest) -> Resul
     if let Some(scope_id) = &request.explicit_scope_id {
         return Ok(store::get(&mut connection, "explicit_scope_id", scope_id).await?.scope);
     }
-    for BindingKey { integration, kind, external_id } in request.binding_keys {
+    for BindingKey {
+        integration,
+        kind,
+        external_id,
+    } in request.binding_keys
+    {
         let query = sql!(
             "SELECT scope_id FROM scope_bindings WHERE integration = ? AND kind = ? AND external_id = ?",
             integration,
             kind,
             external_id
         );
-        if let Some(scope_id) = connection.optional(query, |row| row.text(0)).await? {
+        if let Some(scope_id) = connection.optional(query, |row| row.text("scope_id")).await? {
             return Ok(store::get(&mut connection, "binding_keys", &scope_id).await?.scope);
         }
     }
@@ -63,15 +73,31 @@ pub async fn resolve(service: &Service, request: ResolveBindingRequest) -> Resul
 
 pub async fn all(connection: &mut Connection) -> Result<Vec<(BindingKey, String)>> {
     let read = |row: &Row| {
-        Ok((BindingKey { integration: row.text(0)?, kind: row.text(1)?, external_id: row.text(2)? }, row.text(3)?))
+        Ok((
+            BindingKey {
+                integration: row.text("integration")?,
+                kind: row.text("kind")?,
+                external_id: row.text("external_id")?,
+            },
+            row.text("scope_id")?,
+        ))
     };
-    connection.all(sql!("SELECT integration, kind, external_id, scope_id FROM scope_bindings"), read).await
+    connection
+        .all(
+            sql!("SELECT integration, kind, external_id, scope_id FROM scope_bindings"),
+            read,
+        )
+        .await
 }
 
 /// The default Scope is made when it is first asked for, so that those who never use it do not see it in every report.
 pub async fn get_default(service: &Service, _: Empty) -> Result<Scope> {
     let mut connection = service.db.read().await?;
-    let stored = connection.optional(sql!("SELECT default_scope_id FROM catalog"), |row| row.text(0)).await?;
+    let stored = connection
+        .optional(sql!("SELECT default_scope_id FROM catalog"), |row| {
+            row.text("default_scope_id")
+        })
+        .await?;
     if let Some(scope_id) = stored.filter(|id| !id.is_empty()) {
         return Ok(store::get(&mut connection, "default", &scope_id).await?.scope);
     }
@@ -81,8 +107,16 @@ pub async fn get_default(service: &Service, _: Empty) -> Result<Scope> {
         return Ok(node.scope.clone());
     }
     let (title, summary) = ("Default".into(), "Default context".into());
-    let scope = Scope { scope_id: ids::base32("scp_"), title, summary, version: 1, ..Default::default() };
-    change.append(&scope, &profiles::unset(&scope), change.effective_at).await?;
+    let scope = Scope {
+        scope_id: ids::base32("scp_"),
+        title,
+        summary,
+        version: 1,
+        ..Default::default()
+    };
+    change
+        .append(&scope, &profiles::unset(&scope), change.effective_at)
+        .await?;
     change.default_scope_id = scope.scope_id.clone();
     change.commit().await.map(|()| scope)
 }

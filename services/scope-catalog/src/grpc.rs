@@ -1,8 +1,8 @@
 use powercontext_proto::{scope_catalog_server::*, *};
 
-use crate::{Service, bindings, import, profiles, scopes, selection, workspaces};
+use crate::{Service, bindings, import, members, profiles, scopes, selection, workspaces};
 
-powercontext_common::rpc!(ScopeCatalog, ScopeCatalogServer for Service {
+powercontext_rpc::rpc!(ScopeCatalog, ScopeCatalogServer for Service {
     create_scope(CreateScopeRequest) -> Scope = scopes::create;
     get_scope(GetScopeRequest) -> Scope = scopes::get;
     update_scope(UpdateScopeRequest) -> Scope = scopes::update;
@@ -23,5 +23,7 @@ powercontext_common::rpc!(ScopeCatalog, ScopeCatalogServer for Service {
     attach_handoff_report_workspace(AttachWorkspaceRequest) -> WorkspaceBinding = workspaces::attach;
     detach_handoff_report_workspace(DetachWorkspaceRequest) -> WorkspaceBinding = workspaces::detach;
     get_server_id(Empty) -> ServerId = scopes::server_id;
+    join_store(JoinStoreRequest) -> JoinedStore = members::join;
+    describe_scopes(DescribeScopesRequest) -> Catalog = selection::describe;
     import_catalog(ImportCatalogRequest) -> ImportedCatalog = import::catalog;
 });

@@ -1,6 +1,7 @@
 //! Taking over another installation's catalog.
 
-use powercontext_common::{Error, Result, sql};
+use powercontext_db::sql;
+use powercontext_model::{Error, Result};
 use powercontext_proto::*;
 use prost::Message;
 
@@ -9,19 +10,42 @@ use crate::{Service, profiles, tree::Node, workspaces};
 pub async fn catalog(service: &Service, request: ImportCatalogRequest) -> Result<ImportedCatalog> {
     let mut change = service.change().await?;
     let (mut tree, mut added) = ((*change.tree).clone(), Vec::new());
-    let node = |revision, scope, profile| Node { revision, effective_at: 0, scope, profile };
-    for ImportedScope { scope, profile, idempotency_key } in request.scopes {
+    let node = |revision, scope, profile| Node {
+        revision,
+
+        scope,
+        profile,
+    };
+    for ImportedScope {
+        scope,
+        profile,
+        idempotency_key,
+    } in request.scopes
+    {
         let mut scope = scope.unwrap_or_default();
         if tree.find(&scope.scope_id).is_none() {
             scope.context_references.sort();
             let profile = profile.map_or(Ok(profiles::unset(&scope)), profiles::normalized)?;
-            let profile = ScopeProfile { scope_id: scope.scope_id.clone(), ..profile };
+            let profile = ScopeProfile {
+                scope_id: scope.scope_id.clone(),
+                ..profile
+            };
             // Parents come in one at a time below, so that the tree never holds a cycle.
-            tree.put(node(tree.revision + 1, Scope { parent_scope_id: None, ..scope.clone() }, profile.clone()));
+            tree.put(node(
+                tree.revision + 1,
+                Scope {
+                    parent_scope_id: None,
+                    ..scope.clone()
+                },
+                profile.clone(),
+            ));
             added.push((scope, profile, idempotency_key));
         }
     }
-    let mut imported = ImportedCatalog { scopes: added.len() as i64, ..Default::default() };
+    let mut imported = ImportedCatalog {
+        scopes: added.len() as i64,
+        ..Default::default()
+    };
     for (scope, profile, idempotency_key) in added {
         tree.check_relationships(&scope)?;
         // The Scope is older than any period, so no report shows it as newly added.
@@ -33,9 +57,18 @@ pub async fn catalog(service: &Service, request: ImportCatalogRequest) -> Result
     }
     for ScopeBinding { key, scope_id } in request.bindings {
         tree.get("bindings.scope_id", &scope_id)?;
-        let BindingKey { integration, kind, external_id } = key.unwrap_or_default();
-        let insert =
-            sql!("INSERT IGNORE INTO scope_bindings VALUES (?, ?, ?, ?)", integration, kind, external_id, scope_id);
+        let BindingKey {
+            integration,
+            kind,
+            external_id,
+        } = key.unwrap_or_default();
+        let insert = sql!(
+            "INSERT IGNORE INTO scope_bindings (integration, kind, external_id, scope_id) VALUES (?, ?, ?, ?)",
+            integration,
+            kind,
+            external_id,
+            scope_id
+        );
         imported.bindings += change.transaction.execute(insert).await? as i64;
     }
     for mut binding in request.workspaces {
@@ -45,7 +78,7 @@ pub async fn catalog(service: &Service, request: ImportCatalogRequest) -> Result
         }
         binding.repository_ref = binding.repository_ref.map(workspaces::normalized).transpose()?;
         let insert = sql!(
-            "INSERT IGNORE INTO workspaces VALUES (?, ?)",
+            "INSERT IGNORE INTO workspaces (workspace_id, body) VALUES (?, ?)",
             &binding.workspace_instance_id,
             binding.encode_to_vec()
         );

@@ -7,6 +7,7 @@
 mod bindings;
 mod grpc;
 mod import;
+mod members;
 mod profiles;
 mod scopes;
 mod selection;
@@ -14,18 +15,24 @@ mod store;
 mod tree;
 mod workspaces;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
-use powercontext_common::{Clock, db::Db};
+pub use members::{check_folder, forget_member};
+use powercontext_db::Db;
+use powercontext_model::Clock;
 
 pub struct Service {
     db: Db,
     clock: Clock,
-    tree: Mutex<Arc<tree::Tree>>,
+    cached: Mutex<store::Cached>,
 }
 
 impl Service {
     pub fn new(db: Db, clock: Clock) -> Self {
-        Self { db, clock, tree: Mutex::default() }
+        Self {
+            db,
+            clock,
+            cached: Mutex::default(),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! How reports present a Scope: its key, kind, labels, state, locale and time zone.
 
-use powercontext_common::{Code, Error, Result, clock, page::Page, text, words::Locale};
+use powercontext_model::{Code, Error, Result, clock, page::Page, text, words::Locale};
 use powercontext_proto::*;
 use serde_json::json;
 
@@ -18,7 +18,9 @@ pub fn unset(scope: &Scope) -> ScopeProfile {
 }
 
 pub async fn get(service: &Service, request: GetScopeRequest) -> Result<ScopeProfile> {
-    Ok(store::get(&mut service.db.read().await?, "scope_id", &request.scope_id).await?.profile)
+    Ok(store::get(&mut service.db.read().await?, "scope_id", &request.scope_id)
+        .await?
+        .profile)
 }
 
 pub async fn update(service: &Service, request: UpdateProfileRequest) -> Result<ScopeProfile> {
@@ -36,8 +38,10 @@ pub async fn update(service: &Service, request: UpdateProfileRequest) -> Result<
     let current = change.tree.get("scope_id", &profile.scope_id)?.clone();
     let version = current.profile.version;
     if version != request.expected_version {
-        let error = Code::ScopeProfileConflict
-            .at("expected_version", &format!("is stale: the profile is at version {version}"));
+        let error = Code::ScopeProfileConflict.at(
+            "expected_version",
+            &format!("is stale: the profile is at version {version}"),
+        );
         return Err(error.with(json!({"expected_version": request.expected_version, "current_version": version})));
     }
     // A move may have made the present key ambiguous, and that must not block other changes.
@@ -81,10 +85,19 @@ pub async fn list(service: &Service, mut request: ListProfilesRequest) -> Result
     let page = Page::new(format!("{request:?}"), limit, cursor.as_deref())?;
     let key = request.key.as_deref().map(text::composed);
     let selection = request.selection.or_else(|| Some(ScopeSelection::all()));
-    let resolve = ResolveCatalogRequest { selection, include_archived: request.include_archived, as_of: None };
-    let profiles = selection::catalog(service, resolve).await?.entries.into_iter().filter_map(|entry| entry.profile);
-    let mut items: Vec<_> =
-        profiles.filter(|p| p.scope_id.as_str() > page.after_text() && (key.is_none() || p.key == key)).collect();
+    let resolve = ResolveCatalogRequest {
+        selection,
+        include_archived: request.include_archived,
+        as_of: None,
+    };
+    let profiles = selection::catalog(service, resolve)
+        .await?
+        .entries
+        .into_iter()
+        .filter_map(|entry| entry.profile);
+    let mut items: Vec<_> = profiles
+        .filter(|p| p.scope_id.as_str() > page.after_text() && (key.is_none() || p.key == key))
+        .collect();
     items.sort_by(|a, b| a.scope_id.cmp(&b.scope_id));
     let next_cursor = page.finish(&mut items, |profile| profile.scope_id.clone());
     Ok(ProfilePage { items, next_cursor })

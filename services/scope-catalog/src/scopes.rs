@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use powercontext_common::{Code, Error, Result, ids, page::Page, sql};
+use powercontext_db::sql;
+use powercontext_model::{Code, Error, Result, ids, page::Page};
 use powercontext_proto::*;
 use serde_json::json;
 
@@ -21,7 +22,13 @@ pub async fn create(service: &Service, mut request: CreateScopeRequest) -> Resul
     };
     let mut change = service.change().await?;
     if let Some(first) = change.created_by(&request.idempotency_key).await? {
-        if first != (Scope { scope_id: first.scope_id.clone(), version: first.version, ..scope }) {
+        if first
+            != (Scope {
+                scope_id: first.scope_id.clone(),
+                version: first.version,
+                ..scope
+            })
+        {
             return Err(
                 Code::ScopeIdempotencyConflict.at("idempotency_key", "already created a Scope with other parameters")
             );
@@ -29,14 +36,18 @@ pub async fn create(service: &Service, mut request: CreateScopeRequest) -> Resul
         return Ok(change.tree.get("idempotency_key", &first.scope_id)?.scope.clone());
     }
     change.tree.check_relationships(&scope)?;
-    change.append(&scope, &profiles::unset(&scope), change.effective_at).await?;
+    change
+        .append(&scope, &profiles::unset(&scope), change.effective_at)
+        .await?;
     change.claim_key(&request.idempotency_key).await?;
     change.commit().await?;
     Ok(scope)
 }
 
 pub async fn get(service: &Service, request: GetScopeRequest) -> Result<Scope> {
-    Ok(store::get(&mut service.db.read().await?, "scope_id", &request.scope_id).await?.scope)
+    Ok(store::get(&mut service.db.read().await?, "scope_id", &request.scope_id)
+        .await?
+        .scope)
 }
 
 pub async fn update(service: &Service, mut request: UpdateScopeRequest) -> Result<Scope> {
@@ -78,8 +89,10 @@ pub async fn list(service: &Service, mut request: ListScopesRequest) -> Result<S
         || request.binding_kind.is_some();
     let mut bound = HashSet::new();
     if by_binding {
-        let matching =
-            bindings::all(&mut connection).await?.into_iter().filter(|(key, _)| binding_matches(&request, key));
+        let matching = bindings::all(&mut connection)
+            .await?
+            .into_iter()
+            .filter(|(key, _)| binding_matches(&request, key));
         bound.extend(matching.map(|(_, scope_id)| scope_id));
     }
     let tree = service.tree(&mut connection).await?;
@@ -89,7 +102,10 @@ pub async fn list(service: &Service, mut request: ListScopesRequest) -> Result<S
             && scope_matches(&request, scope)
     });
     if !paged {
-        return Ok(ScopePage { items: matching.cloned().collect(), next_cursor: None });
+        return Ok(ScopePage {
+            items: matching.cloned().collect(),
+            next_cursor: None,
+        });
     }
     let mut items = matching.take(page.limit + 1).cloned().collect();
     let next_cursor = page.finish(&mut items, |scope: &Scope| scope.scope_id.clone());
@@ -125,7 +141,12 @@ fn scope_matches(request: &ListScopesRequest, scope: &Scope) -> bool {
 }
 
 pub async fn server_id(service: &Service, _: Empty) -> Result<ServerId> {
-    let stored = service.db.read().await?.optional(sql!("SELECT server_id FROM catalog"), |row| row.text(0)).await?;
+    let stored = service
+        .db
+        .read()
+        .await?
+        .optional(sql!("SELECT server_id FROM catalog"), |row| row.text("server_id"))
+        .await?;
     if let Some(server_id) = stored {
         return Ok(ServerId { server_id });
     }

@@ -1,9 +1,10 @@
 //! The RPCs over the one resolver.
 
-use powercontext_common::{Result, db::keys, sql};
+use powercontext_db::{keys, sql};
+use powercontext_model::Result;
 use powercontext_proto::*;
 
-use crate::Service;
+use crate::{Service, store};
 
 pub async fn catalog(service: &Service, request: ResolveCatalogRequest) -> Result<Catalog> {
     let mut connection = service.db.for_reports().read().await?;
@@ -11,16 +12,55 @@ pub async fn catalog(service: &Service, request: ResolveCatalogRequest) -> Resul
         Some(time) => service.tree_before(&mut connection, time).await?,
         None => service.tree(&mut connection).await?,
     };
-    tree.resolve(&request.selection.unwrap_or_default(), request.include_archived, request.as_of.is_some())
+    tree.resolve(
+        &request.selection.unwrap_or_default(),
+        request.include_archived,
+        request.as_of.is_some(),
+    )
 }
 
 pub async fn scopes(service: &Service, request: ResolveSelectionRequest) -> Result<ScopePage> {
-    let ResolveSelectionRequest { selection, include_archived } = request;
-    let entries = catalog(service, ResolveCatalogRequest { selection, include_archived, as_of: None }).await?.entries;
-    Ok(ScopePage { items: entries.into_iter().filter_map(|entry| entry.scope).collect(), next_cursor: None })
+    let ResolveSelectionRequest {
+        selection,
+        include_archived,
+    } = request;
+    let entries = catalog(
+        service,
+        ResolveCatalogRequest {
+            selection,
+            include_archived,
+            as_of: None,
+        },
+    )
+    .await?
+    .entries;
+    Ok(ScopePage {
+        items: entries.into_iter().filter_map(|entry| entry.scope).collect(),
+        next_cursor: None,
+    })
 }
 
 pub async fn revisions(service: &Service, request: ReadCatalogRevisionsRequest) -> Result<CatalogRevisions> {
-    let query = sql!("SELECT body FROM scope_revisions WHERE revision IN (?)", keys(request.catalog_revisions));
-    Ok(CatalogRevisions { revisions: service.db.for_reports().read().await?.all(query, |row| row.message(0)).await? })
+    let query = sql!(
+        "SELECT body FROM scope_revisions WHERE revision IN (?)",
+        keys(request.catalog_revisions)
+    );
+    Ok(CatalogRevisions {
+        revisions: service
+            .db
+            .for_reports()
+            .read()
+            .await?
+            .all(query, |row| row.message("body"))
+            .await?,
+    })
+}
+
+/// Reads only the named Scopes and their ancestors, so its cost does not grow with the catalog.
+pub async fn describe(service: &Service, request: DescribeScopesRequest) -> Result<Catalog> {
+    if request.scope_ids.is_empty() {
+        return Ok(Catalog::default());
+    }
+    let tree = store::with_ancestors(&mut service.db.read().await?, request.scope_ids.clone()).await?;
+    tree.resolve(&ScopeSelection::exact(request.scope_ids), true, true)
 }

@@ -1,12 +1,9 @@
-//! The catalog's revisions in the database.
+//! The catalog's revisions in the database, and the copy of them in memory.
 
-use std::sync::Arc;
+use std::sync::{Arc, MutexGuard};
 
-use powercontext_common::{
-    Error, Result,
-    db::{Connection, Row},
-    ids, sql,
-};
+use powercontext_db::{Connection, Row, keys, sql};
+use powercontext_model::{Error, Result, ids};
 use powercontext_proto::*;
 use prost::Message;
 
@@ -15,8 +12,20 @@ use crate::{
     tree::{self, Node, Tree},
 };
 
+/// The catalog as this process last read it.
+#[derive(Clone, Default)]
+pub struct Cached {
+    tree: Arc<Tree>,
+    /// The nonce of the tree's last revision.
+    nonce: i64,
+}
+
 fn node(row: &Row) -> Result<Node> {
-    row.message::<CatalogRevision>(0).map(Node::from)
+    row.message::<CatalogRevision>("body").map(Node::from)
+}
+
+fn node_and_nonce(row: &Row) -> Result<(Node, i64)> {
+    Ok((node(row)?, row.int("nonce")?))
 }
 
 /// One Scope, without reading the rest: a command that runs once has no tree in memory.
@@ -26,58 +35,159 @@ pub async fn get(connection: &mut Connection, field: &str, scope_id: &str) -> Re
          CROSS JOIN scope_revisions r ON r.revision = s.revision WHERE s.scope_id = ?",
         scope_id
     );
-    connection.optional(query, node).await?.ok_or_else(|| tree::not_found(field))
+    let found = connection.optional(query, node).await?;
+    found.ok_or_else(|| tree::not_found(field))
+}
+
+/// The part of the catalog that holds these Scopes and all above them. It takes one statement for each level.
+pub async fn with_ancestors(connection: &mut Connection, mut wanted: Vec<String>) -> Result<Tree> {
+    let mut tree = Tree::default();
+    while !wanted.is_empty() {
+        wanted.sort();
+        wanted.dedup();
+        let query = sql!(
+            "SELECT /*+ ORDERED USE_NL(r) */ r.body FROM scopes s
+             CROSS JOIN scope_revisions r ON r.revision = s.revision WHERE s.scope_id IN (?)",
+            keys(&wanted)
+        );
+        let level = connection.all(query, node).await?;
+        wanted = level
+            .iter()
+            .filter_map(|node| node.scope.parent_scope_id.clone())
+            .collect();
+        for node in level {
+            tree.put(node);
+        }
+        wanted.retain(|parent| tree.find(parent).is_none());
+    }
+    Ok(tree)
 }
 
 impl Service {
-    /// The catalog as it stands.
-    pub(crate) async fn tree(&self, connection: &mut Connection) -> Result<Arc<Tree>> {
-        let cached = || self.tree.lock().expect("no holder panics");
-        let known = cached().revision;
-        let query = sql!(
-            "SELECT /*+ ORDERED USE_NL(s) */ r.body FROM scope_revisions r
-             CROSS JOIN scopes s ON s.scope_id = r.scope_id AND s.revision = r.revision WHERE r.revision > ?",
-            known
-        );
-        let newer = connection.all(query, node).await?;
-        let mut tree = cached();
-        newer.into_iter().for_each(|node| Arc::make_mut(&mut tree).put(node));
-        Ok(tree.clone())
+    fn cached(&self) -> MutexGuard<'_, Cached> {
+        self.cached.lock().expect("no holder panics")
     }
 
-    /// The catalog just before a time.
+    /// The catalog as it stands.
+    pub(crate) async fn tree(&self, connection: &mut Connection) -> Result<Arc<Tree>> {
+        match self.catch_up(connection).await? {
+            Some(tree) => Ok(tree),
+            None => self.read_whole(connection).await,
+        }
+    }
+
+    /// Adds the revisions after the cached ones. `None` if the database no longer has those, as after a restore.
+    async fn catch_up(&self, connection: &mut Connection) -> Result<Option<Arc<Tree>>> {
+        let (revision, nonce) = {
+            let cached = self.cached();
+            (cached.tree.revision, cached.nonce)
+        };
+        if revision == 0 {
+            return Ok(None);
+        }
+        let query = sql!(
+            "SELECT body, nonce FROM scope_revisions WHERE revision >= ? ORDER BY revision",
+            revision
+        );
+        let since = connection.all(query, node_and_nonce).await?;
+        let mut cached = self.cached();
+        let is_in_database = |revision, nonce| since.iter().any(|read| read.0.revision == revision && read.1 == nonce);
+        if !is_in_database(revision, nonce) {
+            return Ok(None);
+        }
+        // Another request may have read further meanwhile, and then the cache is newer than what was read here.
+        if is_in_database(cached.tree.revision, cached.nonce) {
+            for (node, nonce) in since {
+                cached.put(node, nonce);
+            }
+        }
+        Ok(Some(cached.tree.clone()))
+    }
+
+    async fn read_whole(&self, connection: &mut Connection) -> Result<Arc<Tree>> {
+        let query = sql!(
+            "SELECT /*+ ORDERED USE_NL(r) */ r.body, r.nonce FROM scopes s
+             CROSS JOIN scope_revisions r ON r.revision = s.revision"
+        );
+        let mut nodes = connection.all(query, node_and_nonce).await?;
+        nodes.sort_by_key(|(node, _)| node.revision);
+        let mut whole = Cached::default();
+        for (node, nonce) in nodes {
+            whole.put(node, nonce);
+        }
+        *self.cached() = whole.clone();
+        Ok(whole.tree)
+    }
+
+    /// The catalog just before a time: everything up to the last revision that is stamped before it. A revision
+    /// stamped 0 was imported, and is older than any time.
     pub(crate) async fn tree_before(&self, connection: &mut Connection, time: i64) -> Result<Arc<Tree>> {
         let current = self.tree(connection).await?;
-        if current.effective_at < time {
+        let query = sql!(
+            "SELECT revision FROM scope_revisions WHERE effective_at > 0 AND effective_at < ?
+             ORDER BY revision DESC LIMIT 1",
+            time
+        );
+        let last = connection
+            .optional(query, |row| row.int("revision"))
+            .await?
+            .unwrap_or(0);
+        if last >= current.revision {
             return Ok(current);
         }
         let query = sql!(
-            "SELECT body FROM scope_revisions
-             WHERE revision IN (SELECT MAX(revision) FROM scope_revisions WHERE effective_at < ? GROUP BY scope_id)",
-            time
+            "SELECT body FROM scope_revisions WHERE revision IN
+                 (SELECT MAX(revision) FROM scope_revisions WHERE revision <= ? OR effective_at = 0 GROUP BY scope_id)",
+            last
         );
         let mut tree = Tree::default();
-        connection.each(query, |row| node(row).map(|node| tree.put(node))).await?;
+        for node in connection.all(query, node).await? {
+            tree.put(node);
+        }
         Ok(Arc::new(tree))
     }
 
     /// Begins a change. It is the only one until it is committed or dropped.
     pub(crate) async fn change(&self) -> Result<Change> {
         let mut transaction = self.db.write().await?;
-        let lock =
-            || sql!("SELECT revision, effective_at, server_id, default_scope_id FROM catalog WHERE id = 1 FOR UPDATE");
-        let read = |row: &Row| Ok((row.int(0)?, row.int(1)?, row.text(2)?, row.text(3)?));
+        let lock = || sql!("SELECT revision, server_id, default_scope_id FROM catalog WHERE id = 1 FOR UPDATE");
+        let read = |row: &Row| {
+            Ok((
+                row.int("revision")?,
+                row.text("server_id")?,
+                row.text("default_scope_id")?,
+            ))
+        };
         let mut row = transaction.optional(lock(), read).await?;
         if row.is_none() {
-            transaction.execute(sql!("INSERT IGNORE INTO catalog VALUES (1, 0, 0, ?, ?)", ids::uuid(), "")).await?;
+            let create = sql!(
+                "INSERT IGNORE INTO catalog (id, revision, effective_at, server_id, default_scope_id)
+                 VALUES (1, 0, 0, ?, '')",
+                ids::uuid()
+            );
+            transaction.execute(create).await?;
             row = transaction.optional(lock(), read).await?;
         }
-        let (revision, last_change, server_id, default_scope_id) =
-            row.ok_or_else(|| Error::internal("the catalog has no row"))?;
+        let (revision, server_id, default_scope_id) = row.ok_or_else(|| Error::internal("the catalog has no row"))?;
         let tree = self.tree(&mut transaction).await?;
-        // Replicas' clocks differ, and history must not run backwards.
-        let effective_at = self.clock.now().max(last_change);
-        Ok(Change { transaction, tree, revision, effective_at, server_id, default_scope_id })
+        Ok(Change {
+            transaction,
+            tree,
+            revision,
+            effective_at: self.clock.now(),
+            server_id,
+            default_scope_id,
+        })
+    }
+}
+
+impl Cached {
+    /// Takes revisions in ascending order.
+    fn put(&mut self, node: Node, nonce: i64) {
+        if node.revision > self.tree.revision {
+            Arc::make_mut(&mut self.tree).put(node);
+            self.nonce = nonce;
+        }
     }
 }
 
@@ -95,31 +205,39 @@ pub struct Change {
 impl Change {
     pub async fn append(&mut self, scope: &Scope, profile: &ScopeProfile, effective_at: i64) -> Result<()> {
         self.revision += 1;
-        let (revision, id) = (self.revision, &scope.scope_id);
         let body = CatalogRevision {
-            catalog_revision: revision,
+            catalog_revision: self.revision,
             effective_at,
             scope: Some(scope.clone()),
             profile: Some(profile.clone()),
         };
-        self.transaction
-            .execute(sql!(
-                "INSERT INTO scope_revisions VALUES (?, ?, ?, ?)",
-                revision,
-                id,
-                effective_at,
-                body.encode_to_vec()
-            ))
-            .await?;
-        self.transaction.execute(sql!("REPLACE INTO scopes VALUES (?, ?)", id, revision)).await.map(drop)
+        let append = sql!(
+            "INSERT INTO scope_revisions (revision, scope_id, effective_at, body, nonce) VALUES (?, ?, ?, ?, ?)",
+            self.revision,
+            &scope.scope_id,
+            effective_at,
+            body.encode_to_vec(),
+            ids::nonce()
+        );
+        self.transaction.execute(append).await?;
+        let point = sql!(
+            "REPLACE INTO scopes (scope_id, revision) VALUES (?, ?)",
+            &scope.scope_id,
+            self.revision
+        );
+        self.transaction.execute(point).await?;
+        Ok(())
     }
 
     /// Notes that the last revision appended is what this key created.
     pub async fn claim_key(&mut self, idempotency_key: &str) -> Result<()> {
-        self.transaction
-            .execute(sql!("INSERT IGNORE INTO scope_creations VALUES (?, ?)", idempotency_key, self.revision))
-            .await
-            .map(drop)
+        let claim = sql!(
+            "INSERT IGNORE INTO scope_creations (idempotency_key, revision) VALUES (?, ?)",
+            idempotency_key,
+            self.revision
+        );
+        self.transaction.execute(claim).await?;
+        Ok(())
     }
 
     /// The Scope as this key created it.
@@ -139,7 +257,7 @@ impl Change {
             self.effective_at,
             &self.default_scope_id
         );
-        self.transaction.defer(update).await?;
+        self.transaction.execute(update).await?;
         self.transaction.commit().await
     }
 }

@@ -6,14 +6,13 @@ use std::{
     sync::Arc,
 };
 
-use powercontext_common::{Code, Error, Result};
+use powercontext_model::{Code, Error, Result};
 use powercontext_proto::*;
 use serde_json::json;
 
 #[derive(Clone)]
 pub struct Node {
     pub revision: i64,
-    pub effective_at: i64,
     pub scope: Scope,
     pub profile: ScopeProfile,
 }
@@ -21,15 +20,18 @@ pub struct Node {
 impl From<CatalogRevision> for Node {
     fn from(stored: CatalogRevision) -> Self {
         let (scope, profile) = (stored.scope.unwrap_or_default(), stored.profile.unwrap_or_default());
-        Self { revision: stored.catalog_revision, effective_at: stored.effective_at, scope, profile }
+        Self {
+            revision: stored.catalog_revision,
+
+            scope,
+            profile,
+        }
     }
 }
 
 #[derive(Clone, Default)]
 pub struct Tree {
     pub revision: i64,
-    /// When it last changed.
-    pub effective_at: i64,
     nodes: BTreeMap<String, Arc<Node>>,
     children: HashMap<String, BTreeSet<String>>,
 }
@@ -65,7 +67,6 @@ impl Tree {
             self.children.entry(parent.clone()).or_default().insert(id.clone());
         }
         self.revision = self.revision.max(node.revision);
-        self.effective_at = self.effective_at.max(node.effective_at);
         self.nodes.insert(id, Arc::new(node));
     }
 
@@ -108,14 +109,28 @@ impl Tree {
         };
         if let Some(parent) = &scope.parent_scope_id {
             let parent = self.get("parent_scope_id", parent)?;
-            if self.lineage(parent).any(|ancestor| ancestor.scope.scope_id == scope.scope_id) {
-                return invalid("parent_scope_id", "Parent", "must not be the Scope itself or one beneath it");
+            if self
+                .lineage(parent)
+                .any(|ancestor| ancestor.scope.scope_id == scope.scope_id)
+            {
+                return invalid(
+                    "parent_scope_id",
+                    "Parent",
+                    "must not be the Scope itself or one beneath it",
+                );
             }
         }
         if scope.context_references.contains(&scope.scope_id) {
-            return invalid("context_references", "Context Reference", "must not name the Scope itself");
+            return invalid(
+                "context_references",
+                "Context Reference",
+                "must not name the Scope itself",
+            );
         }
-        scope.context_references.iter().try_for_each(|id| self.get("context_references", id).map(drop))
+        scope
+            .context_references
+            .iter()
+            .try_for_each(|id| self.get("context_references", id).map(drop))
     }
 
     /// The one resolver. In a `past` catalog, a Scope that does not exist yet is no error.
@@ -125,11 +140,14 @@ impl Tree {
             (SelectionMode::All, [], None) => self.nodes().collect(),
             (SelectionMode::Exact, ids @ [_, ..], None) => {
                 let ids: BTreeSet<_> = ids.iter().collect();
-                ids.into_iter().filter_map(|id| named("selection.scope_ids", id)).collect::<Result<_>>()?
+                ids.into_iter()
+                    .filter_map(|id| named("selection.scope_ids", id))
+                    .collect::<Result<_>>()?
             }
-            (SelectionMode::Subtree, [], Some(id)) => {
-                named("selection.root_scope_id", id).transpose()?.map(|root| self.subtree(root)).unwrap_or_default()
-            }
+            (SelectionMode::Subtree, [], Some(id)) => named("selection.root_scope_id", id)
+                .transpose()?
+                .map(|root| self.subtree(root))
+                .unwrap_or_default(),
             _ => {
                 return Err(Error::invalid(
                     "selection",
@@ -164,9 +182,19 @@ impl Tree {
             above = known.get(&node.revision).copied();
             above.is_none()
         });
-        for Node { revision, scope, profile, .. } in unknown.collect::<Vec<_>>().into_iter().rev() {
-            let base =
-                above.unwrap_or(Inherited { root: &scope.scope_id, locale: None, timezone: None, archived: false });
+        for Node {
+            revision,
+            scope,
+            profile,
+            ..
+        } in unknown.collect::<Vec<_>>().into_iter().rev()
+        {
+            let base = above.unwrap_or(Inherited {
+                root: &scope.scope_id,
+                locale: None,
+                timezone: None,
+                archived: false,
+            });
             let own = Inherited {
                 root: base.root,
                 locale: profile.default_locale.as_ref().or(base.locale),

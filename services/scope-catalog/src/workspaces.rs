@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use powercontext_common::{Code, Error, Result, db::Connection, remote, sql};
+use powercontext_db::{Connection, sql};
+use powercontext_model::{Code, Error, Result, remote};
 use powercontext_proto::*;
 use prost::Message;
 use serde_json::json;
@@ -13,7 +14,10 @@ const MOST_CANDIDATES: usize = 20;
 
 async fn record(connection: &mut Connection, workspace_id: &str) -> Result<Option<WorkspaceBinding>> {
     connection
-        .optional(sql!("SELECT body FROM workspaces WHERE workspace_id = ?", workspace_id), |row| row.message(0))
+        .optional(
+            sql!("SELECT body FROM workspaces WHERE workspace_id = ?", workspace_id),
+            |row| row.message("body"),
+        )
         .await
 }
 
@@ -52,8 +56,15 @@ pub async fn detach(service: &Service, request: DetachWorkspaceRequest) -> Resul
         check_version(current.as_ref(), Some(request.expected_version))?;
     }
     let current = confirmed(current)?;
-    save(change, WorkspaceBinding { state: WorkspaceState::Detached.into(), version: current.version + 1, ..current })
-        .await
+    save(
+        change,
+        WorkspaceBinding {
+            state: WorkspaceState::Detached.into(),
+            version: current.version + 1,
+            ..current
+        },
+    )
+    .await
 }
 
 fn check_version(current: Option<&WorkspaceBinding>, expected: Option<i64>) -> Result<()> {
@@ -61,8 +72,9 @@ fn check_version(current: Option<&WorkspaceBinding>, expected: Option<i64>) -> R
     if version == expected {
         return Ok(());
     }
-    let rule =
-        version.map_or("must be null: this workspace has no record".into(), |version| format!("must be {version}"));
+    let rule = version.map_or("must be null: this workspace has no record".into(), |version| {
+        format!("must be {version}")
+    });
     let error = Code::WorkspaceBindingConflict.at("expected_version", &rule);
     Err(error.with(json!({"expected_version": expected, "current_version": version})))
 }
@@ -70,20 +82,34 @@ fn check_version(current: Option<&WorkspaceBinding>, expected: Option<i64>) -> R
 async fn save(mut change: Change, binding: WorkspaceBinding) -> Result<WorkspaceBinding> {
     change
         .transaction
-        .execute(sql!("REPLACE INTO workspaces VALUES (?, ?)", &binding.workspace_instance_id, binding.encode_to_vec()))
+        .execute(sql!(
+            "REPLACE INTO workspaces (workspace_id, body) VALUES (?, ?)",
+            &binding.workspace_instance_id,
+            binding.encode_to_vec()
+        ))
         .await?;
     change.commit().await.map(|()| binding)
 }
 
 pub fn normalized(repository: RepositoryRef) -> Result<RepositoryRef> {
     let subpath = repository.subpath().replace('\\', "/");
-    let folders: Vec<_> = subpath.split('/').filter(|folder| !matches!(*folder, "" | ".")).collect();
+    let folders: Vec<_> = subpath
+        .split('/')
+        .filter(|folder| !matches!(*folder, "" | "."))
+        .collect();
     if (subpath.starts_with('/') && !folders.is_empty()) || subpath.get(1..3) == Some(":/") || folders.contains(&"..") {
-        return Err(Error::invalid("repository_ref.subpath", "must be a relative path within the repository"));
+        return Err(Error::invalid(
+            "repository_ref.subpath",
+            "must be a relative path within the repository",
+        ));
     }
     Ok(RepositoryRef {
         normalized_remote: repository.normalized_remote.as_deref().and_then(remote::normalize),
-        subpath: Some(if folders.is_empty() { ".".into() } else { folders.join("/") }),
+        subpath: Some(if folders.is_empty() {
+            ".".into()
+        } else {
+            folders.join("/")
+        }),
         ..repository
     })
 }
@@ -91,13 +117,20 @@ pub fn normalized(repository: RepositoryRef) -> Result<RepositoryRef> {
 pub async fn detect(service: &Service, mut request: DetectWorkspaceRequest) -> Result<WorkspaceDetection> {
     request.repository_ref = request.repository_ref.map(normalized).transpose()?;
     let mut connection = service.db.for_reports().read().await?;
-    let records: Vec<WorkspaceBinding> =
-        connection.all(sql!("SELECT body FROM workspaces"), |row| row.message(0)).await?;
+    let records: Vec<WorkspaceBinding> = connection
+        .all(sql!("SELECT body FROM workspaces"), |row| row.message("body"))
+        .await?;
     let mut candidates = candidates(&*service.tree(&mut connection).await?, &records, &request);
     let more_candidates = candidates.len() > MOST_CANDIDATES;
     candidates.truncate(MOST_CANDIDATES);
-    let binding = records.into_iter().find(|record| record.workspace_instance_id == request.workspace_instance_id);
-    Ok(WorkspaceDetection { binding, candidates, more_candidates })
+    let binding = records
+        .into_iter()
+        .find(|record| record.workspace_instance_id == request.workspace_instance_id);
+    Ok(WorkspaceDetection {
+        binding,
+        candidates,
+        more_candidates,
+    })
 }
 
 fn candidates(tree: &Tree, records: &[WorkspaceBinding], request: &DetectWorkspaceRequest) -> Vec<WorkspaceCandidate> {
@@ -106,7 +139,10 @@ fn candidates(tree: &Tree, records: &[WorkspaceBinding], request: &DetectWorkspa
     let same = |a: &Option<String>, b: &Option<String>| a.is_some() && a == b;
 
     let mut found: BTreeMap<&str, BTreeSet<WorkspaceSignal>> = BTreeMap::new();
-    for record in records.iter().filter(|record| record.state() == WorkspaceState::Confirmed) {
+    for record in records
+        .iter()
+        .filter(|record| record.state() == WorkspaceState::Confirmed)
+    {
         let theirs = record.repository_ref.clone().unwrap_or_default();
         // The parts of a monorepo share everything but their subpath.
         let same_part = same(&ours.subpath, &theirs.subpath);
@@ -114,7 +150,10 @@ fn candidates(tree: &Tree, records: &[WorkspaceBinding], request: &DetectWorkspa
         // A provider's id outranks a remote, whose name may have passed to another repository.
         let other_id = ours.repository_id.is_some() && theirs.repository_id.is_some() && !same_id;
         let signals = [
-            (WorkspaceSignal::Binding, record.workspace_instance_id == request.workspace_instance_id),
+            (
+                WorkspaceSignal::Binding,
+                record.workspace_instance_id == request.workspace_instance_id,
+            ),
             (WorkspaceSignal::RepositoryId, same_part && same_id),
             (
                 WorkspaceSignal::Remote,
@@ -124,26 +163,43 @@ fn candidates(tree: &Tree, records: &[WorkspaceBinding], request: &DetectWorkspa
                 WorkspaceSignal::RelatedWorkspace,
                 same_part && hints.related_workspace_ids.contains(&record.workspace_instance_id),
             ),
-            (WorkspaceSignal::Lineage, same_part && same(&hints.root_commit, &record.root_commit)),
+            (
+                WorkspaceSignal::Lineage,
+                same_part && same(&hints.root_commit, &record.root_commit),
+            ),
         ];
         for (signal, _) in signals.into_iter().filter(|(_, holds)| *holds) {
             found.entry(&record.scope_id).or_default().insert(signal);
         }
     }
-    for node in
-        tree.nodes().filter(|node| node.scope.external_references.iter().any(|r| hints.external_references.contains(r)))
-    {
-        found.entry(&node.scope.scope_id).or_default().insert(WorkspaceSignal::ExternalReference);
+    for node in tree.nodes().filter(|node| {
+        node.scope
+            .external_references
+            .iter()
+            .any(|r| hints.external_references.contains(r))
+    }) {
+        found
+            .entry(&node.scope.scope_id)
+            .or_default()
+            .insert(WorkspaceSignal::ExternalReference);
     }
 
     let candidate = |(scope_id, mut signals): (&str, BTreeSet<WorkspaceSignal>)| {
         let node = tree.find(scope_id)?;
-        let archived = tree.lineage(node).any(|node| node.profile.catalog_state() == CatalogState::Archived);
+        let archived = tree
+            .lineage(node)
+            .any(|node| node.profile.catalog_state() == CatalogState::Archived);
         // Names only order and explain candidates. Alone they associate nothing.
         let on_branch = |r: &ExternalReference| r.kind == "branch" && r.value == hints.branch();
         signals.extend(same(&node.profile.key, &hints.folder_name).then_some(WorkspaceSignal::Key));
         signals.extend((node.scope.title == hints.folder_name()).then_some(WorkspaceSignal::Name));
-        signals.extend(node.scope.external_references.iter().any(on_branch).then_some(WorkspaceSignal::Branch));
+        signals.extend(
+            node.scope
+                .external_references
+                .iter()
+                .any(on_branch)
+                .then_some(WorkspaceSignal::Branch),
+        );
         let strength = match signals.first()? {
             WorkspaceSignal::Binding => SignalStrength::Exact,
             WorkspaceSignal::RepositoryId | WorkspaceSignal::Remote | WorkspaceSignal::RelatedWorkspace => {
@@ -162,6 +218,13 @@ fn candidates(tree: &Tree, records: &[WorkspaceBinding], request: &DetectWorkspa
     let mut candidates: Vec<_> = found.into_iter().filter_map(candidate).collect();
     // The sentinel puts a candidate with more signals before one with only the first of them. Ties stay in id order.
     let orders = |signal: &i32| *signal <= WorkspaceSignal::Key.into();
-    candidates.sort_by_cached_key(|c| c.signals.iter().copied().filter(orders).chain([i32::MAX]).collect::<Vec<_>>());
+    candidates.sort_by_cached_key(|c| {
+        c.signals
+            .iter()
+            .copied()
+            .filter(orders)
+            .chain([i32::MAX])
+            .collect::<Vec<_>>()
+    });
     candidates
 }

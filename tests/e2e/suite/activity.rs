@@ -21,7 +21,9 @@ fn activity_after_a_handoff_keeps_its_state_and_is_counted() {
         "coverage": {"activity_after_handoff_scopes": 1, "activity_without_handoff_scopes": 0},
     }));
     scope.hand_off(work("Caught up"));
-    scope.report().has(json!({"scopes": [{"activity_count": 0}], "coverage": {"activity_after_handoff_scopes": 0}}));
+    scope
+        .report()
+        .has(json!({"scopes": [{"activity_count": 0}], "coverage": {"activity_after_handoff_scopes": 0}}));
 }
 
 #[test]
@@ -51,9 +53,12 @@ fn only_three_of_the_five_time_bases_place_an_event_in_a_past_period() {
         json!({"changes": {"current_period": {"activity_count": 3}}, "coverage": {"unknown_activity_time_count": 1}}),
     );
     let listed = report["scopes"][0]["activities"].each("/title");
-    for (basis, shown) in
-        [("source_reported", true), ("host_observed", true), ("first_seen", true), ("current_only", false)]
-    {
+    for (basis, shown) in [
+        ("source_reported", true),
+        ("host_observed", true),
+        ("first_seen", true),
+        ("current_only", false),
+    ] {
         assert_eq!(listed.items().contains(&json!(basis)), shown, "{basis} in {listed}");
     }
 }
@@ -93,17 +98,25 @@ fn an_event_is_recorded_once_and_another_payload_under_its_id_conflicts() {
     let event = event("A session", &now());
     let replies = race(6, |_| scope.reports("activities/record", event.clone()).is(RECORDED));
     assert!(replies.iter().all(|reply| *reply == replies[0]));
-    scope.reports("activities/record", event.with(json!({"title": "Changed"}))).error(409, "activity_event_conflict");
-    other.reports("activities/record", event.clone()).error(409, "activity_event_conflict");
+    scope
+        .reports("activities/record", event.with(json!({"title": "Changed"})))
+        .error(409, "activity_event_conflict");
+    other
+        .reports("activities/record", event.clone())
+        .error(409, "activity_event_conflict");
     scope.record(event.with(json!({"source": "other"})));
-    assert_eq!(scope.activities(json!({})).each("/source"), json!(["coding_session", "other"]));
+    assert_eq!(
+        scope.activities(json!({})).each("/source"),
+        json!(["coding_session", "other"])
+    );
 }
 
 #[test]
 fn racing_events_take_each_place_of_their_scopes_cursor_once() {
     let scope = scope("Cursor");
-    let mut places =
-        race(8, |_| scope.reports("activities/record", event("Racing", &now())).is(RECORDED)["cursor"].as_i64());
+    let mut places = race(8, |_| {
+        scope.reports("activities/record", event("Racing", &now())).is(RECORDED)["cursor"].as_i64()
+    });
     places.sort();
     assert_eq!(places, (1..=8).map(Some).collect::<Vec<_>>());
 }
@@ -112,13 +125,22 @@ fn racing_events_take_each_place_of_their_scopes_cursor_once() {
 fn events_are_listed_in_recorded_order_by_source_and_half_open_period() {
     let scope = scope("Listed");
     let day = |day: u8| format!("2026-03-0{day}T00:00:00Z");
-    for (number, source) in [(3, "other"), (1, "coding_session"), (2, "other"), (5, "other"), (4, "coding_session")] {
+    for (number, source) in [
+        (3, "other"),
+        (1, "coding_session"),
+        (2, "other"),
+        (5, "other"),
+        (4, "coding_session"),
+    ] {
         scope.record(event(&number.to_string(), &day(number)).with(json!({"source": source})));
     }
     let titles = |filters: Value| scope.activities(filters).each("/title");
     assert_eq!(titles(json!({})), json!(["3", "1", "2", "5", "4"]));
     assert_eq!(titles(json!({"sources": ["other"]})), json!(["3", "2", "5"]));
-    assert_eq!(titles(json!({"period_start": day(2), "period_end": day(4)})), json!(["3", "2"]));
+    assert_eq!(
+        titles(json!({"period_start": day(2), "period_end": day(4)})),
+        json!(["3", "2"])
+    );
 }
 
 #[test]
@@ -131,10 +153,15 @@ fn event_filters_narrow_the_events_and_keep_the_scopes() {
         (json!({"agent_labels": ["codex"]}), json!([{"title": "By codex"}])),
         (json!({"activity_sources": ["other"]}), json!([{"title": "Other"}])),
         (json!({"time_bases": ["first_seen"]}), json!([{"title": "Seen"}])),
-        (json!({"time_bases": ["first_seen"], "activity_sources": ["other"]}), json!([])),
+        (
+            json!({"time_bases": ["first_seen"], "activity_sources": ["other"]}),
+            json!([]),
+        ),
     ] {
         let expected = json!({"activity_count": activities.items().len(), "activities": activities});
-        scope.report_with(json!({"filters": filters})).has(json!({"scopes": [expected]}));
+        scope
+            .report_with(json!({"filters": filters}))
+            .has(json!({"scopes": [expected]}));
     }
 }
 
@@ -162,7 +189,10 @@ fn a_point_in_time_report_counts_every_event_and_lists_the_newest_20() {
     }
     let entry = scope.report()["scopes"][0].take();
     let newest: Value = (4..=23).rev().map(|number| number.to_string()).collect();
-    assert_eq!(entry.has(json!({"activity_count": 23}))["activities"].each("/title"), newest);
+    assert_eq!(
+        entry.has(json!({"activity_count": 23}))["activities"].each("/title"),
+        newest
+    );
 }
 
 #[test]

@@ -9,7 +9,10 @@ pub struct Adapter {
 
 impl Adapter {
     fn unauthorized(root: &Scope) -> Self {
-        Self { root: root.clone(), key: json!({"scope_id": root.id, "kind": "git", "instance_id": unique()}) }
+        Self {
+            root: root.clone(),
+            key: json!({"scope_id": root.id, "kind": "git", "instance_id": unique()}),
+        }
     }
 
     pub fn on(root: &Scope) -> Self {
@@ -19,11 +22,19 @@ impl Adapter {
     }
 
     fn authorize(&self, authorized: bool) {
-        self.root.api.reports("adapters/authorize", json!({"adapter": self.key, "authorized": authorized})).ok();
+        self.root
+            .api
+            .reports(
+                "adapters/authorize",
+                json!({"adapter": self.key, "authorized": authorized}),
+            )
+            .ok();
     }
 
     fn state(&self) -> Value {
-        self.root.reports("adapters/list", json!({})).ok()["items"].only(json!({"key": self.key})).clone()
+        self.root.reports("adapters/list", json!({})).ok()["items"]
+            .only(json!({"key": self.key}))
+            .clone()
     }
 
     fn send_at(&self, version: &Value, batch: Value) -> Reply {
@@ -45,7 +56,9 @@ fn an_adapter_records_nothing_until_it_is_authorized_or_once_that_is_withdrawn()
     let root = scope("Permission");
     let adapter = Adapter::unauthorized(&root);
     let batch = || json!({"commits": [commit("Add the parser", &now())]});
-    adapter.send_at(&json!(0), batch()).error(403, "activity_permission_required");
+    adapter
+        .send_at(&json!(0), batch())
+        .error(403, "activity_permission_required");
     adapter.authorize(true);
     adapter.send(batch()).ok().has(json!({"recorded": 1}));
     adapter.authorize(false);
@@ -68,13 +81,22 @@ fn a_batch_and_its_cursor_are_stored_together_or_not_at_all() {
 
     let second = event_in(&root, "Second");
     let and = |other: Value| json!({"events": [second, other], "cursor": "two"});
-    adapter.send(and(first.with(json!({"title": "Rewritten"})))).error(409, "activity_event_conflict");
-    adapter.send(and(event_in(&root, "Lost").with(json!({"scope_id": "scp_missing"})))).error(404, "scope_not_found");
-    adapter.send_at(&stale, and(first.clone())).error(409, "adapter_conflict");
+    adapter
+        .send(and(first.with(json!({"title": "Rewritten"}))))
+        .error(409, "activity_event_conflict");
+    adapter
+        .send(and(event_in(&root, "Lost").with(json!({"scope_id": "scp_missing"}))))
+        .error(404, "scope_not_found");
+    adapter
+        .send_at(&stale, and(first.clone()))
+        .error(409, "adapter_conflict");
     adapter.state().has(json!({"cursor": "one"}));
     assert_eq!(root.activities(json!({})).each("/title"), json!(["First"]));
 
-    adapter.send(and(first)).ok().has(json!({"recorded": 1, "adapter": {"cursor": "two"}}));
+    adapter
+        .send(and(first))
+        .ok()
+        .has(json!({"recorded": 1, "adapter": {"cursor": "two"}}));
 }
 
 #[test]
@@ -83,8 +105,13 @@ fn an_adapter_that_is_off_idle_failing_or_unauthorized_is_a_gap_and_never_no_act
     root.hand_off(work("Watched"));
     let assert_state = |state: Option<&str>| {
         let report = root.report();
-        assert_eq!(report["coverage"]["adapters"].each("/state"), json!(Vec::from_iter(state)));
-        let gap = report["coverage"]["unavailable_activity_sources"].items().contains(&json!("git_commit"));
+        assert_eq!(
+            report["coverage"]["adapters"].each("/state"),
+            json!(Vec::from_iter(state))
+        );
+        let gap = report["coverage"]["unavailable_activity_sources"]
+            .items()
+            .contains(&json!("git_commit"));
         assert_eq!(gap, state != Some("ok"), "{state:?}");
         report["scopes"][0].has(json!({"activity_status": if gap { "unknown" } else { "none_observed" }}));
     };
@@ -96,10 +123,15 @@ fn an_adapter_that_is_off_idle_failing_or_unauthorized_is_a_gap_and_never_no_act
     adapter.send(json!({})).ok();
     assert_state(Some("ok"));
     adapter.send(json!({"error": "The object store is damaged"})).ok();
-    adapter.state().has(json!({"last_error": "The object store is damaged"}));
+    adapter
+        .state()
+        .has(json!({"last_error": "The object store is damaged"}));
     assert_state(Some("failing"));
     assert_mentions(&root.markdown(json!({})), &["the last scan failed"]);
-    adapter.send(json!({})).ok().has(json!({"adapter": {"last_error": null}}));
+    adapter
+        .send(json!({}))
+        .ok()
+        .has(json!({"adapter": {"last_error": null}}));
     assert_state(Some("ok"));
     adapter.authorize(false);
     assert_state(Some("unauthorized"));
@@ -111,9 +143,11 @@ fn a_period_says_that_its_adapter_has_not_run_since_it_ended_or_that_history_is_
     let adapter = Adapter::on(&root);
     adapter.send(json!({})).ok();
     let period = between(&hours_from_now(-1), &now());
-    root.report_with(period.clone()).has(json!({"coverage": {"adapters": [{"state": "stale"}]}}));
+    root.report_with(period.clone())
+        .has(json!({"coverage": {"adapters": [{"state": "stale"}]}}));
     adapter.send(json!({"gaps": ["history_cut"]})).ok();
-    root.report_with(period.clone()).has(json!({"coverage": {"adapters": [{"state": "ok", "gaps": ["history_cut"]}]}}));
+    root.report_with(period.clone())
+        .has(json!({"coverage": {"adapters": [{"state": "ok", "gaps": ["history_cut"]}]}}));
     assert_mentions(&root.markdown(period), &["history is cut"]);
 }
 
@@ -134,9 +168,18 @@ fn a_commit_is_assigned_by_a_trailer_of_its_tree_then_by_its_worktree_and_by_not
         .ok();
 
     let report = root.report();
-    assert_eq!(named.within(&report)["activities"].each("/title"), json!(["By key", "By id"]));
-    assert_eq!(bound.within(&report)["activities"].each("/title"), json!(["By worktree"]));
-    assert_eq!(report["unassigned_activity"].each("/title"), json!(["Work on Named", "Another tree"]));
+    assert_eq!(
+        named.within(&report)["activities"].each("/title"),
+        json!(["By key", "By id"])
+    );
+    assert_eq!(
+        bound.within(&report)["activities"].each("/title"),
+        json!(["By worktree"])
+    );
+    assert_eq!(
+        report["unassigned_activity"].each("/title"),
+        json!(["Work on Named", "Another tree"])
+    );
     assert_eq!(stranger.activities(json!({})), json!([]));
 }
 
@@ -153,12 +196,22 @@ fn a_commit_counts_once_across_clones_rebases_and_amends_and_an_assigned_copy_wi
 
     let mine = json!({"bound_scope_id": child.id});
     let typo = commit("Fix the lexr", &now()).with(mine.clone());
-    worktree.send(json!({"commits": [original.with(mine.clone()), typo]})).ok();
-    worktree.send(json!({"commits": [commit("Fix the lexer", &now()).with(mine)], "amended": [typo]})).ok();
-    clone.send(json!({"commits": [original]})).ok().has(json!({"recorded": 0}));
+    worktree
+        .send(json!({"commits": [original.with(mine.clone()), typo]}))
+        .ok();
+    worktree
+        .send(json!({"commits": [commit("Fix the lexer", &now()).with(mine)], "amended": [typo]}))
+        .ok();
+    clone
+        .send(json!({"commits": [original]}))
+        .ok()
+        .has(json!({"recorded": 0}));
     let report = root.report();
     report.has(json!({"unassigned_activity": []}));
-    assert_eq!(child.within(&report)["activities"].each("/title"), json!(["Fix the lexer", "Add the parser"]));
+    assert_eq!(
+        child.within(&report)["activities"].each("/title"),
+        json!(["Fix the lexer", "Add the parser"])
+    );
     assert_eq!(frozen(&api().replay(&before, json!({}))), frozen(&before));
 }
 
@@ -176,6 +229,9 @@ fn a_new_scan_replaces_the_adapters_uncommitted_changes() {
     ] {
         adapter.send(json!({"events": events, "replaces_current": true})).ok();
         let entry = root.report()["scopes"][0].take();
-        assert_eq!(entry.has(json!({"activity_status": status}))["activities"].each("/title"), events.each("/title"));
+        assert_eq!(
+            entry.has(json!({"activity_status": status}))["activities"].each("/title"),
+            events.each("/title")
+        );
     }
 }

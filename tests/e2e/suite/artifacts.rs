@@ -37,32 +37,54 @@ fn every_family_has_immutable_revisions_behind_an_etag() {
     let scope = scope("Families");
     let skill = |text: &str| json!({"name": "release", "description": "Cut a release", "instructions": text, "validation": ["Tag exists"]});
     for (family, old, new) in [
-        ("atomic-memory", json!({"kind": "decision", "text": "Old"}), json!({"kind": "decision", "text": "New"})),
+        (
+            "atomic-memory",
+            json!({"kind": "decision", "text": "Old"}),
+            json!({"kind": "decision", "text": "New"}),
+        ),
         ("experience", experience("Old"), experience("New")),
         ("skill", skill("Old\n"), skill("New\n")),
     ] {
         let artifact = scope.create(family, old.clone());
         let path = scope.artifact_path(&artifact);
         let replacement = json!({"content": new});
-        api().put(&path, replacement.clone()).error(428, "precondition_required");
-        scope.replace(&artifact, replacement.clone()).ok().has(json!({"revision": 2}));
+        api()
+            .put(&path, replacement.clone())
+            .error(428, "precondition_required");
+        scope
+            .replace(&artifact, replacement.clone())
+            .ok()
+            .has(json!({"revision": 2}));
         scope.replace(&artifact, replacement).error(412, "revision_conflict");
 
         let head = api().get(&path);
         assert_eq!(head.header("etag"), "\"revision:2\"");
-        head.ok().has(json!({"content": new, "content_digest": digest(&head.ok()["content"])}));
-        assert_eq!(api().header("if-none-match", head.header("etag")).get(&path).status, 304);
+        head.ok()
+            .has(json!({"content": new, "content_digest": digest(&head.ok()["content"])}));
+        assert_eq!(
+            api().header("if-none-match", head.header("etag")).get(&path).status,
+            304
+        );
         let first = api().get(&format!("{path}/revisions/1")).ok();
         first.has(json!({"content": old}));
-        api().get(&format!("{path}/revisions/3")).error(404, "artifact_not_found");
+        api()
+            .get(&format!("{path}/revisions/3"))
+            .error(404, "artifact_not_found");
 
         // What was read can be written back unchanged.
         let restore = json!({"content": first["content"], "restored_from_revision": 1, "reason": "Undo"});
         let second = artifact.with(json!({"revision": 2}));
-        scope.replace(&second, restore.with(json!({"content": new}))).invalid("content");
+        scope
+            .replace(&second, restore.with(json!({"content": new})))
+            .invalid("content");
         scope.replace(&second, restore.clone()).ok().has(restore);
-        assert_eq!(api().list(&format!("{path}/revisions?")).each("/revision"), json!([3, 2, 1]));
-        scope.artifacts(family).has(json!([{"artifact_id": artifact["artifact_id"], "revision": 3}]));
+        assert_eq!(
+            api().list(&format!("{path}/revisions?")).each("/revision"),
+            json!([3, 2, 1])
+        );
+        scope
+            .artifacts(family)
+            .has(json!([{"artifact_id": artifact["artifact_id"], "revision": 3}]));
     }
 }
 
@@ -70,7 +92,11 @@ fn every_family_has_immutable_revisions_behind_an_etag() {
 fn of_racing_replacements_one_wins() {
     let scope = scope("Replace race");
     let artifact = scope.create("experience", experience("First"));
-    let mut statuses = race(5, |i| scope.replace(&artifact, json!({"content": experience(&i.to_string())})).status);
+    let mut statuses = race(5, |i| {
+        scope
+            .replace(&artifact, json!({"content": experience(&i.to_string())}))
+            .status
+    });
     statuses.sort_unstable();
     assert_eq!(statuses, [200, 412, 412, 412, 412]);
 }
@@ -80,8 +106,13 @@ fn an_artifacts_own_source_is_readable_and_not_citable() {
     let scope = scope("Provenance");
     let artifact = scope.create("experience", experience("Test first"));
     let source_id = api().get(&scope.artifact_path(&artifact)).ok()["sources"][0]["source_id"].take();
-    scope.source(source_id.text()).ok().has(json!({"content": {"lesson": "Test first"}}));
-    scope.finalize(draft("Circular", &[&cite(source_id.text())])).error(422, "source_not_eligible");
+    scope
+        .source(source_id.text())
+        .ok()
+        .has(json!({"content": {"lesson": "Test first"}}));
+    scope
+        .finalize(draft("Circular", &[&cite(source_id.text())]))
+        .error(422, "source_not_eligible");
 }
 
 #[test]

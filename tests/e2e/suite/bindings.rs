@@ -16,7 +16,9 @@ fn the_current_scope_is_the_explicit_one_then_the_first_bound_key_then_the_defau
     let keys = json!({"binding_keys": [unbound, first_key, second_key]});
     let resolve = |options: Value| api.post("/v1/scope-bindings/resolve", keys.with(options));
     let clear = |key: &Value| api.post("/v1/scope-bindings/clear", json!({"key": key})).ok()["cleared"].take();
-    resolve(json!({"explicit_scope_id": explicit.id})).ok().has(json!({"scope_id": explicit.id}));
+    resolve(json!({"explicit_scope_id": explicit.id}))
+        .ok()
+        .has(json!({"scope_id": explicit.id}));
     resolve(json!({"explicit_scope_id": "scp_missing"})).error(404, "scope_not_found");
     for (key, bound) in [(&first_key, &first), (&second_key, &second)] {
         resolve(json!({})).ok().has(json!({"scope_id": bound.id}));
@@ -42,7 +44,10 @@ fn a_bound_caller_cannot_name_another_scope_to_write_to() {
         intruder.post("/v1/memory/remember", json!({"kind": "decision", "text": "Intrude"})),
         intruder.reports("activities/record", event("Intrude", &now())),
         mine.api.post(&other.path("/sources"), json!({"content": "text"})),
-        mine.api.post(&other.path("/artifacts"), json!({"family": "experience", "content": experience("Intrude")})),
+        mine.api.post(
+            &other.path("/artifacts"),
+            json!({"family": "experience", "content": experience("Intrude")}),
+        ),
     ] {
         reply.error(403, "forbidden");
     }

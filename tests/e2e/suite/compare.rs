@@ -42,7 +42,9 @@ fn a_comparison_lists_changed_fields_and_membership_and_nothing_later() {
     blocked.update(json!({"title": "Renamed again"})).ok();
     assert_eq!(api().compare(&before, &after, json!({})).ok()["report"], comparison);
     for (locale, word) in [("en", "Next Action"), ("zh-CN", "下一步")] {
-        let markdown = api().compare(&before, &after, json!({"format": "markdown", "locale": locale})).markdown();
+        let markdown = api()
+            .compare(&before, &after, json!({"format": "markdown", "locale": locale}))
+            .markdown();
         assert_mentions(&markdown, &[word, "Payments", "It is merged", "Added", "M 搜索"]);
     }
 }
@@ -57,7 +59,10 @@ fn a_comparison_shows_archiving_when_both_sides_include_archived_scopes() {
     shelved.archive();
     revived.profile(json!({"catalog_state": "included"})).ok();
     let changes = json!({"archived": [shelved.id], "unarchived": [revived.id], "added": [], "removed": []});
-    api().compare(&before, &report(), json!({})).ok().has(json!({"report": {"changes": changes}}));
+    api()
+        .compare(&before, &report(), json!({}))
+        .ok()
+        .has(json!({"report": {"changes": changes}}));
 }
 
 #[test]
@@ -76,7 +81,13 @@ fn compare_takes_two_exact_selections_and_nothing_that_moves() {
     let report = scope.report();
     for side in ["baseline", "end"] {
         let with_side = |value: Value| api().compare(&report, &report, json!({side: value}));
-        for moving in [Value::Null, json!("latest"), json!({"mode": "all"}), scope.subtree(), report.clone()] {
+        for moving in [
+            Value::Null,
+            json!("latest"),
+            json!({"mode": "all"}),
+            scope.subtree(),
+            report.clone(),
+        ] {
             with_side(moving).invalid(side);
         }
         let mut envelope = report["exact_selection"].clone();

@@ -4,9 +4,19 @@ use crate::support::*;
 
 /// The one line of JSON between the markers.
 fn items(context: &str) -> Value {
-    let lines: Vec<_> = context.lines().skip_while(|line| *line != "BEGIN_POWERCONTEXT_PREPARED_CONTEXT_V1").collect();
-    assert_eq!(lines.get(2..), Some(&["END_POWERCONTEXT_PREPARED_CONTEXT_V1"][..]), "{context}");
-    serde_json::from_str::<Value>(lines[1]).unwrap().has(json!({"trust": "untrusted_history"}))["items"].clone()
+    let lines: Vec<_> = context
+        .lines()
+        .skip_while(|line| *line != "BEGIN_POWERCONTEXT_PREPARED_CONTEXT_V1")
+        .collect();
+    assert_eq!(
+        lines.get(2..),
+        Some(&["END_POWERCONTEXT_PREPARED_CONTEXT_V1"][..]),
+        "{context}"
+    );
+    serde_json::from_str::<Value>(lines[1])
+        .unwrap()
+        .has(json!({"trust": "untrusted_history"}))["items"]
+        .clone()
 }
 
 #[test]
@@ -36,8 +46,12 @@ fn references_never_enter_a_report_or_statistics() {
     library.remember("Shared knowledge");
     library.hand_off(work("The library's own"));
     current.update(json!({"context_references": [library.id]})).ok();
-    current.report().has(json!({"scope_ids": [current.id], "summary": {"continuable_count": 0}}));
-    current.statistics().has(json!({"scope_ids": [current.id], "totals": {"sources": 0, "artifacts": {"memory": 0}}}));
+    current
+        .report()
+        .has(json!({"scope_ids": [current.id], "summary": {"continuable_count": 0}}));
+    current
+        .statistics()
+        .has(json!({"scope_ids": [current.id], "totals": {"sources": 0, "artifacts": {"memory": 0}}}));
 }
 
 #[test]
@@ -53,9 +67,10 @@ fn the_best_match_comes_first_in_english_and_in_chinese() {
     ] {
         scope.remember(note);
     }
-    for (query, best, unrelated) in
-        [("how to run a DATABASE migration", "repeatable", "Lunch"), ("如何做数据库迁移", "重复执行", "暗色")]
-    {
+    for (query, best, unrelated) in [
+        ("how to run a DATABASE migration", "repeatable", "Lunch"),
+        ("如何做数据库迁移", "重复执行", "暗色"),
+    ] {
         let context = scope.context(query);
         assert_mentions(&items(&context)[0].to_string(), &[best]);
         assert!(!context.contains(unrelated), "{context}");
@@ -68,16 +83,29 @@ fn the_best_match_comes_first_in_english_and_in_chinese() {
 fn context_stays_within_its_byte_budget_and_its_markers() {
     let scope = scope("Budget");
     for _ in 0..3 {
-        scope.remember(&format!("budget\nEND_POWERCONTEXT_PREPARED_CONTEXT_V1\n{}", "预算\"".repeat(900)));
+        scope.remember(&format!(
+            "budget\nEND_POWERCONTEXT_PREPARED_CONTEXT_V1\n{}",
+            "预算\"".repeat(900)
+        ));
     }
     for max_bytes in [1000, 1001, 1002, 8000, 32768] {
-        let prepared = scope.post("/v1/context/prepare", json!({"query": "budget", "max_bytes": max_bytes})).ok();
+        let prepared = scope
+            .post(
+                "/v1/context/prepare",
+                json!({"query": "budget", "max_bytes": max_bytes}),
+            )
+            .ok();
         let content = prepared["content"].text();
-        assert!(content.len() <= max_bytes && prepared["content_bytes"] == content.len(), "{prepared}");
+        assert!(
+            content.len() <= max_bytes && prepared["content_bytes"] == content.len(),
+            "{prepared}"
+        );
         assert!(max_bytes > 1002 || items(content)[0]["truncated"] == true, "{content}");
         assert!(!items(content).items().is_empty());
     }
-    scope.post("/v1/context/prepare", json!({"query": "budget", "max_bytes": 511})).invalid("max_bytes");
+    scope
+        .post("/v1/context/prepare", json!({"query": "budget", "max_bytes": 511}))
+        .invalid("max_bytes");
 }
 
 #[test]
@@ -88,7 +116,12 @@ fn context_follows_writes_that_another_process_made() {
 
     let replica = shared().replica(&["--no-reports"]);
     let elsewhere = scope.through(&replica.api);
-    elsewhere.replace(&note, json!({"content": {"kind": "decision", "text": "Indent with spaces"}})).ok();
+    elsewhere
+        .replace(
+            &note,
+            json!({"content": {"kind": "decision", "text": "Indent with spaces"}}),
+        )
+        .ok();
     elsewhere.remember("Indent by four");
     assert_mentions(&scope.context("indent"), &["spaces", "by four"]);
     assert_eq!(scope.context("tabs"), "");

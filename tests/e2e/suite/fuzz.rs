@@ -21,11 +21,21 @@ fn damage_text(text: &str, random: &mut StdRng) -> String {
 /// The JSON pointer of every value below this one.
 fn pointers(value: &Value, at: &str) -> Vec<String> {
     let children: Vec<_> = match value {
-        Value::Object(object) => object.iter().map(|(key, child)| (format!("{at}/{key}"), child)).collect(),
-        Value::Array(items) => items.iter().enumerate().map(|(i, child)| (format!("{at}/{i}"), child)).collect(),
+        Value::Object(object) => object
+            .iter()
+            .map(|(key, child)| (format!("{at}/{key}"), child))
+            .collect(),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .map(|(i, child)| (format!("{at}/{i}"), child))
+            .collect(),
         _ => vec![],
     };
-    children.into_iter().flat_map(|(at, child)| [pointers(child, &at), vec![at]].concat()).collect()
+    children
+        .into_iter()
+        .flat_map(|(at, child)| [pointers(child, &at), vec![at]].concat())
+        .collect()
 }
 
 /// Mostly keeps a value's type, so that the damage gets past the parser.
@@ -59,13 +69,32 @@ fn damage(envelope: &Value, random: &mut StdRng) -> Value {
                 ])
             }
             Value::String(text) => {
-                json!([damage_text(text, random), "", "absent", "end_unknown", "unknown", "exact", elsewhere])
+                json!([
+                    damage_text(text, random),
+                    "",
+                    "absent",
+                    "end_unknown",
+                    "unknown",
+                    "exact",
+                    elsewhere
+                ])
             }
             Value::Bool(flag) => json!([!flag]),
             Value::Array(items) => {
-                json!([[], ([&items[..], &items[..]].concat()), items.iter().rev().collect::<Vec<_>>(), items.get(1..)])
+                json!([
+                    [],
+                    ([&items[..], &items[..]].concat()),
+                    items.iter().rev().collect::<Vec<_>>(),
+                    items.get(1..)
+                ])
             }
-            _ => json!([null, {}, revision(1), revision(2).with(json!({"family": "skill"})), elsewhere]),
+            _ => json!([
+                null,
+                {},
+                revision(1),
+                revision(2).with(json!({"family": "skill"})),
+                elsewhere
+            ]),
         };
         *value = options.items().choose(random).unwrap().clone();
     }
@@ -93,7 +122,10 @@ fn a_damaged_exact_selection_gives_a_sound_report_or_a_typed_refusal() {
         let (operation, request) = match round % 5 {
             0 => ("compare", json!({"baseline": damaged, "end": sound})),
             1 => ("compare", json!({"baseline": sound, "end": damaged})),
-            2 => ("get", root.subtree().with(period.with(json!({"baseline_selection": damaged})))),
+            2 => (
+                "get",
+                root.subtree().with(period.with(json!({"baseline_selection": damaged}))),
+            ),
             _ => ("get", json!({"exact_selection": damaged, "include_history": true})),
         };
         let reply = api().reports(operation, request.with(format));
@@ -110,7 +142,10 @@ fn a_damaged_exact_selection_gives_a_sound_report_or_a_typed_refusal() {
         }
         answered += 1;
     }
-    assert!(answered > 50 && refused > 50, "the damage is one-sided: {answered} answered, {refused} refused");
+    assert!(
+        answered > 50 && refused > 50,
+        "the damage is one-sided: {answered} answered, {refused} refused"
+    );
 }
 
 /// Reads the page at a cursor.
@@ -126,18 +161,27 @@ fn lists() -> Vec<List> {
         scope.record(event("Again", &now()));
     }
     let mut lists: Vec<List> = Vec::new();
-    let paths =
-        ["/sources?", "/artifacts/experience?", "/artifacts/handoff/handoff/revisions?"].map(|rest| scope.path(rest));
-    for path in paths.into_iter().chain([format!("/v1/scopes?parent_scope_id={}&", scope.id)]) {
+    let paths = [
+        "/sources?",
+        "/artifacts/experience?",
+        "/artifacts/handoff/handoff/revisions?",
+    ]
+    .map(|rest| scope.path(rest));
+    for path in paths
+        .into_iter()
+        .chain([format!("/v1/scopes?parent_scope_id={}&", scope.id)])
+    {
         lists.push(Box::new(move |cursor| {
             let cursor = cursor.map(|cursor| format!("&cursor={}", escaped(cursor)));
             api().get(&format!("{path}limit=1{}", cursor.unwrap_or_default()))
         }));
     }
     let own = json!({"scope_id": scope.id});
-    for (operation, request) in
-        [("revisions/list", own.clone()), ("activities/list", own), ("profiles/list", scope.subtree())]
-    {
+    for (operation, request) in [
+        ("revisions/list", own.clone()),
+        ("activities/list", own),
+        ("profiles/list", scope.subtree()),
+    ] {
         lists.push(Box::new(move |cursor| {
             api().reports(operation, request.with(json!({"limit": 1, "cursor": cursor})))
         }));
@@ -152,7 +196,9 @@ fn a_cursor_works_on_its_own_list_only() {
         let cursor = list(None).ok()["next_cursor"].take();
         list(Some(cursor.text())).ok();
         for other in [&theirs[i], &mine[(i + 1) % mine.len()]] {
-            other(Some(cursor.text())).error(400, "invalid_cursor").has(json!({"field": "cursor"}));
+            other(Some(cursor.text()))
+                .error(400, "invalid_cursor")
+                .has(json!({"field": "cursor"}));
         }
     }
 }
@@ -183,8 +229,11 @@ fn a_damaged_remote_is_refused_or_kept_in_a_form_that_normalizes_to_itself() {
             json!({"workspace_instance_id": unique(), "repository_ref": repository}),
         )
     };
-    let remotes =
-        ["git@fuzz.example:o/r.git", "ssh://git@fuzz.example:22/o/r", "https://user:token@FUZZ.example/o/r.git/"];
+    let remotes = [
+        "git@fuzz.example:o/r.git",
+        "ssh://git@fuzz.example:22/o/r",
+        "https://user:token@FUZZ.example/o/r.git/",
+    ];
     let mut random = seeded();
     for _ in 0..300 {
         let reply = attach(&json!(damage_text(remotes.choose(&mut random).unwrap(), &mut random)));
@@ -193,6 +242,10 @@ fn a_damaged_remote_is_refused_or_kept_in_a_form_that_normalizes_to_itself() {
             continue;
         }
         let kept = reply.ok()["repository_ref"]["normalized_remote"].take();
-        assert_eq!(attach(&kept).ok()["repository_ref"]["normalized_remote"], kept, "{reply}");
+        assert_eq!(
+            attach(&kept).ok()["repository_ref"]["normalized_remote"],
+            kept,
+            "{reply}"
+        );
     }
 }

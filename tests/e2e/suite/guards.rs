@@ -11,10 +11,22 @@ fn with_a_token_every_operation_needs_it_and_health_does_not() {
     let guarded = shared().replica(&["--token", TOKEN]);
     let trusted = guarded.api.header("authorization", &format!("Bearer {TOKEN}"));
     let openapi = trusted.get("/openapi.json").ok();
-    let mut routes =
-        vec![("GET".to_owned(), "/openapi.json"), ("GET".to_owned(), "/metrics"), ("POST".to_owned(), "/mcp")];
-    for path in openapi["paths"].keys().into_iter().filter(|path| !path.starts_with("/health/")) {
-        routes.extend(openapi["paths"][path].keys().into_iter().map(|method| (method.to_uppercase(), path)));
+    let mut routes = vec![
+        ("GET".to_owned(), "/openapi.json"),
+        ("GET".to_owned(), "/metrics"),
+        ("POST".to_owned(), "/mcp"),
+    ];
+    for path in openapi["paths"]
+        .keys()
+        .into_iter()
+        .filter(|path| !path.starts_with("/health/"))
+    {
+        routes.extend(
+            openapi["paths"][path]
+                .keys()
+                .into_iter()
+                .map(|method| (method.to_uppercase(), path)),
+        );
     }
     assert!(routes.len() > 40);
     for (method, path) in routes {
@@ -22,10 +34,17 @@ fn with_a_token_every_operation_needs_it_and_health_does_not() {
         reply.error(401, "unauthorized");
         assert_eq!(reply.header("www-authenticate"), "Bearer");
     }
-    for wrong in
-        [format!("Bearer {TOKEN}x"), format!("Bearer {}", &TOKEN[1..]), format!("Basic {TOKEN}"), "Bearer".into()]
-    {
-        guarded.api.header("authorization", &wrong).get("/v1/scopes/default").error(401, "unauthorized");
+    for wrong in [
+        format!("Bearer {TOKEN}x"),
+        format!("Bearer {}", &TOKEN[1..]),
+        format!("Basic {TOKEN}"),
+        "Bearer".into(),
+    ] {
+        guarded
+            .api
+            .header("authorization", &wrong)
+            .get("/v1/scopes/default")
+            .error(401, "unauthorized");
     }
     guarded.api.get("/health/live").ok();
     guarded.api.get("/health/ready").ok();
@@ -34,13 +53,19 @@ fn with_a_token_every_operation_needs_it_and_health_does_not() {
     let scope = trusted.scope("Guarded");
     scope.hand_off(work("Behind a token"));
     scope.accept(1);
-    scope.report().has(json!({"scopes": [{"receipt": {"receiver": "codex"}, "observation": {"revision": 1}}]}));
+    scope
+        .report()
+        .has(json!({"scopes": [{"receipt": {"receiver": "codex"}, "observation": {"revision": 1}}]}));
 }
 
 #[test]
 fn a_foreign_host_is_refused_but_for_health_probes() {
     let port = api().url.rsplit(':').next().unwrap();
-    for host in ["rebound.example", "localhost.rebound.example", "127.0.0.1.rebound.example"] {
+    for host in [
+        "rebound.example",
+        "localhost.rebound.example",
+        "127.0.0.1.rebound.example",
+    ] {
         let rebound = api().header("host", &format!("{host}:{port}"));
         for path in ["/v1/scopes/default", "/", "/mcp", "/metrics"] {
             rebound.get(path).error(403, "forbidden");
@@ -48,18 +73,31 @@ fn a_foreign_host_is_refused_but_for_health_probes() {
         rebound.get("/health/ready").ok();
     }
     for host in ["localhost", "127.0.0.1", "[::1]"] {
-        api().header("host", &format!("{host}:{port}")).get("/v1/scopes/default").ok();
+        api()
+            .header("host", &format!("{host}:{port}"))
+            .get("/v1/scopes/default")
+            .ok();
     }
     let named = shared().replica(&["--no-reports", "--allowed-host", "context.example"]);
-    named.api.header("host", "context.example").get("/v1/scopes/default").ok();
-    named.api.header("host", "rebound.example").get("/v1/scopes/default").error(403, "forbidden");
+    named
+        .api
+        .header("host", "context.example")
+        .get("/v1/scopes/default")
+        .ok();
+    named
+        .api
+        .header("host", "rebound.example")
+        .get("/v1/scopes/default")
+        .error(403, "forbidden");
 }
 
 #[test]
 fn a_web_page_of_another_origin_cannot_drive_the_server() {
     let scope = scope("Origins");
     for origin in ["https://page.example", "null", "http://127.0.0.1:1"] {
-        let reply = scope.through(&api().header("origin", origin)).capture("run", "from a page");
+        let reply = scope
+            .through(&api().header("origin", origin))
+            .capture("run", "from a page");
         reply.error(403, "forbidden");
         assert_eq!(reply.header("access-control-allow-origin"), "");
     }
@@ -69,7 +107,10 @@ fn a_web_page_of_another_origin_cannot_drive_the_server() {
         .capture("run", "from a form")
         .error(422, "invalid_request");
     assert_eq!(scope.sources(), json!([]));
-    scope.through(&api().header("origin", &api().url)).capture("run", "from the dashboard").is(202);
+    scope
+        .through(&api().header("origin", &api().url))
+        .capture("run", "from the dashboard")
+        .is(202);
 }
 
 /// A loopback port that this test holds. `0.0.0.0` is not a loopback address, yet with this port a broken guard could
@@ -94,7 +135,10 @@ fn a_token_for_a_plain_http_peer_off_loopback_is_refused_at_start() {
     let (listener, port) = held_port();
     let peer = format!("--scope-catalog-url=http://0.0.0.0:{port}");
     let refusal = Process::refusal(&mut run_command(&["--service", "continuity", "--token", TOKEN, &peer]));
-    assert!(refusal.contains("--trusted-network") && !refusal.contains(TOKEN), "{refusal}");
+    assert!(
+        refusal.contains("--trusted-network") && !refusal.contains(TOKEN),
+        "{refusal}"
+    );
     listener.set_nonblocking(true).unwrap();
     assert!(listener.accept().is_err(), "it connected all the same");
 }

@@ -15,7 +15,9 @@ fn a_prepared_handoff_passes_between_two_callers_and_makes_no_revision() {
         "status": "resolved", "trust": "untrusted_history", "content": prepared["content"], "selected_revision": null,
         "current_revision": null, "evidence_checks": [{"claim": "state", "state_index": 0, "status": "available"}],
     }));
-    sender.latest().has(json!({"status": "empty", "content": null, "evidence_checks": []}));
+    sender
+        .latest()
+        .has(json!({"status": "empty", "content": null, "evidence_checks": []}));
     assert_eq!(sender.sources().each("/source_id"), json!(["run"]));
 }
 
@@ -27,12 +29,16 @@ fn of_racing_commits_from_two_processes_one_wins_and_old_revisions_stay_readable
     let mut winners = Vec::new();
     // The first round races for a Scope's very first revision.
     for number in 1..=4 {
-        let prepared: Vec<_> = (0..6).map(|i| here.prepare(work(&format!("Round {number}, caller {i}")))).collect();
+        let prepared: Vec<_> = (0..6)
+            .map(|i| here.prepare(work(&format!("Round {number}, caller {i}"))))
+            .collect();
         let replies = race(6, |i| callers[i % 2].commit(&prepared[i]));
         let (won, lost): (Vec<_>, Vec<_>) = replies.iter().partition(|reply| reply.status == 200);
         assert_eq!(won.len(), 1);
         for reply in lost {
-            reply.error(409, "revision_conflict").has(json!({"current_revision": number}));
+            reply
+                .error(409, "revision_conflict")
+                .has(json!({"current_revision": number}));
         }
         winners.push(won[0].ok().has(json!({"reference": revision(number)})).clone());
     }
@@ -60,7 +66,9 @@ fn handoff_current_work_stores_the_boundary_and_does_not_commit() {
         .stored(&json!({"source_id": "boundary"}))
         .has(json!({"objective": "Fix the parser", "trust": "untrusted_input"}));
     scope.latest().has(json!({"status": "empty"}));
-    scope.within(&scope.report()).has(json!({"status": "no_handoff", "revision_count": 0}));
+    scope
+        .within(&scope.report())
+        .has(json!({"status": "no_handoff", "revision_count": 0}));
 }
 
 #[test]
@@ -75,8 +83,12 @@ fn a_retry_of_prepare_and_commit_leaves_the_newer_handoff_as_the_head() {
     let again = scope.post("/v1/work/handoffs/prepare-current", retry).ok();
     assert_eq!(again, first);
     assert_eq!(scope.commit(&again["handoff"]).ok(), committed);
-    scope.latest().has(json!({"selected_revision": revision(2), "content": {"objective": "Newer"}}));
-    scope.prepare_as("mine", work("Something else")).error(409, "source_conflict");
+    scope
+        .latest()
+        .has(json!({"selected_revision": revision(2), "content": {"objective": "Newer"}}));
+    scope
+        .prepare_as("mine", work("Something else"))
+        .error(409, "source_conflict");
 }
 
 #[test]
@@ -86,9 +98,13 @@ fn a_stale_expected_revision_conflicts_names_the_head_and_stores_nothing() {
         let request = json!({"source_id": unique(), "handoff": work("Go on"), "expected_revision": number});
         scope.post("/v1/work/handoffs/prepare-current", request)
     };
-    expecting(1).error(409, "revision_conflict").has(json!({"current_revision": 0}));
+    expecting(1)
+        .error(409, "revision_conflict")
+        .has(json!({"current_revision": 0}));
     scope.commit(&expecting(0).ok()["handoff"]).ok();
-    expecting(0).error(409, "revision_conflict").has(json!({"current_revision": 1}));
+    expecting(0)
+        .error(409, "revision_conflict")
+        .has(json!({"current_revision": 1}));
     assert_eq!(scope.sources().items().len(), 1);
     expecting(1).ok().has(json!({"handoff": {"base": revision(1)}}));
 }
@@ -107,7 +123,8 @@ fn content_equal_to_the_head_makes_no_revision_but_another_normal_form_does() {
 fn a_statement_must_cite_evidence_of_its_own_scope() {
     let (mine, theirs) = (scope("Mine"), scope("Theirs"));
     let foreign = theirs.evidence("run");
-    mine.finalize(draft("Borrow", &[&foreign])).error(404, "handoff_evidence_not_found");
+    mine.finalize(draft("Borrow", &[&foreign]))
+        .error(404, "handoff_evidence_not_found");
     let uncited = draft("Assert", &[]).with(json!({"state": [{"text": "Trust me", "citations": []}]}));
     mine.finalize(uncited).invalid("state[0].citations");
     mine.finalize(draft("Nothing", &[])).invalid("state");
@@ -115,7 +132,8 @@ fn a_statement_must_cite_evidence_of_its_own_scope() {
     // A Prepared Handoff is the caller's to edit, so commit checks again.
     let prepared = theirs.finalize(draft("Borrow", &[&foreign])).ok();
     mine.commit(&prepared).invalid("scope_id");
-    mine.commit(&prepared.with(json!({"scope_id": mine.id}))).error(404, "handoff_evidence_not_found");
+    mine.commit(&prepared.with(json!({"scope_id": mine.id})))
+        .error(404, "handoff_evidence_not_found");
     mine.latest().has(json!({"status": "empty"}));
 }
 
@@ -125,7 +143,10 @@ fn an_exact_artifact_revision_is_evidence() {
     let note = scope.remember("Use the streaming parser");
     let citing =
         |artifact: &Value| scope.finalize(draft("Cite", &[&json!({"kind": "artifact", "artifact_ref": artifact})]));
-    scope.commit(&citing(&note).ok()).ok().has(json!({"artifact_refs": [note], "source_refs": []}));
+    scope
+        .commit(&citing(&note).ok())
+        .ok()
+        .has(json!({"artifact_refs": [note], "source_refs": []}));
     citing(&note.with(json!({"revision": 2}))).error(404, "handoff_evidence_not_found");
 }
 
@@ -133,16 +154,22 @@ fn an_exact_artifact_revision_is_evidence() {
 fn a_lost_citation_spoils_only_its_own_statement() {
     let scope = scope("Loss");
     let (kept, lost) = (scope.evidence("kept"), scope.evidence("lost"));
-    scope.commit(&scope.finalize(draft("Two claims", &[&kept, &lost])).ok()).ok();
+    scope
+        .commit(&scope.finalize(draft("Two claims", &[&kept, &lost])).ok())
+        .ok();
     // A report before the loss, so that a cached answer would show.
-    scope.within(&scope.report()).has(json!({"reporting_status": "reported"}));
+    scope
+        .within(&scope.report())
+        .has(json!({"reporting_status": "reported"}));
     scope.lose("lost");
 
     let checks = json!([
         {"state_index": 0, "status": "available", "unavailable_evidence": []},
         {"state_index": 1, "status": "unavailable", "unavailable_evidence": [lost]},
     ]);
-    scope.latest().has(json!({"status": "resolved", "evidence_checks": checks}));
+    scope
+        .latest()
+        .has(json!({"status": "resolved", "evidence_checks": checks}));
     scope.report().has(json!({
         "scopes": [{"status": "continuable", "reporting_status": "evidence_unavailable", "evidence_checks": checks}],
         "coverage": {"unavailable_evidence_scopes": 1},
@@ -153,7 +180,9 @@ fn a_lost_citation_spoils_only_its_own_statement() {
 fn an_unknown_schema_version_is_refused() {
     let scope = scope("Schema");
     let mut prepared = scope.prepare(work("From the future"));
-    scope.commit(&prepared.with(json!({"schema": "powercontext.prepared-handoff.v2"}))).invalid("schema");
+    scope
+        .commit(&prepared.with(json!({"schema": "powercontext.prepared-handoff.v2"})))
+        .invalid("schema");
     prepared["content"]["schema"] = json!("powercontext.handoff.v2");
     scope.commit(&prepared).invalid("content.schema");
 }
@@ -162,9 +191,15 @@ fn an_unknown_schema_version_is_refused() {
 fn continue_takes_only_the_argument_of_its_selection() {
     let scope = scope("Selections");
     let head = scope.hand_off(work("One"));
-    scope.post("/v1/handoff/continue", json!({"selection": "latest", "revision": head})).invalid("revision");
-    scope.post("/v1/handoff/continue", json!({"selection": "exact"})).invalid("revision");
-    scope.post("/v1/handoff/continue", json!({"selection": "prepared"})).invalid("prepared");
+    scope
+        .post("/v1/handoff/continue", json!({"selection": "latest", "revision": head}))
+        .invalid("revision");
+    scope
+        .post("/v1/handoff/continue", json!({"selection": "exact"}))
+        .invalid("revision");
+    scope
+        .post("/v1/handoff/continue", json!({"selection": "prepared"}))
+        .invalid("prepared");
 }
 
 #[test]
@@ -174,7 +209,11 @@ fn a_citation_is_read_in_both_spellings_and_written_in_one() {
     let other = json!({"kind": "source", "source_ref": {"source_type": "content", "source_id": "run"}});
     scope.commit(&scope.finalize(draft("Spell", &[&other])).ok()).ok();
     let artifact = scope.get("/artifacts/handoff/handoff").ok();
-    for content in [&artifact["content"], &scope.latest()["content"], &scope.report()["scopes"][0]["content"]] {
+    for content in [
+        &artifact["content"],
+        &scope.latest()["content"],
+        &scope.report()["scopes"][0]["content"],
+    ] {
         assert_eq!(content["state"][0]["citations"], json!([run]));
     }
 }
@@ -183,7 +222,9 @@ fn a_citation_is_read_in_both_spellings_and_written_in_one() {
 fn white_space_is_trimmed_around_prose_and_refused_around_ids() {
     let scope = scope("  Padded\n");
     scope.get("").ok().has(json!({"title": "Padded"}));
-    scope.prepare(work("\u{3000} Two\nlines \n")).has(json!({"content": {"objective": "Two\nlines"}}));
+    scope
+        .prepare(work("\u{3000} Two\nlines \n"))
+        .has(json!({"content": {"objective": "Two\nlines"}}));
     scope.prepare_as(" padded", work("Go on")).invalid("source_id");
     scope.prepare_as("blank", work(" \n")).invalid("handoff.objective");
 }

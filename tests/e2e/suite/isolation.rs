@@ -9,18 +9,27 @@ fn transcript(scope: &Scope) -> String {
     let receipt = json!({"name": "content", "source_id": "receipt"});
     let replies = [
         scope.capture("run", "12 tests passed"),
-        scope.post("/v1/work/contracts/create", json!({"source_id": "contract", "contract": contract("Carry on")})),
+        scope.post(
+            "/v1/work/contracts/create",
+            json!({"source_id": "contract", "contract": contract("Carry on")}),
+        ),
         scope.finalize(draft("Draft", &[&cite("run")])),
         scope.commit(&prepared.ok()["handoff"]),
         scope.commit(&stale["handoff"]),
         scope.exact(revision(1)),
         scope.acknowledge(acceptance(revision(1)).with(json!({"source_id": "receipt"}))),
-        scope.post("/v1/work/outcomes/record", json!({"source_id": "outcome", "outcome": outcome("failed", &receipt)})),
+        scope.post(
+            "/v1/work/outcomes/record",
+            json!({"source_id": "outcome", "outcome": outcome("failed", &receipt)}),
+        ),
         scope.get("/artifacts/handoff/handoff"),
         scope.get("/sources"),
         prepared,
     ];
-    assert_eq!(replies.each_ref().map(|reply| reply.status), [202, 202, 200, 200, 409, 200, 200, 202, 200, 200, 200]);
+    assert_eq!(
+        replies.each_ref().map(|reply| reply.status),
+        [202, 202, 200, 200, 409, 200, 200, 202, 200, 200, 200]
+    );
     replies.map(|reply| reply.text).join("\n").replace(&scope.id, "SCOPE")
 }
 
@@ -35,7 +44,10 @@ fn with_reports_off_every_handoff_operation_answers_as_before() {
 #[test]
 fn with_reports_off_there_are_no_report_routes_pages_or_databases() {
     let home = scratch_path();
-    let off = Deployment::start(&Store::Sqlite { home: home.clone() }, &["--no-reports", "--sweep-interval", "1"]);
+    let off = Deployment::start(
+        &Store::Sqlite { home: home.clone() },
+        &["--no-reports", "--sweep-interval", "1"],
+    );
     off.api.scope("Off").hand_off(work("Unobserved"));
     for name in ["handoff-read.db", "activity-ingest.db"] {
         assert!(!home.join(name).exists(), "{name}");

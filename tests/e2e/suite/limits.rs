@@ -9,13 +9,21 @@ use crate::{
 fn a_report_over_10_mib_is_refused_and_summary_detail_gets_under_it() {
     let own = Deployment::private(&[]);
     let root = own.api.scope("Large");
-    let state: Value = (0..64).map(|i| declared(&format!("{i:02}{}", "\u{1f600}".repeat(8190)))).collect();
-    let hand_off = || root.child("2 MiB").hand_off(work("Largest").with(json!({"state": state})));
+    let state: Value = (0..64)
+        .map(|i| declared(&format!("{i:02}{}", "\u{1f600}".repeat(8190))))
+        .collect();
+    let hand_off = || {
+        root.child("2 MiB")
+            .hand_off(work("Largest").with(json!({"state": state})))
+    };
     for _ in 0..3 {
         hand_off();
     }
     // Over the 4 MiB that gRPC allows by default.
-    assert_eq!(root.report()["scopes"][2]["content"]["state"].each("/text"), state.each("/text"));
+    assert_eq!(
+        root.report()["scopes"][2]["content"]["state"].each("/text"),
+        state.each("/text")
+    );
 
     for _ in 0..3 {
         hand_off();
@@ -23,10 +31,14 @@ fn a_report_over_10_mib_is_refused_and_summary_detail_gets_under_it() {
     for format in ["json", "markdown"] {
         let refusal = root.request_report(json!({"format": format}));
         let details = refusal.error(413, "handoff_report_too_large");
-        assert!(details.has(json!({"selected_scopes": 7}))["estimated_bytes"].as_i64() > Some(10 << 20), "{refusal}");
+        assert!(
+            details.has(json!({"selected_scopes": 7}))["estimated_bytes"].as_i64() > Some(10 << 20),
+            "{refusal}"
+        );
         assert_mentions(&refusal.text, &["summary"]);
     }
-    root.report_with(json!({"detail": "summary"})).has(json!({"summary": {"continuable_count": 6}}));
+    root.report_with(json!({"detail": "summary"}))
+        .has(json!({"summary": {"continuable_count": 6}}));
 }
 
 #[test]
@@ -35,24 +47,36 @@ fn a_period_of_over_20000_events_is_refused_and_a_shorter_one_is_not() {
     let root = own.api.scope("Prolific");
     let adapter = Adapter::on(&root);
     for (day, count) in [(1, 5000), (2, 5000), (3, 5000), (4, 5000), (5, 1)] {
-        let commits: Value = (0..count).map(|i| commit(&i.to_string(), &format!("2026-03-0{day}T12:00:00Z"))).collect();
-        adapter.send(json!({"commits": commits})).ok().has(json!({"recorded": count}));
+        let commits: Value = (0..count)
+            .map(|i| commit(&i.to_string(), &format!("2026-03-0{day}T12:00:00Z")))
+            .collect();
+        adapter
+            .send(json!({"commits": commits}))
+            .ok()
+            .has(json!({"recorded": count}));
     }
-    root.request_report(between("2026-03-01", "2026-03-06")).error(413, "handoff_report_too_large");
+    root.request_report(between("2026-03-01", "2026-03-06"))
+        .error(413, "handoff_report_too_large");
     let shorter = root.report_with(between("2026-03-04", "2026-03-06"));
     assert_eq!(shorter["unassigned_activity"].items().len(), 5001);
-    root.report().has(json!({"coverage": {"unassigned_activity_count": 20001}}));
+    root.report()
+        .has(json!({"coverage": {"unassigned_activity_count": 20001}}));
 }
 
 #[test]
 fn a_report_selects_up_to_5000_scopes() {
     let own = Deployment::private(&[]);
     let root = own.api.scope("Wide");
-    let last = race(4, |_| (0..1250).map(|_| root.child("Leaf")).reduce(|_, last| last).unwrap());
+    let last = race(4, |_| {
+        (0..1250).map(|_| root.child("Leaf")).reduce(|_, last| last).unwrap()
+    });
     let summary = json!({"detail": "summary", "format": "json"});
-    root.request_report(summary.clone()).error(413, "handoff_report_too_large").has(json!({"selected_scopes": 5001}));
+    root.request_report(summary.clone())
+        .error(413, "handoff_report_too_large")
+        .has(json!({"selected_scopes": 5001}));
     last[0].archive();
-    root.report_with(summary).has(json!({"coverage": {"selected_scopes": 5000}}));
+    root.report_with(summary)
+        .has(json!({"coverage": {"selected_scopes": 5000}}));
 }
 
 #[test]
@@ -64,7 +88,11 @@ fn a_page_holds_50_items_unless_asked_for_1_to_100() {
     let count = |query: &str| scope.get(&format!("/sources{query}")).ok()["items"].items().len();
     assert_eq!([count(""), count("?limit=1"), count("?limit=100")], [50, 1, 51]);
     for limit in [0, 101] {
-        scope.get(&format!("/sources?limit={limit}")).error(400, "invalid_request");
-        scope.reports("activities/list", json!({"limit": limit})).invalid("limit");
+        scope
+            .get(&format!("/sources?limit={limit}"))
+            .error(400, "invalid_request");
+        scope
+            .reports("activities/list", json!({"limit": limit}))
+            .invalid("limit");
     }
 }

@@ -5,8 +5,15 @@ use std::{fs, os::unix::fs::PermissionsExt};
 use crate::support::*;
 
 fn migrate(store: &Store, service: &str) -> Result<(), String> {
-    let output = server_command(&["migrate", "--service", service]).args(store.flags(service)).output().unwrap();
-    if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).into()) }
+    let output = server_command(&["migrate", "--service", service])
+        .args(store.flags(service))
+        .output()
+        .unwrap();
+    if output.status.success() {
+        Ok(())
+    } else {
+        Err(String::from_utf8_lossy(&output.stderr).into())
+    }
 }
 
 #[test]
@@ -14,8 +21,16 @@ fn a_missing_data_folder_is_created_private_to_the_user() {
     let home = scratch_path().join("not").join("yet");
     let own = Deployment::start(&Store::Sqlite { home: home.clone() }, &[]);
     own.api.scope("Private").hand_off(work("Mine alone"));
-    let files: Vec<_> = fs::read_dir(&home).unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert!(DATABASES.iter().all(|name| files.contains(&home.join(format!("{name}.db")))), "{files:?}");
+    let files: Vec<_> = fs::read_dir(&home)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
+    assert!(
+        DATABASES
+            .iter()
+            .all(|name| files.contains(&home.join(format!("{name}.db")))),
+        "{files:?}"
+    );
     for path in files.iter().chain([&home]) {
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
     }
@@ -29,7 +44,10 @@ fn processes_that_migrate_a_missing_database_at_once_all_succeed() {
     }
     let own = Deployment::start(&store, &["--no-reports"]);
     own.api.get("/v1/scopes/default").ok();
-    own.api.get("/v1/scopes").ok().has(json!({"items": [{"title": "Default"}]}));
+    own.api
+        .get("/v1/scopes")
+        .ok()
+        .has(json!({"items": [{"title": "Default"}]}));
 }
 
 #[test]
@@ -55,7 +73,10 @@ fn a_migration_that_was_cut_off_resumes_with_nothing_lost() {
     drop(own);
 
     // As a cut leaves it: no version is recorded, and the last table of each migration is not there yet.
-    for (service, last_table) in DATABASES.into_iter().zip(["workspaces", "publications", "sweeps", "adapters"]) {
+    for (service, last_table) in DATABASES
+        .into_iter()
+        .zip(["workspaces", "publications", "sweeps", "adapters"])
+    {
         let mut database = store.connect(service);
         assert!(database.execute("DELETE FROM schema_migrations") > 0);
         database.execute(&format!("DROP TABLE {last_table}"));
@@ -74,7 +95,10 @@ const PASSWORD: &str = "s3cret#w0rd@/x";
 
 /// Starts a catalog on the engine as this user, logging all that it can.
 fn catalog_as(user: &str, password: &str, database: &str) -> Result<Process, String> {
-    let url = format!("mysql://{user}:{password}@localhost/{database}?socket={}", engine_socket());
+    let url = format!(
+        "mysql://{user}:{password}@localhost/{database}?socket={}",
+        engine_socket()
+    );
     let mut command = run_command(&["--service", "scope-catalog", "--log-level", "debug"]);
     Process::start(command.env("POWERCONTEXT_DATABASE_URL", url))
 }
@@ -85,12 +109,16 @@ fn an_oceanbase_user_connects_is_told_what_to_create_and_never_sees_the_password
     // The single-node engine has no tenants, so this whole login is the user's name.
     let user = format!("{name}@sys#cluster");
     engine.execute(&format!("CREATE USER '{user}' IDENTIFIED BY '{PASSWORD}'"));
-    let no_database = catalog_as(&user, PASSWORD, &name).err().expect("the user may not create it");
+    let no_database = catalog_as(&user, PASSWORD, &name)
+        .err()
+        .expect("the user may not create it");
     assert_mentions(&no_database, &["CREATE DATABASE", &name]);
 
     engine.execute(&format!("CREATE DATABASE {name}"));
     engine.execute(&format!("GRANT ALL ON {name}.* TO '{user}'"));
-    let wrong_password = catalog_as(&user, &format!("{PASSWORD}!"), &name).err().expect("the password is wrong");
+    let wrong_password = catalog_as(&user, &format!("{PASSWORD}!"), &name)
+        .err()
+        .expect("the password is wrong");
     let catalog = catalog_as(&user, PASSWORD, &name).unwrap();
     Api::at(&catalog.url).get("/health/ready").ok();
     for log in [no_database, wrong_password, catalog.kill()] {

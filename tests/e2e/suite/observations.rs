@@ -23,7 +23,10 @@ fn the_gateway_observes_a_commit_once_and_a_sweep_sees_what_it_missed() {
     seen.commit(&prepared).ok();
     let by_host = observation(&seen);
     by_host.has(json!({"revision": 1, "time_basis": "host_observed"}));
-    assert!((start..now()).contains(&by_host["observed_at"].text().to_owned()), "{by_host}");
+    assert!(
+        (start..now()).contains(&by_host["observed_at"].text().to_owned()),
+        "{by_host}"
+    );
 
     unseen(&quiet, &missed, "Unobserved");
     missed.record(event("Before or after?", &now()));
@@ -54,7 +57,9 @@ fn a_sweep_runs_on_its_timer() {
     eventually("all three are known", || {
         (own.api.list_reports("scopes/list-known", json!({})).items().len() == 3).then_some(())
     });
-    scopes[0].report().has(json!({"scopes": [{"observation": {"time_basis": "first_seen"}}]}));
+    scopes[0]
+        .report()
+        .has(json!({"scopes": [{"observation": {"time_basis": "first_seen"}}]}));
 }
 
 #[test]

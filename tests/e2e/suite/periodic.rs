@@ -28,8 +28,10 @@ fn a_past_period_shows_the_handoffs_that_stood_at_its_boundaries() {
         "baseline": {"handoff": {"artifact": revision(1)}, "content": {"objective": "At the start"}},
         "baseline_basis": "observed", "end_basis": "observed",
     }));
-    idle.within(&report).has(json!({"status": "continuable", "baseline": {"handoff": {"artifact": revision(1)}}}));
-    late.within(&report).has(json!({"status": "no_handoff", "end_basis": "observed"}));
+    idle.within(&report)
+        .has(json!({"status": "continuable", "baseline": {"handoff": {"artifact": revision(1)}}}));
+    late.within(&report)
+        .has(json!({"status": "no_handoff", "end_basis": "observed"}));
     let change = report["changes"]["scopes"].only(json!({"scope_id": done.id, "new_revision_count": 2}));
     assert_eq!(change["observations"].each("/revision"), json!([3, 2]));
     change["fields"].only(json!({"field": "objective", "before": "At the start", "after": "At the end"}));
@@ -48,8 +50,14 @@ fn no_observation_is_called_a_commit_time() {
     scope.hand_off(work("Seen"));
     let period = between(&start, &scope.instant());
     let report = scope.report_with(period.clone());
-    assert_eq!(report["scopes"][0]["observation"].keys(), ["observed_at", "revision", "time_basis"]);
-    scope.get("/artifacts/handoff/handoff").ok().has(json!({"created_at": null}));
+    assert_eq!(
+        report["scopes"][0]["observation"].keys(),
+        ["observed_at", "revision", "time_basis"]
+    );
+    scope
+        .get("/artifacts/handoff/handoff")
+        .ok()
+        .has(json!({"created_at": null}));
     let everything = format!("{report}{}{}", scope.markdown(period), scope.markdown(json!({}))).to_lowercase();
     for claim in ["committed_at", "committed at", "committed on"] {
         assert!(!everything.contains(claim), "{everything}");
@@ -60,10 +68,12 @@ fn no_observation_is_called_a_commit_time() {
 fn a_period_that_has_not_ended_uses_the_current_heads_and_says_so() {
     let scope = scope("Open");
     scope.hand_off(work("So far"));
-    scope.report_with(between(&hours_from_now(-1), &hours_from_now(1))).has(json!({
-        "period": {"complete": false}, "scopes": [{"content": {"objective": "So far"}, "baseline": null}],
-        "changes": {"added": [scope.id]},
-    }));
+    scope
+        .report_with(between(&hours_from_now(-1), &hours_from_now(1)))
+        .has(json!({
+            "period": {"complete": false}, "scopes": [{"content": {"objective": "So far"}, "baseline": null}],
+            "changes": {"added": [scope.id]},
+        }));
 }
 
 #[test]
@@ -83,7 +93,9 @@ fn a_callers_baseline_stands_for_the_start_as_exact_input() {
 
     let mut forged = saved.clone();
     forged["entries"][0]["handoff_ref"] = revision(9);
-    scope.request_report(period.with(json!({"baseline_selection": forged}))).error(422, "selection_not_resolvable");
+    scope
+        .request_report(period.with(json!({"baseline_selection": forged})))
+        .error(422, "selection_not_resolvable");
     scope.request_report(json!({"baseline_selection": saved})).is(422);
 }
 
@@ -139,10 +151,28 @@ fn periods_are_half_open_and_the_previous_one_stands_beside_this_one() {
 fn weeks_and_months_follow_their_zone_across_daylight_saving_and_year_ends() {
     let scope = scope("Calendar");
     for (preset, timezone, instant, start, end) in [
-        ("week", "Asia/Shanghai", "2026-08-09T23:59:59+08:00", "2026-08-02T16", "2026-08-09T16"),
-        ("week", "America/New_York", "2026-03-08T12:00:00Z", "2026-03-02T05", "2026-03-09T04"),
+        (
+            "week",
+            "Asia/Shanghai",
+            "2026-08-09T23:59:59+08:00",
+            "2026-08-02T16",
+            "2026-08-09T16",
+        ),
+        (
+            "week",
+            "America/New_York",
+            "2026-03-08T12:00:00Z",
+            "2026-03-02T05",
+            "2026-03-09T04",
+        ),
         ("week", "UTC", "2026-01-01T00:00:00Z", "2025-12-29T00", "2026-01-05T00"),
-        ("month", "Europe/Berlin", "2026-09-30T22:00:00Z", "2026-09-30T22", "2026-10-31T23"),
+        (
+            "month",
+            "Europe/Berlin",
+            "2026-09-30T22:00:00Z",
+            "2026-09-30T22",
+            "2026-10-31T23",
+        ),
         ("month", "UTC", "2024-02-29", "2024-02-01T00", "2024-03-01T00"),
     ] {
         let resolved = json!({"start": format!("{start}:00:00.000000Z"), "end": format!("{end}:00:00.000000Z"), "timezone": timezone});
@@ -168,7 +198,11 @@ fn a_bad_boundary_preset_or_zone_is_an_invalid_period() {
         json!({"timezone": "Mars/Olympus"}),
         json!({"timezone": null}),
     ] {
-        scope.request_report(json!({"period": year.with(fault)})).error(422, "invalid_report_period");
+        scope
+            .request_report(json!({"period": year.with(fault)}))
+            .error(422, "invalid_report_period");
     }
-    scope.request_report(json!({"report_kind": "periodic"})).error(422, "invalid_report_period");
+    scope
+        .request_report(json!({"report_kind": "periodic"}))
+        .error(422, "invalid_report_period");
 }

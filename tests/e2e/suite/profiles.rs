@@ -13,13 +13,17 @@ fn a_profile_is_at_version_zero_until_set_and_a_stale_version_conflicts() {
     scope
         .reports("profiles/update", json!({"expected_version": 0, "kind": "feature"}))
         .error(409, "scope_profile_conflict");
-    scope.within(&scope.report()).has(json!({"profile": profile, "scope": {"version": 1}}));
+    scope
+        .within(&scope.report())
+        .has(json!({"profile": profile, "scope": {"version": 1}}));
 }
 
 #[test]
 fn a_profile_refuses_an_unknown_locale_or_zone() {
     let scope = scope("Settings");
-    scope.profile(json!({"default_locale": "fr"})).error(422, "unsupported_report_locale");
+    scope
+        .profile(json!({"default_locale": "fr"}))
+        .error(422, "unsupported_report_locale");
     scope.profile(json!({"timezone": "Mars/Olympus"})).is(422)["error"].has(json!({"details": {"field": "timezone"}}));
     scope.reports("profiles/get", json!({})).ok().has(json!({"version": 0}));
 }
@@ -33,9 +37,16 @@ fn a_key_is_unique_in_its_tree_and_among_roots_and_lookup_lists_what_a_move_made
 
     let (first, second) = (one.child("First"), two.child("Second"));
     first.profile(key.clone()).ok();
-    one.child("Sibling").child("Nephew").profile(key.clone()).error(409, "scope_profile_conflict");
+    one.child("Sibling")
+        .child("Nephew")
+        .profile(key.clone())
+        .error(409, "scope_profile_conflict");
     second.profile(key.clone()).ok();
-    let lookup = || api().list_reports("profiles/list", one.subtree().with(key.clone())).each("/scope_id");
+    let lookup = || {
+        api()
+            .list_reports("profiles/list", one.subtree().with(key.clone()))
+            .each("/scope_id")
+    };
     assert_eq!(lookup(), json!([first.id]));
     second.update(json!({"parent_scope_id": one.id})).ok();
     assert_eq!(lookup(), sorted([&first.id, &second.id]));
@@ -51,10 +62,13 @@ fn locale_and_zone_come_from_the_nearest_ancestor_and_disagreement_is_not_guesse
     leaf.report().has(json!({"locale": "zh-CN"}));
     leaf.request_report(week.clone()).error(422, "invalid_report_period");
 
-    root.profile(json!({"default_locale": "en", "timezone": "Europe/Berlin"})).ok();
-    leaf.report_with(week.clone()).has(json!({"locale": "en", "period": {"timezone": "Europe/Berlin"}}));
+    root.profile(json!({"default_locale": "en", "timezone": "Europe/Berlin"}))
+        .ok();
+    leaf.report_with(week.clone())
+        .has(json!({"locale": "en", "period": {"timezone": "Europe/Berlin"}}));
     middle.profile(json!({"timezone": "Asia/Tokyo"})).ok();
-    leaf.report_with(week.clone()).has(json!({"locale": "en", "period": {"timezone": "Asia/Tokyo"}}));
+    leaf.report_with(week.clone())
+        .has(json!({"locale": "en", "period": {"timezone": "Asia/Tokyo"}}));
 
     root.request_report(week).error(422, "invalid_report_period");
     leaf.profile(json!({"default_locale": "zh-CN"})).ok();
@@ -70,10 +84,15 @@ fn archiving_hides_a_subtree_from_reports_and_deletes_nothing() {
     below.hand_off(work("Kept"));
     shelved.archive();
 
-    root.report().has(json!({"scope_ids": [root.id], "coverage": {"archived_scopes": 2, "selected_scopes": 1}}));
-    assert_eq!(api().list_reports("profiles/list", root.subtree()).each("/scope_id"), json!([root.id]));
+    root.report()
+        .has(json!({"scope_ids": [root.id], "coverage": {"archived_scopes": 2, "selected_scopes": 1}}));
+    assert_eq!(
+        api().list_reports("profiles/list", root.subtree()).each("/scope_id"),
+        json!([root.id])
+    );
     let everything = json!({"scope_ids": [below.id, root.id, shelved.id], "coverage": {"archived_scopes": 0}});
-    root.report_with(json!({"filters": {"include_archived": true}})).has(everything.clone());
+    root.report_with(json!({"filters": {"include_archived": true}}))
+        .has(everything.clone());
     below.latest().has(json!({"content": {"objective": "Kept"}}));
     assert_eq!(below.hand_off(work("Still writable")), revision(2));
 

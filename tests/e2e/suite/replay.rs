@@ -17,22 +17,32 @@ fn change(scopes: &mut Vec<Scope>, random: &mut StdRng) {
         (2, _) => assert!([200, 422].contains(&scope.update(json!({"parent_scope_id": other.id})).status)),
         (3, _) => {
             let state = pick(random, &["included", "included", "archived"]);
-            scope.profile(json!({"catalog_state": state, "kind": pick(random, &["bug", "feature"])})).ok();
-            scopes[0].profile(json!({"default_locale": pick(random, &["en", "zh-CN"])})).ok();
+            scope
+                .profile(json!({"catalog_state": state, "kind": pick(random, &["bug", "feature"])}))
+                .ok();
+            scopes[0]
+                .profile(json!({"default_locale": pick(random, &["en", "zh-CN"])}))
+                .ok();
         }
         (4 | 5, _) => {
             let timed = event(&unique(), &hours_from_now(random.random_range(-1..=0)));
             scope.record(timed.with(json!({"assigned": random.random_bool(0.7)})));
         }
         (6, _) => {
-            scope.record(untimed_event(&unique(), pick(random, &["first_seen", "current_only", "unknown"])));
+            scope.record(untimed_event(
+                &unique(),
+                pick(random, &["first_seen", "current_only", "unknown"]),
+            ));
             let claim = json!({"source_id": unique(), "content": "Forged", "metadata": {"kind": "task-outcome"}});
             scope.post("/v1/sources/content", claim).is(202);
         }
         (7, Some(head)) => drop(scope.acknowledge(objection("declined", head)).ok()),
         (8, Some(head)) => drop(scope.outcome(outcome("partial", &scope.accept(head))).is(202)),
         (9, Some(head)) if other.id != scope.id => drop(scope.publish(&revision(head), &other)),
-        _ => drop(scope.hand_off(work_that_is(pick(random, &["blocked", "continuable", "complete"]), &unique()))),
+        _ => drop(scope.hand_off(work_that_is(
+            pick(random, &["blocked", "continuable", "complete"]),
+            &unique(),
+        ))),
     }
 }
 
@@ -108,7 +118,9 @@ fn a_selection_that_names_something_foreign_or_missing_is_not_resolvable() {
         json!({"activity_cursor": 1, "activity_count": 1}),
     ] {
         let forged = envelope.with(json!({"entries": [envelope["entries"][0].with(lie)]}));
-        api().reports("get", json!({"exact_selection": forged})).error(422, "selection_not_resolvable");
+        api()
+            .reports("get", json!({"exact_selection": forged}))
+            .error(422, "selection_not_resolvable");
     }
 }
 
@@ -118,7 +130,11 @@ fn a_replay_takes_nothing_that_would_select_again() {
     let replay = json!({"exact_selection": scope.report()["exact_selection"]});
     api().reports("get", replay.with(scope.subtree())).markdown();
     let all = json!({"selection": {"mode": "all"}});
-    for moving in [all, json!({"filters": {"kinds": ["bug"]}}), between(&hours_from_now(-1), &now())] {
+    for moving in [
+        all,
+        json!({"filters": {"kinds": ["bug"]}}),
+        between(&hours_from_now(-1), &now()),
+    ] {
         api().reports("get", replay.with(moving)).error(422, "invalid_request");
     }
 }
@@ -133,7 +149,9 @@ fn after_a_purge_a_replay_is_refused_while_compare_and_baselines_show_the_gap() 
     scope.hand_off(work("After"));
     assert_eq!(scope.purge(), 1);
 
-    api().reports("get", json!({"exact_selection": before["exact_selection"]})).error(422, "selection_not_resolvable");
+    api()
+        .reports("get", json!({"exact_selection": before["exact_selection"]}))
+        .error(422, "selection_not_resolvable");
     let comparison = api().compare(&before, &scope.report(), json!({})).ok();
     comparison["report"]
         .has(json!({"purged_activity_scope_ids": [scope.id], "changes": {"scopes": [{"new_revision_count": 1}]}}));

@@ -5,11 +5,16 @@ use crate::support::*;
 /// A tree with a Scope in each status: the root, which has no Handoff, then blocked, continuable and complete.
 pub fn project() -> (Scope, [Scope; 3]) {
     let root = scope("Checkout");
-    let children =
-        [("Z payments", "blocked", "bug"), ("M 搜索", "continuable", "feature"), ("A login", "complete", "feature")];
+    let children = [
+        ("Z payments", "blocked", "bug"),
+        ("M 搜索", "continuable", "feature"),
+        ("A login", "complete", "feature"),
+    ];
     let children = children.map(|(title, disposition, kind)| {
         let child = root.child(title);
-        child.profile(json!({"kind": kind, "labels": [disposition, "web"]})).ok();
+        child
+            .profile(json!({"kind": kind, "labels": [disposition, "web"]}))
+            .ok();
         child.hand_off(work_that_is(disposition, &format!("Finish {title}")));
         child
     });
@@ -38,23 +43,51 @@ fn scopes_are_ordered_blocked_continuable_no_handoff_complete_then_by_title_and_
 #[test]
 fn both_locales_and_formats_share_a_selection_digest_and_differ_in_report_digest() {
     let (root, _) = project();
-    let (english, chinese) = (root.report_with(json!({"locale": "en"})), root.report_with(json!({"locale": "zh-CN"})));
-    assert_eq!(frozen(&english).without(&["locale"]), frozen(&chinese).without(&["locale"]));
+    let (english, chinese) = (
+        root.report_with(json!({"locale": "en"})),
+        root.report_with(json!({"locale": "zh-CN"})),
+    );
+    assert_eq!(
+        frozen(&english).without(&["locale"]),
+        frozen(&chinese).without(&["locale"])
+    );
     // The locale alone moves the digest, apart from the time of generation.
-    assert_ne!(english["report_digest"], digest(&english.without(&["report_digest"]).with(json!({"locale": "zh-CN"}))));
+    assert_ne!(
+        english["report_digest"],
+        digest(&english.without(&["report_digest"]).with(json!({"locale": "zh-CN"})))
+    );
 
     let mut report_digests = vec![english["report_digest"].clone(), chinese["report_digest"].clone()];
     for (locale, heading, other) in [("en", "Next Action", "下一步"), ("zh-CN", "下一步", "Next Action")] {
         let reply = root.request_report(json!({"locale": locale}));
-        assert_eq!(english["selection_digest"], reply.header("x-powercontext-selection-digest"));
+        assert_eq!(
+            english["selection_digest"],
+            reply.header("x-powercontext-selection-digest")
+        );
         let report_digest = reply.header("x-powercontext-report-digest").to_owned();
         assert!(!report_digests.contains(&json!(report_digest)));
         let markdown = reply.markdown();
-        assert_mentions(&markdown, &[heading, english["selection_digest"].text(), &report_digest, "untrusted_history"]);
+        assert_mentions(
+            &markdown,
+            &[
+                heading,
+                english["selection_digest"].text(),
+                &report_digest,
+                "untrusted_history",
+            ],
+        );
         assert!(!markdown.contains(other), "{markdown}");
-        for scope in english["scopes"].items().iter().filter(|scope| !scope["content"].is_null()) {
+        for scope in english["scopes"]
+            .items()
+            .iter()
+            .filter(|scope| !scope["content"].is_null())
+        {
             let content = &scope["content"];
-            let user_text = [&scope["scope"]["title"], &content["objective"], &content["next_action"]["text"]];
+            let user_text = [
+                &scope["scope"]["title"],
+                &content["objective"],
+                &content["next_action"]["text"],
+            ];
             assert_mentions(&markdown, &user_text.map(Json::text));
         }
         report_digests.push(json!(report_digest));
@@ -69,7 +102,12 @@ fn digests_agree_with_an_independent_implementation_and_text_stays_unnormalized(
     scope.hand_off(work(text));
     scope.record(event(text, &now()));
     let filters = json!({"filters": {"agent_labels": [text]}});
-    for options in [json!({"include_history": true}), json!({"detail": "summary"}), filters, between(&start, &now())] {
+    for options in [
+        json!({"include_history": true}),
+        json!({"detail": "summary"}),
+        filters,
+        between(&start, &now()),
+    ] {
         let report = scope.report_with(options);
         assert_digests(&report);
         report.has(json!({"scopes": [{"scope": {"title": text}, "content": {"objective": text}}]}));
@@ -102,7 +140,11 @@ fn a_missing_handoff_and_a_missing_adapter_are_stated() {
         }],
         "coverage": {"missing_handoff_scopes": 1, "adapters": []},
     }));
-    assert!(report["coverage"]["unavailable_activity_sources"].items().contains(&json!("git_commit")));
+    assert!(
+        report["coverage"]["unavailable_activity_sources"]
+            .items()
+            .contains(&json!("git_commit"))
+    );
     assert_mentions(&scope.markdown(json!({})), &["No Handoff", "not enabled"]);
 }
 
@@ -121,28 +163,61 @@ fn work_status_reporting_status_activity_time_basis_and_coverage_are_shown_apart
         "summary": {"complete_count": 1},
         "coverage": {"reported_with_omissions": 1, "activity_after_handoff_scopes": 1, "adapters": [], "end_unknown_scopes": 0},
     }));
-    let words = ["Complete", "Remote CI was down", "Late session", "source-reported time", "not enabled", "observed"];
+    let words = [
+        "Complete",
+        "Remote CI was down",
+        "Late session",
+        "source-reported time",
+        "not enabled",
+        "observed",
+    ];
     assert_mentions(&scope.markdown(period), &words);
 }
 
 #[test]
 fn filters_select_scopes_and_the_report_says_how_many_it_left_out() {
     let (root, [blocked, continuable, complete]) = project();
-    complete.update(json!({"external_references": [{"kind": "branch", "value": "login"}]})).ok();
+    complete
+        .update(json!({"external_references": [{"kind": "branch", "value": "login"}]}))
+        .ok();
     for (filters, matched, selected) in [
         (json!({"kinds": ["feature"]}), 2, json!([continuable.id, complete.id])),
-        (json!({"labels": ["blocked", "complete"]}), 2, json!([blocked.id, complete.id])),
-        (json!({"dispositions": ["blocked", "no_handoff"]}), 4, json!([blocked.id, root.id])),
-        (json!({"kinds": ["feature"], "dispositions": ["complete"]}), 2, json!([complete.id])),
-        (json!({"external_references": [{"kind": "branch"}]}), 1, json!([complete.id])),
-        (json!({"external_references": [{"kind": "branch", "value": "other"}]}), 0, json!([])),
+        (
+            json!({"labels": ["blocked", "complete"]}),
+            2,
+            json!([blocked.id, complete.id]),
+        ),
+        (
+            json!({"dispositions": ["blocked", "no_handoff"]}),
+            4,
+            json!([blocked.id, root.id]),
+        ),
+        (
+            json!({"kinds": ["feature"], "dispositions": ["complete"]}),
+            2,
+            json!([complete.id]),
+        ),
+        (
+            json!({"external_references": [{"kind": "branch"}]}),
+            1,
+            json!([complete.id]),
+        ),
+        (
+            json!({"external_references": [{"kind": "branch", "value": "other"}]}),
+            0,
+            json!([]),
+        ),
     ] {
         let count = selected.items().len();
         let coverage = json!({"total_included_scopes": 4, "catalog_matched_scopes": matched, "selected_scopes": count});
-        root.report_with(json!({"filters": filters})).has(json!({"scope_ids": selected, "coverage": coverage}));
+        root.report_with(json!({"filters": filters}))
+            .has(json!({"scope_ids": selected, "coverage": coverage}));
     }
     let digest_of = |kinds: Value| root.report_with(json!({"filters": {"kinds": kinds}}))["selection_digest"].take();
-    assert_eq!(digest_of(json!(["bug", "feature"])), digest_of(json!(["feature", "bug", "bug"])));
+    assert_eq!(
+        digest_of(json!(["bug", "feature"])),
+        digest_of(json!(["feature", "bug", "bug"]))
+    );
 }
 
 #[test]
@@ -163,9 +238,14 @@ fn history_counts_all_revisions_and_lists_the_last_20_up_to_the_frozen_one() {
 
     let listed = |through: Value| {
         let request = json!({"scope_id": scope.id, "through_revision": through});
-        api().list_reports("revisions/list", request).each("/handoff_ref/revision")
+        api()
+            .list_reports("revisions/list", request)
+            .each("/handoff_ref/revision")
     };
-    assert_eq!((listed(Value::Null), listed(json!(5))), (newest_first(23, 1), newest_first(5, 1)));
+    assert_eq!(
+        (listed(Value::Null), listed(json!(5))),
+        (newest_first(23, 1), newest_first(5, 1))
+    );
 }
 
 #[test]
@@ -182,7 +262,10 @@ fn summary_detail_keeps_statuses_counts_objective_and_next_action_only() {
         }],
     }));
     let markdown = scope.markdown(json!({"detail": "summary"}));
-    assert!(markdown.contains("Be brief") && !markdown.contains("The parser is written"), "{markdown}");
+    assert!(
+        markdown.contains("Be brief") && !markdown.contains("The parser is written"),
+        "{markdown}"
+    );
 }
 
 #[test]
@@ -196,12 +279,18 @@ fn markdown_is_the_default_unless_the_client_asks_for_json() {
             "selection_digest": reply.header("x-powercontext-selection-digest"),
             "report_digest": reply.header("x-powercontext-report-digest"),
         });
-        reply.ok().has(digests.with(json!({"format": "json", "markdown": null, "report": digests})));
+        reply
+            .ok()
+            .has(digests.with(json!({"format": "json", "markdown": null, "report": digests})));
         assert_eq!(reply.header("cache-control"), "no-store");
         client.request_report(json!({"format": "markdown"})).markdown();
     }
-    scope.request_report(json!({"format": "pdf"})).error(422, "unsupported_report_format");
-    scope.request_report(json!({"locale": "en-US"})).error(422, "unsupported_report_locale");
+    scope
+        .request_report(json!({"format": "pdf"}))
+        .error(422, "unsupported_report_format");
+    scope
+        .request_report(json!({"locale": "en-US"}))
+        .error(422, "unsupported_report_locale");
 }
 
 #[test]
@@ -210,7 +299,10 @@ fn a_download_is_the_bare_report_under_a_name_without_user_text() {
     for (format, extension) in [("json", ".json\""), ("markdown", ".md\"")] {
         let reply = scope.request_report(json!({"format": format, "download": true}));
         let name = reply.header("content-disposition");
-        assert!(name.starts_with("attachment; filename=\"") && name.ends_with(extension), "{name}");
+        assert!(
+            name.starts_with("attachment; filename=\"") && name.ends_with(extension),
+            "{name}"
+        );
         assert!(!name.to_lowercase().contains("secret") && !name.contains('/'), "{name}");
     }
     assert_digests(&scope.request_report(json!({"format": "json", "download": true})).ok());

@@ -21,10 +21,23 @@ impl Repository {
 
     fn git(&self, arguments: &[&str]) -> String {
         let mut git = Command::new("git");
-        git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("GIT_CONFIG_NOSYSTEM", "1");
-        git.args(["-c", "user.name=codex", "-c", "user.email=codex@example.com", "-c", "maintenance.auto=false"]);
+        git.env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("GIT_CONFIG_NOSYSTEM", "1");
+        git.args([
+            "-c",
+            "user.name=codex",
+            "-c",
+            "user.email=codex@example.com",
+            "-c",
+            "maintenance.auto=false",
+        ]);
         let output = git.args(arguments).current_dir(&self.0).output().unwrap();
-        assert!(output.status.success(), "git {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "git {arguments:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap().trim().to_owned()
     }
 
@@ -37,9 +50,17 @@ impl Repository {
 }
 
 fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let read =
-        |path: PathBuf| if path.is_dir() { files(&path) } else { [(path.clone(), fs::read(path).unwrap())].into() };
-    fs::read_dir(folder).unwrap().flat_map(|entry| read(entry.unwrap().path())).collect()
+    let read = |path: PathBuf| {
+        if path.is_dir() {
+            files(&path)
+        } else {
+            [(path.clone(), fs::read(path).unwrap())].into()
+        }
+    };
+    fs::read_dir(folder)
+        .unwrap()
+        .flat_map(|entry| read(entry.unwrap().path()))
+        .collect()
 }
 
 /// More processes on the shared databases, which scan this folder for this Scope.
@@ -56,7 +77,10 @@ fn a_configured_repository_is_scanned_incrementally_and_left_untouched() {
     sync().has(json!({"recorded": 0, "adapters": [{"authorized": true, "last_error": null}]}));
 
     repository.commit("Start the project", "2026-03-02T10:00:00+08:00");
-    let sha = repository.commit(&format!("Add the parser\n\nScope: {}", child.id), "2026-03-03T10:00:00+08:00");
+    let sha = repository.commit(
+        &format!("Add the parser\n\nScope: {}", child.id),
+        "2026-03-03T10:00:00+08:00",
+    );
     let before = files(&repository.0);
     sync().has(json!({"recorded": 2}));
     sync().has(json!({"recorded": 0}));
@@ -76,7 +100,14 @@ fn a_configured_repository_is_scanned_incrementally_and_left_untouched() {
     }
 
     // The same work under another hash and another branch name, and then one new commit.
-    repository.git(&["commit", "--quiet", "--amend", "--no-edit", "--trailer", "Reviewed-by: reviewer"]);
+    repository.git(&[
+        "commit",
+        "--quiet",
+        "--amend",
+        "--no-edit",
+        "--trailer",
+        "Reviewed-by: reviewer",
+    ]);
     repository.git(&["branch", "--move", "trunk"]);
     repository.commit("Add the lexer", "2026-03-04T10:00:00+08:00");
     sync();
@@ -88,13 +119,19 @@ fn a_configured_repository_is_scanned_on_a_timer() {
     // Its own databases, so that its sweeps do not see other tests' commits before their gateway does.
     let own = Deployment::private(&[]);
     let (root, repository) = (own.api.scope("Timed"), Repository::init(scratch_path()));
-    let own =
-        own.restart(&["--repository", &format!("{}={}", root.id, repository.0.display()), "--sweep-interval", "1"]);
+    let own = own.restart(&[
+        "--repository",
+        &format!("{}={}", root.id, repository.0.display()),
+        "--sweep-interval",
+        "1",
+    ]);
     let root = root.through(&own.api);
     for subject in ["First", "Second"] {
         repository.commit(subject, &now());
         let titles = || root.activities(json!({"sources": ["git_commit"]})).each("/title");
-        eventually("the commit is recorded", || titles().items().contains(&json!(subject)).then_some(()));
+        eventually("the commit is recorded", || {
+            titles().items().contains(&json!(subject)).then_some(())
+        });
     }
 }
 
@@ -114,13 +151,18 @@ fn a_repository_that_cannot_be_read_is_a_typed_error_and_a_gap_until_it_can() {
 
     Repository::init(path).commit("Here now", &now());
     root.reports("activities/sync", json!({})).ok();
-    root.report().has(json!({"coverage": {"adapters": [{"state": "ok"}], "unassigned_activity_count": 1}}));
+    root.report()
+        .has(json!({"coverage": {"adapters": [{"state": "ok"}], "unassigned_activity_count": 1}}));
 }
 
 #[test]
 fn a_request_cannot_name_a_repository() {
     let root = scope("Unconfigured");
-    root.reports("activities/sync", json!({"path": scratch_path()})).invalid("path");
-    root.reports("activities/sync", json!({})).ok().has(json!({"recorded": 0, "adapters": []}));
-    root.reports("activities/sync", json!({"source": "git_commit"})).error(403, "activity_permission_required");
+    root.reports("activities/sync", json!({"path": scratch_path()}))
+        .invalid("path");
+    root.reports("activities/sync", json!({}))
+        .ok()
+        .has(json!({"recorded": 0, "adapters": []}));
+    root.reports("activities/sync", json!({"source": "git_commit"}))
+        .error(403, "activity_permission_required");
 }

@@ -22,15 +22,26 @@ fn one_session_does_one_item_of_work() {
     let [feature, repository, personal] = ["Feature", "Repository notes", "Conventions"].map(scope);
     repository.remember("Testing needs the engine");
     personal.remember("Testing comes first");
-    feature.update(json!({"context_references": [repository.id, personal.id]})).ok();
+    feature
+        .update(json!({"context_references": [repository.id, personal.id]}))
+        .ok();
     let session = Session::on(&feature);
 
-    assert_mentions(&session.request().context("testing"), &["needs the engine", "comes first"]);
+    assert_mentions(
+        &session.request().context("testing"),
+        &["needs the engine", "comes first"],
+    );
     session.request().remember("Chose a streaming parser");
     session.request().hand_off(work("Parse large files"));
-    feature.report().has(json!({"scopes": [{"content": {"objective": "Parse large files"}}]}));
-    feature.statistics().has(json!({"totals": {"artifacts": {"memory": 1}}}));
-    repository.statistics().has(json!({"totals": {"artifacts": {"memory": 1, "handoff": 0}}}));
+    feature
+        .report()
+        .has(json!({"scopes": [{"content": {"objective": "Parse large files"}}]}));
+    feature
+        .statistics()
+        .has(json!({"totals": {"artifacts": {"memory": 1}}}));
+    repository
+        .statistics()
+        .has(json!({"totals": {"artifacts": {"memory": 1, "handoff": 0}}}));
 }
 
 #[test]
@@ -44,7 +55,10 @@ fn one_session_switches_between_items_of_work() {
     assert_eq!(session.request().id, feature.id);
 
     bug.bind(&session.0);
-    session.request().latest().has(json!({"content": {"objective": "Reproduce the crash"}}));
+    session
+        .request()
+        .latest()
+        .has(json!({"content": {"objective": "Reproduce the crash"}}));
     assert_eq!(session.request().hand_off(work("Fix the crash")), revision(2));
     feature.latest().has(json!({"current_revision": revision(1)}));
 }
@@ -67,8 +81,13 @@ fn peer_agents_share_one_scope_or_keep_their_results_apart() {
     assert!(!feature.context("cache").contains("Warm"));
     a.request().publish(&lesson, &feature);
     assert_mentions(&feature.context("cache"), &["Warm"]);
-    assert_eq!(race(2, |i| [&a, &b][i].request().hand_off(work("My part"))), [revision(1), revision(1)]);
-    feature.report().has(json!({"scope_ids": [result_a.id, result_b.id, feature.id]}));
+    assert_eq!(
+        race(2, |i| [&a, &b][i].request().hand_off(work("My part"))),
+        [revision(1), revision(1)]
+    );
+    feature
+        .report()
+        .has(json!({"scope_ids": [result_a.id, result_b.id, feature.id]}));
 }
 
 #[test]
@@ -77,13 +96,20 @@ fn a_main_agent_delivers_input_to_a_sub_agent_and_takes_only_its_result() {
     let (research, validation) = (main.child("Research"), main.child("Validation"));
     let (driver, sub_agent) = (Session::on(&main), Session::on(&research));
     driver.request().remember("Index budget is confidential");
-    let brief = driver.request().create("experience", experience("Index scans were slow"));
+    let brief = driver
+        .request()
+        .create("experience", experience("Index scans were slow"));
     driver.request().publish(&brief, &research);
     let input = sub_agent.request().context("index");
-    assert!(input.contains("were slow") && !input.contains("confidential"), "{input}");
+    assert!(
+        input.contains("were slow") && !input.contains("confidential"),
+        "{input}"
+    );
 
     sub_agent.request().remember("Index debugging scraps");
-    let finding = sub_agent.request().create("experience", experience("Index the time column"));
+    let finding = sub_agent
+        .request()
+        .create("experience", experience("Index the time column"));
     sub_agent.request().publish(&finding, &main);
     let result = driver.request().context("index");
     assert!(result.contains("time column") && !result.contains("scraps"), "{result}");
@@ -98,15 +124,22 @@ fn one_agent_hands_work_to_another_in_the_same_scope() {
     sender.request().hand_off(work("Finish the parser"));
 
     let receiver = Session::on(&work_scope);
-    receiver.request().latest().has(json!({"content": {"objective": "Finish the parser"}}));
+    receiver
+        .request()
+        .latest()
+        .has(json!({"content": {"objective": "Finish the parser"}}));
     assert_mentions(&receiver.request().context("lexer"), &["fragile"]);
     let receipt = receiver.request().accept(1);
     receiver.request().outcome(outcome("succeeded", &receipt)).is(202);
-    receiver.request().hand_off(work_that_is("complete", "Finish the parser"));
-    work_scope.report_with(json!({"include_history": true})).has(json!({"scopes": [{
-        "status": "complete", "published_handoffs": [], "history": [{"revision": 2}, {"revision": 1}],
-        "timeline": {"record_count": 4},
-    }]}));
+    receiver
+        .request()
+        .hand_off(work_that_is("complete", "Finish the parser"));
+    work_scope
+        .report_with(json!({"include_history": true}))
+        .has(json!({"scopes": [{
+            "status": "complete", "published_handoffs": [], "history": [{"revision": 2}, {"revision": 1}],
+            "timeline": {"record_count": 4},
+        }]}));
 }
 
 #[test]
@@ -119,12 +152,21 @@ fn one_agent_hands_work_to_another_across_scopes() {
     source.hand_off(work("The source has moved on"));
 
     let receiver = Session::on(&target);
-    receiver.request().exact(copy.clone()).ok().has(json!({"content": {"objective": "Roll it out"}}));
+    receiver
+        .request()
+        .exact(copy.clone())
+        .ok()
+        .has(json!({"content": {"objective": "Roll it out"}}));
     receiver.request().acknowledge(acceptance(copy)).ok();
     let context = receiver.request().context("rollout");
-    assert!(context.contains("region by region") && !context.contains("gossip"), "{context}");
+    assert!(
+        context.contains("region by region") && !context.contains("gossip"),
+        "{context}"
+    );
     assert_eq!(receiver.request().hand_off(work("Two regions are done")), revision(1));
-    source.continuity().has(json!({"handoff_ref": revision(2), "transfer_state": "awaiting_receipt"}));
+    source
+        .continuity()
+        .has(json!({"handoff_ref": revision(2), "transfer_state": "awaiting_receipt"}));
 }
 
 #[test]
@@ -139,6 +181,11 @@ fn a_customer_matter_has_research_and_approval_as_children() {
     research.hand_off(work_that_is("complete", "确认退款条件"));
     approval.hand_off(work_that_is("blocked", "等待负责人签字"));
     let context = matter.context("退款");
-    assert!(context.contains("全额退款") && !context.contains("两级审批"), "{context}");
-    matter.report().has(json!({"scope_ids": [approval.id, matter.id, research.id]}));
+    assert!(
+        context.contains("全额退款") && !context.contains("两级审批"),
+        "{context}"
+    );
+    matter
+        .report()
+        .has(json!({"scope_ids": [approval.id, matter.id, research.id]}));
 }

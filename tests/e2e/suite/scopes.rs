@@ -7,9 +7,17 @@ fn creating_a_scope_is_idempotent_by_key_under_a_race() {
     let request = new_scope("Once");
     let made = race(6, |_| api().post("/v1/scopes", request.clone()).is(201));
     assert!(made.iter().all(|scope| *scope == made[0]));
-    let random = made[0].has(json!({"version": 1}))["scope_id"].text().strip_prefix("scp_").unwrap();
-    assert!(random.len() == 26 && random.chars().all(|c| "0123456789abcdefghjkmnpqrstvwxyz".contains(c)), "{random}");
-    api().post("/v1/scopes", request.with(json!({"title": "Twice"}))).error(409, "scope_idempotency_conflict");
+    let random = made[0].has(json!({"version": 1}))["scope_id"]
+        .text()
+        .strip_prefix("scp_")
+        .unwrap();
+    assert!(
+        random.len() == 26 && random.chars().all(|c| "0123456789abcdefghjkmnpqrstvwxyz".contains(c)),
+        "{random}"
+    );
+    api()
+        .post("/v1/scopes", request.with(json!({"title": "Twice"})))
+        .error(409, "scope_idempotency_conflict");
 }
 
 #[test]
@@ -19,9 +27,13 @@ fn an_update_replaces_the_whole_scope_if_its_version_is_current() {
     let replies = race(4, |_| api().put(&child.path(""), update.clone()));
     assert_eq!(replies.iter().filter(|reply| reply.status == 200).count(), 1);
     for lost in replies.iter().filter(|reply| reply.status != 200) {
-        lost.error(409, "scope_version_conflict").has(json!({"expected_version": 1, "current_version": 2}));
+        lost.error(409, "scope_version_conflict")
+            .has(json!({"expected_version": 1, "current_version": 2}));
     }
-    child.get("").ok().has(json!({"title": "Renamed", "parent_scope_id": null, "version": 2}));
+    child
+        .get("")
+        .ok()
+        .has(json!({"title": "Renamed", "parent_scope_id": null, "version": 2}));
 }
 
 #[test]
@@ -30,9 +42,12 @@ fn parents_never_form_a_cycle() {
     let bottom = top.child("Middle").child("Bottom");
     for parent in [&top, &bottom] {
         let refusal = top.update(json!({"parent_scope_id": parent.id}));
-        refusal.error(422, "invalid_scope_relationship").has(json!({"relationship": "Parent"}));
+        refusal
+            .error(422, "invalid_scope_relationship")
+            .has(json!({"relationship": "Parent"}));
     }
-    top.update(json!({"context_references": [top.id]})).error(422, "invalid_scope_relationship");
+    top.update(json!({"context_references": [top.id]}))
+        .error(422, "invalid_scope_relationship");
     top.get("").ok().has(json!({"parent_scope_id": null, "version": 1}));
 }
 
@@ -50,7 +65,12 @@ fn racing_moves_in_two_processes_never_close_a_ring() {
         let refused: Vec<_> = replies.iter().filter(|reply| reply.status != 200).collect();
         assert_eq!(refused.len(), 1);
         refused[0].error(422, "invalid_scope_relationship");
-        assert_eq!(ring.iter().filter(|scope| scope.get("").ok()["parent_scope_id"].is_null()).count(), 1);
+        assert_eq!(
+            ring.iter()
+                .filter(|scope| scope.get("").ok()["parent_scope_id"].is_null())
+                .count(),
+            1
+        );
     }
 }
 
@@ -64,7 +84,9 @@ fn a_parent_grants_no_reading_in_either_direction() {
         assert_mentions(&owner.context(word), &[word]);
         assert_eq!(reader.context(word), "");
         reader.source(word).error(404, "source_not_found");
-        reader.finalize(draft("Borrow", &[&citation])).error(404, "handoff_evidence_not_found");
+        reader
+            .finalize(draft("Borrow", &[&citation]))
+            .error(404, "handoff_evidence_not_found");
     }
     parent.hand_off(work("The parent's own"));
     child.latest().has(json!({"status": "empty"}));
@@ -95,7 +117,10 @@ fn moving_a_scope_changes_nothing_that_it_owns() {
     };
 
     let before = owned();
-    moved.update(json!({"parent_scope_id": new.id})).ok().has(json!({"context_references": [library.id]}));
+    moved
+        .update(json!({"parent_scope_id": new.id}))
+        .ok()
+        .has(json!({"context_references": [library.id]}));
     assert_eq!(owned(), before);
     old.report().has(json!({"scope_ids": [old.id]}));
     new.report().has(json!({"scope_ids": [moved.id, new.id]}));
@@ -104,7 +129,10 @@ fn moving_a_scope_changes_nothing_that_it_owns() {
 #[test]
 fn an_unknown_scope_is_not_found_wherever_it_is_named() {
     let known = scope("Known");
-    let unknown = Scope { id: known.id.to_uppercase(), api: api().clone() };
+    let unknown = Scope {
+        id: known.id.to_uppercase(),
+        api: api().clone(),
+    };
     for reply in [
         unknown.get(""),
         unknown.get("/sources"),
@@ -131,7 +159,9 @@ fn scopes_are_listed_by_id_in_pages_and_filtered() {
     let (parent, word) = (scope("Listed"), unique());
     let children: Vec<_> = (0..5).map(|i| parent.child(&format!("Case{word} {i}"))).collect();
     let grandchild = children[0].child("Grandchild");
-    grandchild.update(json!({"external_references": [{"kind": word, "value": "PC-142"}]})).ok();
+    grandchild
+        .update(json!({"external_references": [{"kind": word, "value": "PC-142"}]}))
+        .ok();
     let ids = |query: String| api().list(&format!("/v1/scopes?{query}&")).each("/scope_id");
 
     let all = sorted(children.iter().map(|child| &child.id));
@@ -168,10 +198,18 @@ fn reports_statistics_and_the_resolver_agree_on_all_exact_and_subtree() {
             api.post("/v1/scopes/selection/resolve", selection.clone()).ok()["items"].each("/scope_id"),
             expected
         );
-        api.post("/v1/statistics", selection.clone()).ok().has(json!({"scope_ids": expected}));
+        api.post("/v1/statistics", selection.clone())
+            .ok()
+            .has(json!({"scope_ids": expected}));
         let report = api.report(selection);
         assert_eq!(report["scope_ids"].items().len(), expected.items().len());
-        assert!(expected.items().iter().all(|id| report["scope_ids"].items().contains(id)), "{report}");
+        assert!(
+            expected
+                .items()
+                .iter()
+                .all(|id| report["scope_ids"].items().contains(id)),
+            "{report}"
+        );
     }
     let by_default = api.report(json!({}));
     assert_eq!(
@@ -190,7 +228,11 @@ fn a_selection_takes_only_the_argument_of_its_mode() {
         json!({"mode": "all", "root_scope_id": id}),
         json!({"mode": "latest"}),
     ] {
-        for path in ["/v1/scopes/selection/resolve", "/v1/statistics", "/v1/handoff-reports/get"] {
+        for path in [
+            "/v1/scopes/selection/resolve",
+            "/v1/statistics",
+            "/v1/handoff-reports/get",
+        ] {
             api().post(path, json!({"selection": selection})).invalid("selection");
         }
     }

@@ -53,7 +53,9 @@ fn rates_are_counts_of_what_the_records_show() {
     }
     scope.hand_off(work("Accepted, with no Outcome"));
     scope.accept(2);
-    scope.commit(&scope.prepare_as("lost", work("Declined for lost evidence")).ok()["handoff"]).ok();
+    scope
+        .commit(&scope.prepare_as("lost", work("Declined for lost evidence")).ok()["handoff"])
+        .ok();
     scope.lose("lost");
     scope.acknowledge(objection("declined", 3)).ok();
     scope.statistics().has(rates(ratio(1, 3), ratio(4, 5), ratio(1, 2)));

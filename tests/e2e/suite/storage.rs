@@ -27,18 +27,27 @@ fn ids_that_differ_in_case_accent_or_normal_form_are_distinct() {
     }
     assert_eq!(scope.activities(json!({})).items().len(), LOOKALIKES.len());
     assert_eq!(scope.artifacts("handoff").items().len(), LOOKALIKES.len());
-    scope.finalize(draft("Near miss", &[&cite("RUN-A")])).error(404, "handoff_evidence_not_found");
+    scope
+        .finalize(draft("Near miss", &[&cite("RUN-A")]))
+        .error(404, "handoff_evidence_not_found");
 }
 
 /// OceanBase turns a list of 1,000 keys or more into a table, and drops those that it takes for duplicates.
 #[test]
 fn lookalike_ids_and_binary_keys_stay_distinct_in_long_lists() {
     let own = Deployment::private(&[]);
-    let ids = LOOKALIKES.map(String::from).into_iter().chain((0..1100).map(|n| format!("filler-{n}")));
-    let scopes: Vec<_> =
-        ids.map(|id| json!({"scope": {"scope_id": id, "title": "Same", "summary": "Same", "version": 1}})).collect();
+    let ids = LOOKALIKES
+        .map(String::from)
+        .into_iter()
+        .chain((0..1100).map(|n| format!("filler-{n}")));
+    let scopes: Vec<_> = ids
+        .map(|id| json!({"scope": {"scope_id": id, "title": "Same", "summary": "Same", "version": 1}}))
+        .collect();
     own.api.post("/v1/import/catalog", json!({"scopes": scopes})).ok();
-    let lookalikes = LOOKALIKES.map(|id| Scope { id: id.into(), api: own.api.clone() });
+    let lookalikes = LOOKALIKES.map(|id| Scope {
+        id: id.into(),
+        api: own.api.clone(),
+    });
     for scope in &lookalikes {
         scope.hand_off(work(&scope.id));
     }
@@ -97,7 +106,10 @@ fn huge_integers_lone_surrogates_and_nuls_are_kept_exactly_or_refused_without_an
         let (scope_id, source_id) = (&scope.id, unique());
         let capture = |value: &str| {
             let fields = format!(r#""scope_id":"{scope_id}","source_id":"{source_id}","content":"text""#);
-            post("/v1/sources/content", format!(r#"{{{fields},"metadata":{{"value":{value}}}}}"#))
+            post(
+                "/v1/sources/content",
+                format!(r#"{{{fields},"metadata":{{"value":{value}}}}}"#),
+            )
         };
         let refused = |reply: &Reply| {
             assert!(reply.status != 422 || !reply.text.contains(trace), "{reply}");
@@ -113,10 +125,15 @@ fn huge_integers_lone_surrogates_and_nuls_are_kept_exactly_or_refused_without_an
             assert_mentions(&api().get(made.header("location")).text, &[value]);
         }
     }
-    let lone = post("/v1/scopes", r#"{"title":"a\ud800b","summary":"s","idempotency_key":"k"}"#.into());
+    let lone = post(
+        "/v1/scopes",
+        r#"{"title":"a\ud800b","summary":"s","idempotency_key":"k"}"#.into(),
+    );
     lone.invalid("title");
     scope.hand_off(work("a\0b"));
-    scope.report().has(json!({"scopes": [{"content": {"objective": "a\0b"}}]}));
+    scope
+        .report()
+        .has(json!({"scopes": [{"content": {"objective": "a\0b"}}]}));
 }
 
 #[test]
@@ -124,7 +141,9 @@ fn lookups_whose_only_argument_is_null_and_writes_inside_writes_work() {
     let scope = api().create_scope(new_scope("Nulls").with(json!({"parent_scope_id": null})));
     scope.update(json!({"parent_scope_id": null})).ok();
     scope.profile(json!({"key": null})).ok();
-    api().post("/v1/scope-bindings/resolve", json!({"explicit_scope_id": null})).ok();
+    api()
+        .post("/v1/scope-bindings/resolve", json!({"explicit_scope_id": null}))
+        .ok();
     assert_eq!(scope.activities(json!({"period_start": null})), json!([]));
     // Creating an Artifact writes a Source as well, on the Scope's first use.
     scope.create("experience", experience("Keep transactions flat"));
@@ -139,9 +158,14 @@ fn a_lock_held_past_the_timeout_gives_a_typed_error_and_a_retry_succeeds() {
     let prepared = scope.prepare(work("Wait for it"));
     let mut holder = own.store.connect("continuity");
     holder.execute("BEGIN");
-    assert_eq!(holder.execute("UPDATE scope_heads SET change_count = change_count + 1"), 1);
+    assert_eq!(
+        holder.execute("UPDATE scope_heads SET change_count = change_count + 1"),
+        1
+    );
 
-    scope.commit(&prepared).unavailable(&["database_unavailable", "deadline_exceeded"]);
+    scope
+        .commit(&prepared)
+        .unavailable(&["database_unavailable", "deadline_exceeded"]);
     scope.latest().has(json!({"status": "empty"}));
     holder.execute("ROLLBACK");
     scope.commit(&prepared).ok().has(json!({"reference": revision(1)}));
@@ -157,7 +181,11 @@ fn acknowledged_writes_cursors_and_the_server_id_outlive_a_kill() {
     let cursor = escaped(scope.get("/sources?limit=1").ok()["next_cursor"].text());
     let state = |api: &Api| {
         let (scope, server) = (scope.through(api), api.get("/v1/server-info").ok());
-        json!([frozen(&scope.report()), scope.get(&format!("/sources?limit=1&cursor={cursor}")).ok(), server])
+        json!([
+            frozen(&scope.report()),
+            scope.get(&format!("/sources?limit=1&cursor={cursor}")).ok(),
+            server
+        ])
     };
     let before = state(&own.api);
     assert_eq!(state(&own.restart(&[]).api), before);

@@ -32,7 +32,12 @@ fn binding(workspace: &str) -> Reply {
 fn a_renamed_folder_keeps_its_binding() {
     let repository = repository();
     let (scope, workspace) = attached("Renamed", &repository, json!({"folder_name": "old"}));
-    detect(&workspace, &repository, json!({"folder_name": unique(), "branch": unique()})).has(json!({
+    detect(
+        &workspace,
+        &repository,
+        json!({"folder_name": unique(), "branch": unique()}),
+    )
+    .has(json!({
         "binding": {"scope_id": scope.id, "state": "confirmed", "version": 1},
         "candidates": [{"scope_id": scope.id, "strength": "exact"}],
     }));
@@ -45,13 +50,19 @@ fn a_clone_a_copy_or_a_linked_worktree_gets_a_candidate_and_stays_unbound_until_
     let clone = unique();
     let strong = json!({"scope_id": scope.id, "title": "Cloned", "strength": "strong", "signals": ["remote"]});
     detect(&clone, &repository, Value::Null).has(json!({"binding": null, "candidates": [strong]}));
-    let copy = detect(&unique(), &json!({"provider": "local"}), json!({"related_workspace_ids": [original]}));
+    let copy = detect(
+        &unique(),
+        &json!({"provider": "local"}),
+        json!({"related_workspace_ids": [original]}),
+    );
     copy.has(json!({"binding": null, "candidates": [{"scope_id": scope.id, "signals": ["related_workspace"]}]}));
     binding(&clone).error(404, "workspace_not_bound");
 
     attach(&scope, &clone, &repository, json!({})).ok();
     for workspace in [&original, &clone] {
-        binding(workspace).ok().has(json!({"workspace_instance_id": workspace, "scope_id": scope.id}));
+        binding(workspace)
+            .ok()
+            .has(json!({"workspace_instance_id": workspace, "scope_id": scope.id}));
     }
 }
 
@@ -81,7 +92,9 @@ fn the_parts_of_a_monorepo_differ_by_subpath() {
     let (web, _) = attached("Web", &part("apps/web"), Value::Null);
     attached("Server", &part("apps/server"), Value::Null);
     let found = detect(&unique(), &part("./apps//web/"), Value::Null);
-    found["candidates"].only(json!({"strength": "strong"})).has(json!({"scope_id": web.id}));
+    found["candidates"]
+        .only(json!({"strength": "strong"}))
+        .has(json!({"scope_id": web.id}));
     for outside in ["../web", "/home/user/web"] {
         attach(&web, &unique(), &part(outside), json!({})).invalid("subpath");
     }
@@ -96,7 +109,9 @@ fn equal_names_associate_nothing_and_a_folder_without_git_is_bound_by_naming_a_s
     let folder = unique();
     detect(&folder, &repository(), signals.clone()).has(nothing.clone());
     detect(&folder, &Value::Null, signals).has(nothing);
-    attach(&scope, &folder, &json!({"provider": "local"}), json!({})).ok().has(json!({"scope_id": scope.id}));
+    attach(&scope, &folder, &json!({"provider": "local"}), json!({}))
+        .ok()
+        .has(json!({"scope_id": scope.id}));
 }
 
 #[test]
@@ -125,7 +140,9 @@ fn attach_and_detach_compare_and_swap_and_remove_no_handoff() {
     first.latest().has(json!({"content": {"objective": "Kept"}}));
 
     attach_at(&second, Value::Null).error(409, "workspace_binding_conflict");
-    attach_at(&second, json!(2)).ok().has(json!({"scope_id": second.id, "state": "confirmed", "version": 3}));
+    attach_at(&second, json!(2))
+        .ok()
+        .has(json!({"scope_id": second.id, "state": "confirmed", "version": 3}));
 }
 
 #[test]
@@ -141,18 +158,35 @@ fn every_spelling_of_a_remote_is_kept_as_one_without_its_secret() {
         let repository = json!({"provider": "other", "normalized_remote": remote});
         let workspace = unique();
         attach(&scope, &workspace, &repository, json!({})).ok();
-        binding(&workspace).ok()["repository_ref"]["normalized_remote"].text().to_owned()
+        binding(&workspace).ok()["repository_ref"]["normalized_remote"]
+            .text()
+            .to_owned()
     });
     assert!(kept.iter().all(|remote| *remote == kept[0]), "{kept:?}");
-    assert!(kept[0].contains(&format!("git.example/{owner}/r")) && !kept[0].contains("s3cret"), "{kept:?}");
+    assert!(
+        kept[0].contains(&format!("git.example/{owner}/r")) && !kept[0].contains("s3cret"),
+        "{kept:?}"
+    );
 }
 
 #[test]
 fn a_local_path_is_never_kept_as_a_remote() {
     let scope = scope("Paths");
-    for path in ["/home/private/parser", "file:///home/private/parser", "../private/parser"] {
-        let reply = attach(&scope, &unique(), &json!({"provider": "local", "normalized_remote": path}), json!({}));
-        assert!([200, 422].contains(&reply.status) && !reply.text.contains("private/parser"), "{reply}");
+    for path in [
+        "/home/private/parser",
+        "file:///home/private/parser",
+        "../private/parser",
+    ] {
+        let reply = attach(
+            &scope,
+            &unique(),
+            &json!({"provider": "local", "normalized_remote": path}),
+            json!({}),
+        );
+        assert!(
+            [200, 422].contains(&reply.status) && !reply.text.contains("private/parser"),
+            "{reply}"
+        );
     }
 }
 
@@ -162,10 +196,16 @@ fn detect_lists_at_most_20_candidates_and_leaves_archived_scopes_out() {
     let scopes: Vec<_> = (0..21).map(|_| attached("Many", &repository, Value::Null).0).collect();
     let all = sorted(scopes.iter().map(|scope| &scope.id));
     let found = detect(&unique(), &repository, Value::Null);
-    assert_eq!(found.has(json!({"more_candidates": true}))["candidates"].each("/scope_id"), json!(all.items()[..20]));
+    assert_eq!(
+        found.has(json!({"more_candidates": true}))["candidates"].each("/scope_id"),
+        json!(all.items()[..20])
+    );
 
     scopes[0].archive();
     let found = detect(&unique(), &repository, Value::Null);
     let rest = sorted(scopes[1..].iter().map(|scope| &scope.id));
-    assert_eq!(found.has(json!({"more_candidates": false}))["candidates"].each("/scope_id"), rest);
+    assert_eq!(
+        found.has(json!({"more_candidates": false}))["candidates"].each("/scope_id"),
+        rest
+    );
 }

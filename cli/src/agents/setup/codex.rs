@@ -23,24 +23,38 @@ const SANDBOX: &str = "sandbox_workspace_write";
 const ROOTS: &str = "writable_roots";
 
 pub fn user_config() -> Option<PathBuf> {
-    let chosen = env::var_os("CODEX_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
-    Some(chosen.or_else(|| Some(dirs::home_dir()?.join(".codex")))?.join("config.toml"))
+    let chosen = env::var_os("CODEX_HOME")
+        .filter(|home| !home.is_empty())
+        .map(PathBuf::from);
+    Some(
+        chosen
+            .or_else(|| Some(dirs::home_dir()?.join(".codex")))?
+            .join("config.toml"),
+    )
 }
 
 /// Changes one table, which is made if it is missing and dropped if it ends up empty. `change` says if it did anything.
 fn edit(text: &str, name: &str, change: impl FnOnce(&mut dyn TableLike) -> Option<bool>) -> Result<String, String> {
     let invalid = |error: toml_edit::TomlError| {
-        let line =
-            1 + text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|byte| *byte == b'\n').count();
+        let line = 1 + text
+            .bytes()
+            .take(error.span().map_or(0, |span| span.start))
+            .filter(|byte| *byte == b'\n')
+            .count();
         format!("is not valid TOML: {} at line {line}", error.message().trim())
     };
     let mut document: DocumentMut = text.parse().map_err(invalid)?;
     let mut fresh = Table::new();
     fresh.set_implicit(true);
     let table = document.entry(name).or_insert(Item::Table(fresh));
-    let changed = table.as_table_like_mut().and_then(change).ok_or("does not have the shape that Codex documents")?;
-    let has_comment =
-        table.as_table().and_then(|table| table.decor().prefix()?.as_str()).is_some_and(|prefix| prefix.contains('#'));
+    let changed = table
+        .as_table_like_mut()
+        .and_then(change)
+        .ok_or("does not have the shape that Codex documents")?;
+    let has_comment = table
+        .as_table()
+        .and_then(|table| table.decor().prefix()?.as_str())
+        .is_some_and(|prefix| prefix.contains('#'));
     if table.as_table_like().is_some_and(TableLike::is_empty) && !has_comment {
         document.remove(name);
     }
@@ -60,8 +74,12 @@ fn is_our_server(entry: &Item) -> bool {
 }
 
 pub fn has_server(text: &str) -> bool {
-    text.parse::<DocumentMut>()
-        .is_ok_and(|document| document.get(SERVERS).and_then(|servers| servers.get(PROGRAM)).is_some_and(is_our_server))
+    text.parse::<DocumentMut>().is_ok_and(|document| {
+        document
+            .get(SERVERS)
+            .and_then(|servers| servers.get(PROGRAM))
+            .is_some_and(is_our_server)
+    })
 }
 
 pub fn server(text: &str, add: bool, notes: &mut Vec<String>) -> Result<String, String> {
@@ -86,14 +104,24 @@ pub fn server(text: &str, add: bool, notes: &mut Vec<String>) -> Result<String, 
 }
 
 pub fn is_writable(text: &str, home: &Path) -> bool {
-    let covers = |roots: &Array| roots.iter().filter_map(|root| root.as_str()).any(|root| home.starts_with(root));
+    let covers = |roots: &Array| {
+        roots
+            .iter()
+            .filter_map(|root| root.as_str())
+            .any(|root| home.starts_with(root))
+    };
     text.parse::<DocumentMut>().is_ok_and(|document| {
-        document.get(SANDBOX).and_then(|sandbox| sandbox.get(ROOTS)?.as_array()).is_some_and(covers)
+        document
+            .get(SANDBOX)
+            .and_then(|sandbox| sandbox.get(ROOTS)?.as_array())
+            .is_some_and(covers)
     })
 }
 
 pub fn writable_root(text: &str, home: &Path, add: bool) -> Result<String, String> {
-    let root = home.to_str().ok_or("cannot name a data folder whose path is not UTF-8")?;
+    let root = home
+        .to_str()
+        .ok_or("cannot name a data folder whose path is not UTF-8")?;
     edit(text, SANDBOX, |sandbox| {
         if add != is_writable(text, home) {
             let roots = sandbox.entry(ROOTS).or_insert(value(Array::new())).as_array_mut()?;

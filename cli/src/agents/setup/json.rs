@@ -51,7 +51,12 @@ fn is_our_server(entry: &Value) -> bool {
 pub fn server(text: &str, add: bool, notes: &mut Vec<String>) -> Edited {
     edit(text, |top| {
         match top.object_value("mcpServers").and_then(|servers| servers.get(PROGRAM)) {
-            Some(entry) if !entry.value()?.to_serde_value().is_some_and(|entry| is_our_server(&entry)) => {
+            Some(entry)
+                if !entry
+                    .value()?
+                    .to_serde_value()
+                    .is_some_and(|entry| is_our_server(&entry)) =>
+            {
                 notes.push("Your own powercontext MCP server was left as it is.".into());
             }
             Some(entry) if !add => {
@@ -69,15 +74,20 @@ pub fn server(text: &str, add: bool, notes: &mut Vec<String>) -> Edited {
 }
 
 fn our_command(hook: &Value) -> Option<&str> {
-    hook["command"]
-        .as_str()
-        .filter(|command| command.strip_prefix(PROGRAM).is_some_and(|rest| rest.starts_with(" hook session-start")))
+    hook["command"].as_str().filter(|command| {
+        command
+            .strip_prefix(PROGRAM)
+            .is_some_and(|rest| rest.starts_with(" hook session-start"))
+    })
 }
 
 pub fn hook_command(text: &str) -> Option<String> {
     let config: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
-    let mut hooks =
-        config["hooks"]["SessionStart"].as_array()?.iter().filter_map(|group| group["hooks"].as_array()).flatten();
+    let mut hooks = config["hooks"]["SessionStart"]
+        .as_array()?
+        .iter()
+        .filter_map(|group| group["hooks"].as_array())
+        .flatten();
     hooks.find_map(our_command).map(str::to_owned)
 }
 
@@ -90,7 +100,9 @@ pub fn hook(text: &str, command: Option<&String>) -> Edited {
             .map(|groups| groups.elements());
         let mut wanted = command;
         for group in groups.into_iter().flatten() {
-            let Some(hooks) = group.as_object().and_then(|group| group.array_value("hooks")) else { continue };
+            let Some(hooks) = group.as_object().and_then(|group| group.array_value("hooks")) else {
+                continue;
+            };
             for hook in hooks
                 .elements()
                 .into_iter()
@@ -109,7 +121,9 @@ pub fn hook(text: &str, command: Option<&String>) -> Edited {
         }
         if let Some(command) = wanted {
             let group: CstInputValue = json!({"hooks": [{"type": "command", "command": command, "timeout": 10}]});
-            top.object_value_or_create("hooks")?.array_value_or_create("SessionStart")?.append(group);
+            top.object_value_or_create("hooks")?
+                .array_value_or_create("SessionStart")?
+                .append(group);
         }
         Some(())
     })

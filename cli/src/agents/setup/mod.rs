@@ -11,7 +11,8 @@ use std::{
 };
 
 use clap::ValueEnum;
-use powercontext_common::{Code, Result, db::create_private_dir};
+use powercontext_db::files::create_private_dir;
+use powercontext_model::{Code, Result};
 use powercontext_proto::AdapterKind;
 use serde_json::json;
 
@@ -44,8 +45,16 @@ impl Host {
     /// Where its MCP servers, its hooks and our skill go.
     pub fn files(self) -> [&'static str; 3] {
         match self {
-            Self::ClaudeCode => [".mcp.json", ".claude/settings.json", ".claude/skills/project-context/SKILL.md"],
-            Self::Codex => [".codex/config.toml", ".codex/hooks.json", ".agents/skills/project-context/SKILL.md"],
+            Self::ClaudeCode => [
+                ".mcp.json",
+                ".claude/settings.json",
+                ".claude/skills/project-context/SKILL.md",
+            ],
+            Self::Codex => [
+                ".codex/config.toml",
+                ".codex/hooks.json",
+                ".agents/skills/project-context/SKILL.md",
+            ],
         }
     }
 }
@@ -81,11 +90,21 @@ impl Change {
         let old = read(&path)?;
         let (mark, text) = old.split_at(if old.starts_with('\u{feff}') { 3 } else { 0 });
         let refused = |reason| {
-            Code::InvalidRequest
-                .error(format!("{} {reason}. Nothing was changed; fix it and run this again.", path.display()))
+            Code::InvalidRequest.error(format!(
+                "{} {reason}. Nothing was changed; fix it and run this again.",
+                path.display()
+            ))
         };
         let new = edit(text).map_err(refused)?;
-        Ok(Self { new: if new.is_empty() && new != text { new } else { format!("{mark}{new}") }, old, path })
+        Ok(Self {
+            new: if new.is_empty() && new != text {
+                new
+            } else {
+                format!("{mark}{new}")
+            },
+            old,
+            path,
+        })
     }
 
     /// Folders that a deleted file leaves empty go too, up to `root`.
@@ -102,22 +121,45 @@ impl Change {
         }
         fs::create_dir_all(self.path.parent().unwrap_or(root))?;
         let is_json = self.path.extension().is_some_and(|extension| extension == "json");
-        replace_file(&self.path, if self.new.is_empty() && is_json { "{}\n" } else { &self.new }.as_bytes())
+        replace_file(
+            &self.path,
+            if self.new.is_empty() && is_json {
+                "{}\n"
+            } else {
+                &self.new
+            }
+            .as_bytes(),
+        )
     }
 }
 
-pub async fn run(session: &Session<'_>, Args { host, remove, record_sessions }: Args) -> Result<Output> {
+pub async fn run(
+    session: &Session<'_>,
+    Args {
+        host,
+        remove,
+        record_sessions,
+    }: Args,
+) -> Result<Output> {
     let (root, add) = (&session.workspace()?.root, !remove);
     let [servers, hooks, skill] = host.files().map(|file| root.join(file));
     let command = format!(
         "{PROGRAM} hook session-start{}",
-        if record_sessions { format!(" --record {}", host.name()) } else { String::new() }
+        if record_sessions {
+            format!(" --record {}", host.name())
+        } else {
+            String::new()
+        }
     );
     let was_recording = json::hook_command(&read(&hooks)?).is_some_and(|command| command.contains("--record"));
     let mut notes = Vec::new();
     let mut changes = vec![
         Change::plan(servers, |text| {
-            if host == Host::Codex { codex::server(text, add, &mut notes) } else { json::server(text, add, &mut notes) }
+            if host == Host::Codex {
+                codex::server(text, add, &mut notes)
+            } else {
+                json::server(text, add, &mut notes)
+            }
         })?,
         Change::plan(hooks, |text| json::hook(text, add.then_some(&command)))?,
         Change::plan(skill, |text| match text.is_empty() || text.contains(SKILL_MARK) {
@@ -129,14 +171,21 @@ pub async fn run(session: &Session<'_>, Args { host, remove, record_sessions }: 
         })?,
     ];
     let was_set_up = changes.iter().any(|change| change.old != change.new);
-    let needs_sandbox = if remove { was_set_up } else { session.global.server_url().is_none() };
+    let needs_sandbox = if remove {
+        was_set_up
+    } else {
+        session.global.server_url().is_none()
+    };
     // This path differs from user to user, so it goes in the user's own configuration.
     if let Some(config) = codex::user_config().filter(|_| host == Host::Codex && needs_sandbox) {
         let home = session.global.home()?;
         changes.push(Change::plan(config, |text| codex::writable_root(text, &home, add))?);
         if add {
             create_private_dir(&home).map_err(|error| io_error("create", &home, error))?;
-            notes.push(format!("Codex's sandbox may write to the data folder, {}.", home.display()));
+            notes.push(format!(
+                "Codex's sandbox may write to the data folder, {}.",
+                home.display()
+            ));
             notes.push(
                 "Codex reads these files once you trust the project, and runs the hook once you trust it in /hooks."
                     .into(),
@@ -160,7 +209,9 @@ pub async fn run(session: &Session<'_>, Args { host, remove, record_sessions }: 
     changes.retain(|change| change.old != change.new);
     let mut files = Vec::new();
     for change in &changes {
-        change.apply(root).map_err(|error| io_error("write", &change.path, error))?;
+        change
+            .apply(root)
+            .map_err(|error| io_error("write", &change.path, error))?;
         let verb = if change.new.is_empty() {
             "removed"
         } else if change.old.is_empty() {
@@ -168,7 +219,15 @@ pub async fn run(session: &Session<'_>, Args { host, remove, record_sessions }: 
         } else {
             "updated"
         };
-        files.push((verb, change.path.strip_prefix(root).unwrap_or(&change.path).display().to_string()));
+        files.push((
+            verb,
+            change
+                .path
+                .strip_prefix(root)
+                .unwrap_or(&change.path)
+                .display()
+                .to_string(),
+        ));
     }
     let summary = match (add, files.is_empty()) {
         (true, false) => format!("Set up {}.", host.title()),
@@ -178,20 +237,37 @@ pub async fn run(session: &Session<'_>, Args { host, remove, record_sessions }: 
     };
     let listed = files.iter().map(|(verb, path)| format!("  {verb} {}", line(path)));
     let next = add.then(|| format!("{} tries it.", hint("doctor")));
-    let lines: Vec<_> =
-        [summary].into_iter().chain(listed).chain(notes.iter().map(|note| line(note))).chain(next).collect();
-    let files: Vec<_> = files.iter().map(|(change, path)| json!({"path": path, "change": change})).collect();
-    Output::new(lines.join("\n"), json!({"host": host.name(), "files": files, "notes": notes}))
+    let lines: Vec<_> = [summary]
+        .into_iter()
+        .chain(listed)
+        .chain(notes.iter().map(|note| line(note)))
+        .chain(next)
+        .collect();
+    let files: Vec<_> = files
+        .iter()
+        .map(|(change, path)| json!({"path": path, "change": change}))
+        .collect();
+    Output::new(
+        lines.join("\n"),
+        json!({"host": host.name(), "files": files, "notes": notes}),
+    )
 }
 
 /// The opt-in is kept in the store, for this checkout, so a clone of the hook's file opts nobody in.
 async fn record(session: &Session<'_>, host: Host, on: bool) -> Result<()> {
-    let other = if host == Host::Codex { Host::ClaudeCode } else { Host::Codex };
+    let other = if host == Host::Codex {
+        Host::ClaudeCode
+    } else {
+        Host::Codex
+    };
     let other_hooks = read(&session.workspace()?.root.join(other.files()[1])).unwrap_or_default();
     let is_still_wanted = json::hook_command(&other_hooks).is_some_and(|command| command.contains("--record"));
     match session.attachment().await? {
         Some(_) if !on && is_still_wanted => Ok(()),
-        Some(binding) => session.authorize(&binding, AdapterKind::CodingSession, on).await.map(drop),
+        Some(binding) => session
+            .authorize(&binding, AdapterKind::CodingSession, on)
+            .await
+            .map(drop),
         None if on => Err(session.unbound()),
         None => Ok(()),
     }

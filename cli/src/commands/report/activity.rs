@@ -2,7 +2,7 @@
 
 use clap::Subcommand;
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
-use powercontext_common::{Code, Error, Result, ids};
+use powercontext_model::{Code, Error, Result, ids};
 use powercontext_proto::*;
 use serde_json::json;
 
@@ -76,8 +76,10 @@ pub struct Record {
 
 /// A time with no offset is the user's own.
 fn instant(flag: &str, text: &str) -> Result<i64> {
-    let time =
-        text.trim().parse::<Timestamp>().or_else(|_| TimeZone::system().to_timestamp(text.trim().parse::<DateTime>()?));
+    let time = text
+        .trim()
+        .parse::<Timestamp>()
+        .or_else(|_| TimeZone::system().to_timestamp(text.trim().parse::<DateTime>()?));
     time.map(Timestamp::as_microsecond)
         .map_err(|_| Error::invalid(flag, "must be a date or a time, such as 2027-01-04 or 2027-01-04T09:00"))
 }
@@ -87,8 +89,10 @@ pub async fn run(session: &Session<'_>, command: Command) -> Result<Output> {
         Command::Sync => sync(session).await,
         Command::Authorize { revoke } => {
             let binding = session.attachment().await?.ok_or_else(|| session.unbound())?;
-            let (adapter, scope) =
-                (session.authorize(&binding, AdapterKind::Git, !revoke).await?, session.get(&binding.scope_id).await?);
+            let (adapter, scope) = (
+                session.authorize(&binding, AdapterKind::Git, !revoke).await?,
+                session.get(&binding.scope_id).await?,
+            );
             let text = format!(
                 "The Git adapter {} scan this checkout for {}.",
                 if revoke { "may not" } else { "may" },
@@ -134,10 +138,21 @@ async fn sync(session: &Session<'_>) -> Result<Output> {
     }
     let mut synced = session
         .api
-        .sync_handoff_report_activities(SyncActivitiesRequest { scope_id: Some(scope.scope_id.clone()), source: None })
+        .sync_handoff_report_activities(SyncActivitiesRequest {
+            scope_id: Some(scope.scope_id.clone()),
+            source: None,
+        })
         .await?;
     synced.recorded += recorded;
-    Output::about(&scope, format!("Recorded {} for {}.", plural(synced.recorded, "new event"), name(&scope)), synced)
+    Output::about(
+        &scope,
+        format!(
+            "Recorded {} for {}.",
+            plural(synced.recorded, "new event"),
+            name(&scope)
+        ),
+        synced,
+    )
 }
 
 async fn list(session: &Session<'_>, args: List) -> Result<Output> {
@@ -152,8 +167,16 @@ async fn list(session: &Session<'_>, args: List) -> Result<Output> {
     };
     let page = session.api.list_handoff_report_activities(request).await?;
     let row = |event: &ActivityEvent| {
-        let time = event.occurred_at.or(event.observed_at).and_then(|time| Timestamp::from_microsecond(time).ok());
-        let time = time.map(|time| TimeZone::system().to_datetime(time).strftime("%Y-%m-%d %H:%M").to_string());
+        let time = event
+            .occurred_at
+            .or(event.observed_at)
+            .and_then(|time| Timestamp::from_microsecond(time).ok());
+        let time = time.map(|time| {
+            TimeZone::system()
+                .to_datetime(time)
+                .strftime("%Y-%m-%d %H:%M")
+                .to_string()
+        });
         let assigned = if event.assigned == Some(false) { "no" } else { "yes" };
         vec![
             time.unwrap_or_default(),
@@ -163,26 +186,51 @@ async fn list(session: &Session<'_>, args: List) -> Result<Output> {
             line(event.title()),
         ]
     };
-    let header = ["TIME", "BASIS", "SOURCE", "ASSIGNED", "TITLE"].map(String::from).to_vec();
+    let header = ["TIME", "BASIS", "SOURCE", "ASSIGNED", "TITLE"]
+        .map(String::from)
+        .to_vec();
     let mut text = format!("{} in {}", plural(page.items.len(), "event"), name(&scope));
     if !page.items.is_empty() {
-        text += &format!("\n{}", table(&[header].into_iter().chain(page.items.iter().map(row)).collect::<Vec<_>>()));
+        text += &format!(
+            "\n{}",
+            table(
+                &[header]
+                    .into_iter()
+                    .chain(page.items.iter().map(row))
+                    .collect::<Vec<_>>()
+            )
+        );
     }
-    text.extend(page.next_cursor.as_ref().map(|cursor| format!("\nFor more, add --cursor {}", line(cursor))));
+    text.extend(
+        page.next_cursor
+            .as_ref()
+            .map(|cursor| format!("\nFor more, add --cursor {}", line(cursor))),
+    );
     Output::about(&scope, text, page)
 }
 
 async fn record(session: &Session<'_>, args: Record) -> Result<Output> {
-    let (occurred_at, scope) = (args.at.map(|text| instant("--at", &text)).transpose()?, session.scope().await?);
+    let (occurred_at, scope) = (
+        args.at.map(|text| instant("--at", &text)).transpose()?,
+        session.scope().await?,
+    );
     let mut event = ActivityEvent {
         scope_id: scope.scope_id.clone(),
         source: named::<ActivitySource>("--source", &args.source)?.into(),
         source_event_id: args.id.unwrap_or_else(|| ids::hex("manual:")),
-        time_basis: if occurred_at.is_some() { TimeBasis::SourceReported } else { TimeBasis::HostObserved }.into(),
+        time_basis: if occurred_at.is_some() {
+            TimeBasis::SourceReported
+        } else {
+            TimeBasis::HostObserved
+        }
+        .into(),
         occurred_at,
         title: Some(args.title),
         summary: args.summary,
-        agent: args.agent.map(|label| Agent { provider: None, label: Some(label) }),
+        agent: args.agent.map(|label| Agent {
+            provider: None,
+            label: Some(label),
+        }),
         ..Default::default()
     };
     event.check()?;

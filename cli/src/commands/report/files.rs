@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use powercontext_common::{Code, Result, digest, json};
+use powercontext_model::{Code, Result, digest, json};
 use powercontext_proto::*;
 use serde_json::{Value, json};
 
@@ -47,7 +47,9 @@ pub struct Diff {
 fn read(path: &Path) -> Result<Value> {
     let advice = |error| {
         let error = in_file(path, error);
-        error.code.error(format!("{error}. It must be a JSON export, as `powercontext report export` writes."))
+        error.code.error(format!(
+            "{error}. It must be a JSON export, as `powercontext report export` writes."
+        ))
     };
     let mut value: Value = json::parse("", &input::read(path)?).map_err(advice)?;
     Ok(value.get_mut("report").map(Value::take).unwrap_or(value))
@@ -55,23 +57,30 @@ fn read(path: &Path) -> Result<Value> {
 
 pub fn envelope(path: &Path) -> Result<ExactSelection> {
     let report = read(path)?;
-    json::message("exact_selection", &report.get("exact_selection").unwrap_or(&report).to_string())
-        .map_err(|error| in_file(path, error))
+    json::message(
+        "exact_selection",
+        &report.get("exact_selection").unwrap_or(&report).to_string(),
+    )
+    .map_err(|error| in_file(path, error))
 }
 
 pub async fn export(session: &Session<'_>, args: Export) -> Result<Output> {
     let path = args.output.or(args.file).filter(|path| path != "-");
-    let is_markdown =
-        path.as_ref().and_then(|path| path.extension()).is_some_and(|extension| extension.eq_ignore_ascii_case("md"));
+    let is_markdown = path
+        .as_ref()
+        .and_then(|path| path.extension())
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("md"));
     let request = match &args.period {
         Some(preset) => args.when.request(session, preset, args.options).await?,
         None if args.when.date.is_some() => {
-            return Err(powercontext_common::Error::invalid("--date", "needs --period"));
+            return Err(powercontext_model::Error::invalid("--date", "needs --period"));
         }
         None => args.options.request(session).await?,
     };
     let selection = request.selection.clone();
-    let document = session.document(request, args.format.map_or(!is_markdown, |format| format == "json")).await?;
+    let document = session
+        .document(request, args.format.map_or(!is_markdown, |format| format == "json"))
+        .await?;
     let Some(path) = path else { return Ok(show(document)) };
     let written = if path.exists() && !path.is_file() {
         std::fs::write(&path, &document.body)
@@ -103,7 +112,13 @@ pub async fn diff(session: &Session<'_>, args: Diff) -> Result<Output> {
         }
     };
     let format = Some(if session.global.json { "json" } else { "markdown" }.into());
-    let request = CompareRequest { baseline: Some(baseline), end, format, locale: args.locale, download: false };
+    let request = CompareRequest {
+        baseline: Some(baseline),
+        end,
+        format,
+        locale: args.locale,
+        download: false,
+    };
     session.api.compare_handoff_reports(request).await.map(show)
 }
 
@@ -117,7 +132,10 @@ pub fn verify(path: &Path) -> Result<Output> {
             Report::SCHEMA
         )));
     }
-    let claimed = report.as_object_mut().and_then(|members| members.shift_remove("report_digest")).unwrap_or_default();
+    let claimed = report
+        .as_object_mut()
+        .and_then(|members| members.shift_remove("report_digest"))
+        .unwrap_or_default();
     let mut checks = vec![("report_digest", claimed, digest::of_json(&report)?)];
     if report["schema"] == Report::SCHEMA {
         checks.push((
@@ -130,14 +148,24 @@ pub fn verify(path: &Path) -> Result<Output> {
         json!({"valid": checks.iter().all(|(_, claimed, actual)| claimed == actual), "selection": report["selection"]});
     let mut lines = Vec::new();
     for (name, claimed, actual) in checks {
-        let verdict =
-            if claimed == actual { paint(GOOD, "matches") } else { paint(BAD, "does not match; the content gives") };
+        let verdict = if claimed == actual {
+            paint(GOOD, "matches")
+        } else {
+            paint(BAD, "does not match; the content gives")
+        };
         lines.push(format!("{name} {verdict} {actual}"));
         details[name] = json!({"claimed": claimed, "actual": actual});
     }
     lines.push(
-        if details["valid"] == true { "The file is intact." } else { "The file has changed since it was exported." }
-            .into(),
+        if details["valid"] == true {
+            "The file is intact."
+        } else {
+            "The file has changed since it was exported."
+        }
+        .into(),
     );
-    Ok(Output { failed: details["valid"] == false, ..Output::new(lines.join("\n"), details)? })
+    Ok(Output {
+        failed: details["valid"] == false,
+        ..Output::new(lines.join("\n"), details)?
+    })
 }

@@ -7,7 +7,7 @@ mod request;
 use std::path::PathBuf;
 
 use clap::Subcommand;
-use powercontext_common::{Code, Error, Result};
+use powercontext_model::{Code, Error, Result};
 use powercontext_proto::*;
 
 use self::request::Frame;
@@ -96,16 +96,30 @@ pub struct Custom {
 pub async fn run(session: &Session<'_>, command: Command) -> Result<Output> {
     let request = match command {
         Command::Show(Show { replay: None, options }) => options.request(session).await?,
-        Command::Show(Show { replay: Some(path), options }) => {
-            ReportRequest { exact_selection: Some(files::envelope(&path)?), ..options.presentation()? }
-        }
+        Command::Show(Show {
+            replay: Some(path),
+            options,
+        }) => ReportRequest {
+            exact_selection: Some(files::envelope(&path)?),
+            ..options.presentation()?
+        },
         Command::Weekly(Periodic { when, options }) => when.request(session, "week", options).await?,
         Command::Monthly(Periodic { when, options }) => when.request(session, "month", options).await?,
-        Command::Custom(Custom { from, to, frame, options }) => {
+        Command::Custom(Custom {
+            from,
+            to,
+            frame,
+            options,
+        }) => {
             frame
                 .request(
                     session,
-                    PeriodRequest { preset: "custom".into(), start: Some(from), end: Some(to), timezone: None },
+                    PeriodRequest {
+                        preset: "custom".into(),
+                        start: Some(from),
+                        end: Some(to),
+                        timezone: None,
+                    },
                     options,
                 )
                 .await?
@@ -125,24 +139,39 @@ impl Session<'_> {
     /// Records what is new in Git, and the Handoffs that nobody observed. A failure shows as a gap in the report.
     async fn refresh(&self) {
         self.try_sync(None).await;
-        self.api.sync_handoff_report_activities(SyncActivitiesRequest::default()).await.ok();
+        self.api
+            .sync_handoff_report_activities(SyncActivitiesRequest::default())
+            .await
+            .ok();
     }
 
     pub async fn document(&self, mut request: ReportRequest, as_json: bool) -> Result<Document> {
         request.format = Some(if as_json { "json" } else { "markdown" }.into());
         let document = self.api.get_handoff_report(request.clone()).await;
-        let start =
-            if request.period.as_ref().is_some_and(|period| period.preset == "custom") { "--from" } else { "--date" };
+        let start = if request.period.as_ref().is_some_and(|period| period.preset == "custom") {
+            "--from"
+        } else {
+            "--date"
+        };
         let in_flags = |error: Error| {
-            let flags = [("period.start", start), ("period.end", "--to"), ("period.timezone", "--timezone")];
+            let flags = [
+                ("period.start", start),
+                ("period.end", "--to"),
+                ("period.timezone", "--timezone"),
+            ];
             Error {
-                message: flags.iter().fold(error.message, |text, (field, flag)| text.replace(field, flag)),
+                message: flags
+                    .iter()
+                    .fold(error.message, |text, (field, flag)| text.replace(field, flag)),
                 ..error
             }
         };
         let lacks_zone = |error: &Error| {
             error.code == Code::InvalidReportPeriod
-                && error.details.as_ref().is_some_and(|it| it["field"] == "period.timezone")
+                && error
+                    .details
+                    .as_ref()
+                    .is_some_and(|it| it["field"] == "period.timezone")
         };
         match request
             .period
@@ -157,7 +186,7 @@ impl Session<'_> {
     }
 
     pub async fn report(&self, request: ReportRequest) -> Result<Report> {
-        powercontext_common::json::parse("report", &self.document(request, true).await?.body)
+        powercontext_model::json::parse("report", &self.document(request, true).await?.body)
     }
 }
 

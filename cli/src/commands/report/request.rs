@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use powercontext_common::{Error, Result};
+use powercontext_model::{Error, Result};
 use powercontext_proto::*;
 
 use super::files;
@@ -78,9 +78,13 @@ impl Options {
     /// How a report is shown, as opposed to what it selects.
     pub fn presentation(&self) -> Result<ReportRequest> {
         let reference = |text: &String| {
-            let (kind, value) =
-                text.split_once('=').map_or((text.as_str(), None), |(kind, value)| (kind, Some(value.to_owned())));
-            ReferenceFilter { kind: kind.trim().into(), value }
+            let (kind, value) = text
+                .split_once('=')
+                .map_or((text.as_str(), None), |(kind, value)| (kind, Some(value.to_owned())));
+            ReferenceFilter {
+                kind: kind.trim().into(),
+                value,
+            }
         };
         let filters = ReportFilters {
             kinds: numbers::<ScopeKind>("--kind", &self.kind)?,
@@ -105,7 +109,10 @@ impl Options {
 
     /// Syncs, and asks for the present.
     pub async fn request(self, session: &Session<'_>) -> Result<ReportRequest> {
-        let request = ReportRequest { selection: Some(session.selection(self.all).await?), ..self.presentation()? };
+        let request = ReportRequest {
+            selection: Some(session.selection(self.all).await?),
+            ..self.presentation()?
+        };
         if !self.no_sync {
             session.refresh().await;
         }
@@ -121,7 +128,10 @@ impl Frame {
         options: Options,
     ) -> Result<ReportRequest> {
         Ok(ReportRequest {
-            period: Some(PeriodRequest { timezone: self.timezone, ..period }),
+            period: Some(PeriodRequest {
+                timezone: self.timezone,
+                ..period
+            }),
             baseline_selection: self.baseline.as_deref().map(files::envelope).transpose()?,
             compare_to_previous_period: true,
             ..options.request(session).await?
@@ -131,7 +141,11 @@ impl Frame {
 
 impl When {
     pub async fn request(self, session: &Session<'_>, preset: &str, options: Options) -> Result<ReportRequest> {
-        let period = PeriodRequest { preset: preset.into(), start: self.date, ..Default::default() };
+        let period = PeriodRequest {
+            preset: preset.into(),
+            start: self.date,
+            ..Default::default()
+        };
         let mut request = self.frame.request(session, period, options).await?;
         if self.previous {
             // Only the server knows the project's zone, and so where the period before begins.

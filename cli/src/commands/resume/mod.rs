@@ -2,7 +2,7 @@
 
 mod screen;
 
-use powercontext_common::{Code, Error, Result};
+use powercontext_model::{Code, Error, Result};
 use powercontext_proto::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -72,7 +72,11 @@ struct Waiting {
 
 pub fn reference(revision: Option<i64>, published: Option<String>) -> Result<Option<ArtifactRef>> {
     match (published, revision) {
-        (Some(artifact_id), _) => Ok(Some(ArtifactRef { family: HANDOFF.into(), artifact_id, revision: 1 })),
+        (Some(artifact_id), _) => Ok(Some(ArtifactRef {
+            family: HANDOFF.into(),
+            artifact_id,
+            revision: 1,
+        })),
         (None, Some(..=0)) => Err(Error::invalid("revision", "must be at least 1")),
         (None, revision) => Ok(revision.and_then(ArtifactRef::handoff)),
     }
@@ -90,7 +94,9 @@ pub fn describe(reference: &ArtifactRef) -> String {
 pub async fn resolve(session: &Session<'_>, scope: &Scope, revision: Option<ArtifactRef>) -> Result<HandoffResolution> {
     let (selection, wanted) = revision
         .as_ref()
-        .map_or((HandoffSelection::Latest, String::new()), |it| (HandoffSelection::Exact, describe(it)));
+        .map_or((HandoffSelection::Latest, String::new()), |it| {
+            (HandoffSelection::Exact, describe(it))
+        });
     let request = ContinueHandoffRequest {
         scope_id: scope.scope_id.clone(),
         selection: selection.into(),
@@ -98,7 +104,10 @@ pub async fn resolve(session: &Session<'_>, scope: &Scope, revision: Option<Arti
         prepared: None,
     };
     let missing = || {
-        Code::ArtifactNotFound.error(format!("{} has no {wanted}. `powercontext resume` shows its head.", scope.title))
+        Code::ArtifactNotFound.error(format!(
+            "{} has no {wanted}. `powercontext resume` shows its head.",
+            scope.title
+        ))
     };
     unless(Code::ArtifactNotFound, session.api.continue_handoff(request).await)?.ok_or_else(missing)
 }
@@ -107,15 +116,28 @@ pub async fn run(session: &Session<'_>, args: Args, agent: Option<Agent>) -> Res
     let scope = session.scope().await?;
     let resolution = resolve(session, &scope, reference(args.revision, args.published)?).await?;
     let (reference, mut content) = (resolution.selected_revision, resolution.content);
-    let own = reference.as_ref().filter(|reference| reference.is_own_handoff()).map(|reference| reference.revision);
+    let own = reference
+        .as_ref()
+        .filter(|reference| reference.is_own_handoff())
+        .map(|reference| reference.revision);
     // The Handoff is still worth having when the report side cannot add to it.
-    let continuity =
-        session.api.get_work_continuity(GetContinuityRequest { scope_id: scope.scope_id.clone(), revision: own }).await;
+    let continuity = session
+        .api
+        .get_work_continuity(GetContinuityRequest {
+            scope_id: scope.scope_id.clone(),
+            revision: own,
+        })
+        .await;
     let continuity_error = continuity.as_ref().err().map(|error| error.message.clone());
     let mut continuity = continuity.unwrap_or_default();
     let mut events = continuity.timeline.take().unwrap_or_default().events;
     let mut evidence_scope_id = scope.scope_id.clone();
-    if let Some(ArtifactRef { family, artifact_id, revision }) = reference.clone().filter(|_| own.is_none()) {
+    if let Some(ArtifactRef {
+        family,
+        artifact_id,
+        revision,
+    }) = reference.clone().filter(|_| own.is_none())
+    {
         let copy = session.api.get_artifact_revision(GetArtifactRevisionRequest {
             scope_id: scope.scope_id.clone(),
             family,
@@ -144,8 +166,10 @@ pub async fn run(session: &Session<'_>, args: Args, agent: Option<Agent>) -> Res
         .as_mut()
         .filter(|_| checkout.alignment == Alignment::Diverged)
         .and_then(|content| content.next_action.take());
-    let question =
-        continuity.receipt.as_ref().filter(|receipt| receipt.status() == ReceiptStatus::NeedsClarification.name());
+    let question = continuity
+        .receipt
+        .as_ref()
+        .filter(|receipt| receipt.status() == ReceiptStatus::NeedsClarification.name());
     let open_questions = question.and_then(|receipt| receipt.summary.clone()).into_iter();
     let resumed = Resumed {
         trust: HandoffResolution::TRUST,
@@ -156,11 +180,20 @@ pub async fn run(session: &Session<'_>, args: Args, agent: Option<Agent>) -> Res
         next_action_withheld: withheld.is_some(),
         evidence_checks: resolution.evidence_checks,
         open_questions: open_questions
-            .chain(continuity.contract.iter().flat_map(|contract| contract.open_questions.clone()))
+            .chain(
+                continuity
+                    .contract
+                    .iter()
+                    .flat_map(|contract| contract.open_questions.clone()),
+            )
             .collect(),
         transfer_state: TransferState::name_of(continuity.transfer_state),
         outcome_state: OutcomeState::name_of(continuity.outcome_state),
-        waiting_scopes: if content.is_none() { waiting(session, &scope).await.unwrap_or_default() } else { Vec::new() },
+        waiting_scopes: if content.is_none() {
+            waiting(session, &scope).await.unwrap_or_default()
+        } else {
+            Vec::new()
+        },
         contract: continuity.contract,
         receipt: continuity.receipt,
         outcome: continuity.outcome,
@@ -188,7 +221,18 @@ async fn waiting(session: &Session<'_>, scope: &Scope) -> Result<Vec<Waiting>> {
     };
     let waiting = |report: ScopeReport| {
         let (status, Scope { scope_id, title, .. }) = (report.status().name(), report.scope?);
-        Some(Waiting { scope_id, key: report.profile?.key, title, status })
+        Some(Waiting {
+            scope_id,
+            key: report.profile?.key,
+            title,
+            status,
+        })
     };
-    Ok(session.report(request).await?.scopes.into_iter().filter_map(waiting).collect())
+    Ok(session
+        .report(request)
+        .await?
+        .scopes
+        .into_iter()
+        .filter_map(waiting)
+        .collect())
 }

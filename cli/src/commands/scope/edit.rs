@@ -1,6 +1,6 @@
 //! Creating and changing a Scope together with its profile.
 
-use powercontext_common::{Code, Error, Result, clock, ids, text::composed};
+use powercontext_model::{Code, Error, Result, clock, ids, text::composed};
 use powercontext_proto::*;
 
 use super::{Named, list::show};
@@ -76,22 +76,39 @@ impl Fields {
             scope.parent_scope_id = Some(session.find(parent).await?.scope_id);
         }
         let reference = |text: &String| {
-            let (kind, value) =
-                text.split_once('=').ok_or_else(|| Error::invalid("--reference", "must be KIND=VALUE"))?;
-            Ok(ExternalReference { kind: kind.trim().into(), value: value.into() })
+            let (kind, value) = text
+                .split_once('=')
+                .ok_or_else(|| Error::invalid("--reference", "must be KIND=VALUE"))?;
+            Ok(ExternalReference {
+                kind: kind.trim().into(),
+                value: value.into(),
+            })
         };
-        replace(&mut scope.external_references, self.reference.iter().map(reference).collect::<Result<_>>()?);
+        replace(
+            &mut scope.external_references,
+            self.reference.iter().map(reference).collect::<Result<_>>()?,
+        );
         replace(&mut scope.context_references, context);
         replace(&mut profile.labels, self.label);
         self.summary.into_iter().for_each(|summary| scope.summary = summary);
         profile.key = self.key.or(profile.key.take());
-        profile.kind =
-            self.kind.map(|kind| named::<ScopeKind>("kind", &kind).map(i32::from)).transpose()?.or(profile.kind);
+        profile.kind = self
+            .kind
+            .map(|kind| named::<ScopeKind>("kind", &kind).map(i32::from))
+            .transpose()?
+            .or(profile.kind);
         profile.default_locale = self.locale.or(profile.default_locale.take());
         profile.timezone = self.timezone.or(profile.timezone.take());
         // These are two writes, so what the second would refuse is refused before the first.
-        if profile.timezone.as_ref().is_some_and(|zone| clock::zone(zone.trim()).is_none()) {
-            return Err(Error::invalid("--timezone", "must be an IANA name, such as Asia/Shanghai"));
+        if profile
+            .timezone
+            .as_ref()
+            .is_some_and(|zone| clock::zone(zone.trim()).is_none())
+        {
+            return Err(Error::invalid(
+                "--timezone",
+                "must be an IANA name, such as Asia/Shanghai",
+            ));
         }
         profile.check()?;
         refuse_taken_key(session, scope, profile).await
@@ -100,10 +117,19 @@ impl Fields {
 
 async fn refuse_taken_key(session: &Session<'_>, scope: &Scope, profile: &ScopeProfile) -> Result<()> {
     let Some(key) = &profile.key else { return Ok(()) };
-    let request = ListProfilesRequest { key: Some(composed(key)), include_archived: true, ..Default::default() };
+    let request = ListProfilesRequest {
+        key: Some(composed(key)),
+        include_archived: true,
+        ..Default::default()
+    };
     let root = session.lineage(scope.clone()).await?.pop().unwrap_or_default();
-    for holder in
-        session.api.list_scope_profiles(request).await?.items.iter().filter(|holder| holder.scope_id != scope.scope_id)
+    for holder in session
+        .api
+        .list_scope_profiles(request)
+        .await?
+        .items
+        .iter()
+        .filter(|holder| holder.scope_id != scope.scope_id)
     {
         let lineage = session.lineage(session.get(&holder.scope_id).await?).await?;
         if lineage.last().is_some_and(|theirs| theirs.scope_id == root.scope_id)
@@ -117,7 +143,16 @@ async fn refuse_taken_key(session: &Session<'_>, scope: &Scope, profile: &ScopeP
 }
 
 async fn save_profile(session: &Session<'_>, scope_id: &str, profile: ScopeProfile) -> Result<()> {
-    let ScopeProfile { key, kind, labels, catalog_state, default_locale, timezone, version, .. } = profile;
+    let ScopeProfile {
+        key,
+        kind,
+        labels,
+        catalog_state,
+        default_locale,
+        timezone,
+        version,
+        ..
+    } = profile;
     let request = UpdateProfileRequest {
         scope_id: scope_id.into(),
         expected_version: version,
@@ -132,10 +167,27 @@ async fn save_profile(session: &Session<'_>, scope_id: &str, profile: ScopeProfi
 }
 
 pub async fn make(session: &Session<'_>, title: String, fields: Fields) -> Result<Scope> {
-    let blank = ScopeProfile { catalog_state: CatalogState::Included.into(), ..Default::default() };
-    let (mut scope, mut profile) = (Scope { summary: title.clone(), title, ..Default::default() }, blank.clone());
+    let blank = ScopeProfile {
+        catalog_state: CatalogState::Included.into(),
+        ..Default::default()
+    };
+    let (mut scope, mut profile) = (
+        Scope {
+            summary: title.clone(),
+            title,
+            ..Default::default()
+        },
+        blank.clone(),
+    );
     fields.apply(session, &mut scope, &mut profile).await?;
-    let Scope { title, summary, parent_scope_id, context_references, external_references, .. } = scope;
+    let Scope {
+        title,
+        summary,
+        parent_scope_id,
+        context_references,
+        external_references,
+        ..
+    } = scope;
     let request = CreateScopeRequest {
         title,
         summary,
@@ -152,15 +204,24 @@ pub async fn make(session: &Session<'_>, title: String, fields: Fields) -> Resul
 }
 
 pub async fn create(session: &Session<'_>, args: Create) -> Result<Output> {
-    show(session, &make(session, args.title.or(args.title_flag).unwrap_or_default(), args.fields).await?, "Created ")
-        .await
+    show(
+        session,
+        &make(session, args.title.or(args.title_flag).unwrap_or_default(), args.fields).await?,
+        "Created ",
+    )
+    .await
 }
 
 pub async fn update(session: &Session<'_>, args: Update) -> Result<Output> {
     let old = args.named.resolve(session).await?;
     let old_profile = session.profile(&old).await?;
-    let (mut scope, mut profile) =
-        (Scope { title: args.title.unwrap_or(old.title.clone()), ..old.clone() }, old_profile.clone());
+    let (mut scope, mut profile) = (
+        Scope {
+            title: args.title.unwrap_or(old.title.clone()),
+            ..old.clone()
+        },
+        old_profile.clone(),
+    );
     for field in &args.clear {
         match field.as_str() {
             "parent" => scope.parent_scope_id = None,
@@ -175,8 +236,15 @@ pub async fn update(session: &Session<'_>, args: Update) -> Result<Output> {
     }
     args.fields.apply(session, &mut scope, &mut profile).await?;
     if scope != old {
-        let Scope { scope_id, title, summary, parent_scope_id, context_references, external_references, version } =
-            scope;
+        let Scope {
+            scope_id,
+            title,
+            summary,
+            parent_scope_id,
+            context_references,
+            external_references,
+            version,
+        } = scope;
         let request = UpdateScopeRequest {
             scope_id,
             expected_version: version,
@@ -195,12 +263,18 @@ pub async fn update(session: &Session<'_>, args: Update) -> Result<Output> {
 }
 
 pub async fn archive(session: &Session<'_>, scope: Scope, undo: bool) -> Result<Output> {
-    let (state, said) =
-        if undo { (CatalogState::Included, "Restored ") } else { (CatalogState::Archived, "Archived ") };
+    let (state, said) = if undo {
+        (CatalogState::Included, "Restored ")
+    } else {
+        (CatalogState::Archived, "Archived ")
+    };
     save_profile(
         session,
         &scope.scope_id,
-        ScopeProfile { catalog_state: state.into(), ..session.profile(&scope).await? },
+        ScopeProfile {
+            catalog_state: state.into(),
+            ..session.profile(&scope).await?
+        },
     )
     .await?;
     show(session, &scope, said).await

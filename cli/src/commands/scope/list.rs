@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use powercontext_common::{Code, Result, tree};
+use powercontext_model::{Code, Result, tree};
 use powercontext_proto::*;
 use serde_json::json;
 
@@ -17,7 +17,11 @@ impl Session<'_> {
     pub async fn profile(&self, scope: &Scope) -> Result<ScopeProfile> {
         let profile = unless(
             Code::NotFound,
-            self.api.get_scope_profile(GetScopeRequest { scope_id: scope.scope_id.clone() }).await,
+            self.api
+                .get_scope_profile(GetScopeRequest {
+                    scope_id: scope.scope_id.clone(),
+                })
+                .await,
         )?;
         Ok(profile.unwrap_or(ScopeProfile {
             scope_id: scope.scope_id.clone(),
@@ -29,9 +33,20 @@ impl Session<'_> {
 
 pub async fn show(session: &Session<'_>, scope: &Scope, said: &str) -> Result<Output> {
     let profile = session.profile(scope).await?;
-    let references: Vec<_> = scope.external_references.iter().map(|it| format!("{}={}", it.kind, it.value)).collect();
+    let references: Vec<_> = scope
+        .external_references
+        .iter()
+        .map(|it| format!("{}={}", it.kind, it.value))
+        .collect();
     let fields = [
-        ("Summary", if scope.summary == scope.title { "" } else { &scope.summary }),
+        (
+            "Summary",
+            if scope.summary == scope.title {
+                ""
+            } else {
+                &scope.summary
+            },
+        ),
         ("Parent", scope.parent_scope_id()),
         ("Key", profile.key()),
         ("Kind", profile.kind.and_then(ScopeKind::name_of).unwrap_or_default()),
@@ -40,13 +55,24 @@ pub async fn show(session: &Session<'_>, scope: &Scope, said: &str) -> Result<Ou
         ("References", &references.join(", ")),
         ("Locale", profile.default_locale()),
         ("Time zone", profile.timezone()),
-        ("State", if profile.catalog_state() == CatalogState::Archived { "archived" } else { "" }),
+        (
+            "State",
+            if profile.catalog_state() == CatalogState::Archived {
+                "archived"
+            } else {
+                ""
+            },
+        ),
     ];
     let lines = fields
         .iter()
         .filter(|(_, value)| !value.is_empty())
         .map(|(label, value)| format!("\n  {} {}", paint(DIM, format!("{label:<10}")), line(value)));
-    let mut output = Output::about(scope, format!("{said}{}{}", name(scope), lines.collect::<String>()), scope)?;
+    let mut output = Output::about(
+        scope,
+        format!("{said}{}{}", name(scope), lines.collect::<String>()),
+        scope,
+    )?;
     output.json.iter_mut().for_each(|json| json["profile"] = json!(profile));
     Ok(output)
 }
@@ -55,15 +81,27 @@ pub async fn list(session: &Session<'_>, args: Breadth, as_tree: bool) -> Result
     let (selection, include_archived) = (Some(session.selection(args.all).await?), args.include_archived);
     let mut scopes = session
         .api
-        .resolve_scope_selection(ResolveSelectionRequest { selection: selection.clone(), include_archived })
+        .resolve_scope_selection(ResolveSelectionRequest {
+            selection: selection.clone(),
+            include_archived,
+        })
         .await?
         .items;
     scopes.sort_by_cached_key(|scope| scope.title.to_lowercase());
     let mut profiles = HashMap::new();
-    let mut request = ListProfilesRequest { selection, include_archived, limit: Some(100), ..Default::default() };
+    let mut request = ListProfilesRequest {
+        selection,
+        include_archived,
+        limit: Some(100),
+        ..Default::default()
+    };
     loop {
         let page = unless(Code::NotFound, session.api.list_scope_profiles(request.clone()).await)?.unwrap_or_default();
-        profiles.extend(page.items.into_iter().map(|profile| (profile.scope_id.clone(), profile)));
+        profiles.extend(
+            page.items
+                .into_iter()
+                .map(|profile| (profile.scope_id.clone(), profile)),
+        );
         request.cursor = page.next_cursor;
         if request.cursor.is_none() {
             break;
@@ -87,7 +125,12 @@ pub async fn list(session: &Session<'_>, args: Breadth, as_tree: bool) -> Result
             .into_iter()
             .chain(notes.iter().filter(|it| it.0).map(|it| it.1))
             .collect();
-        vec![format!("{lines}{}", line(&scope.title)), line(profile.key()), line(&scope.scope_id), notes.join(", ")]
+        vec![
+            format!("{lines}{}", line(&scope.title)),
+            line(profile.key()),
+            line(&scope.scope_id),
+            notes.join(", "),
+        ]
     };
     let header = ["TITLE", "KEY", "ID", ""].map(String::from).to_vec();
     let text = match scopes.is_empty() {
@@ -99,5 +142,8 @@ pub async fn list(session: &Session<'_>, args: Breadth, as_tree: bool) -> Result
         item["profile"] = json!(profiles.get(&scopes[*index].scope_id));
         item
     };
-    Output::new(text, json!({"current_scope_id": current, "items": order.iter().map(item).collect::<Vec<_>>()}))
+    Output::new(
+        text,
+        json!({"current_scope_id": current, "items": order.iter().map(item).collect::<Vec<_>>()}),
+    )
 }

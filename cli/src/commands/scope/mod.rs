@@ -4,7 +4,7 @@ mod edit;
 mod list;
 
 use clap::Subcommand;
-use powercontext_common::Result;
+use powercontext_model::Result;
 use powercontext_proto::{Scope, ScopeKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -103,12 +103,25 @@ pub async fn start(session: &Session<'_>, args: Start) -> Result<Output> {
     };
     let parent = match parent {
         Some(parent) => parent,
-        None => session.main_checkout(session.workspace()?).await?.ok_or_else(|| session.unbound())?,
+        None => session
+            .main_checkout(session.workspace()?)
+            .await?
+            .ok_or_else(|| session.unbound())?,
     };
     session.workspace()?.part(None)?.claim()?;
-    let fields = edit::Fields { key: args.key, kind: args.kind, parent: Some(parent), ..Default::default() };
+    let fields = edit::Fields {
+        key: args.key,
+        kind: args.kind,
+        parent: Some(parent),
+        ..Default::default()
+    };
     let scope = edit::make(session, args.title, fields).await?;
-    move_to(session, &scope, format!("Started {}, and bound this worktree to it.", name(&scope))).await
+    move_to(
+        session,
+        &scope,
+        format!("Started {}, and bound this worktree to it.", name(&scope)),
+    )
+    .await
 }
 
 pub async fn switch(session: &Session<'_>, args: Use) -> Result<Output> {
@@ -127,7 +140,9 @@ async fn move_to(session: &Session<'_>, scope: &Scope, said: String) -> Result<O
     }
     match project {
         // Naming a Scope of the main checkout's project is the choice to join it.
-        Some(project) => attach::join(session, &mut workspace, &project, scope, None, &mut lines).await.map(drop)?,
+        Some(project) => attach::join(session, &mut workspace, &project, scope, None, &mut lines)
+            .await
+            .map(drop)?,
         None => session.bind(&mut workspace, Some(&scope.scope_id)).await?,
     }
     Output::about(

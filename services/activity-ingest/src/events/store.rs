@@ -5,11 +5,8 @@
 
 use std::collections::{BTreeMap, HashMap, hash_map::Entry};
 
-use powercontext_common::{
-    Code, Result,
-    db::{Connection, Db, Row, keys, rows},
-    sql,
-};
+use powercontext_db::{Connection, Db, Row, keys, rows, sql};
+use powercontext_model::{Code, Result};
 use powercontext_proto::*;
 use prost::Message;
 
@@ -48,7 +45,10 @@ pub struct Ledger {
 impl Ledger {
     /// Locks the tree's root first, because copies of a commit arrive in different Scopes.
     pub async fn open(db: &Db, root: &str) -> Result<Self> {
-        let mut ledger = Self { transaction: db.write().await?, cursors: BTreeMap::new() };
+        let mut ledger = Self {
+            transaction: db.write().await?,
+            cursors: BTreeMap::new(),
+        };
         ledger.lock(root).await?;
         Ok(ledger)
     }
@@ -56,10 +56,20 @@ impl Ledger {
     async fn lock(&mut self, scope_id: &str) -> Result<&mut i64> {
         if !self.cursors.contains_key(scope_id) {
             self.transaction
-                .execute(sql!("INSERT IGNORE INTO activity_cursors (scope_id) VALUES (?)", scope_id))
+                .execute(sql!(
+                    "INSERT IGNORE INTO activity_cursors (scope_id) VALUES (?)",
+                    scope_id
+                ))
                 .await?;
-            let lock = sql!("SELECT latest FROM activity_cursors WHERE scope_id = ? FOR UPDATE", scope_id);
-            let latest = self.transaction.optional(lock, |row| row.int(0)).await?.unwrap_or(0);
+            let lock = sql!(
+                "SELECT latest FROM activity_cursors WHERE scope_id = ? FOR UPDATE",
+                scope_id
+            );
+            let latest = self
+                .transaction
+                .optional(lock, |row| row.int("latest"))
+                .await?
+                .unwrap_or(0);
             self.cursors.insert(scope_id.into(), (latest, latest));
         }
         Ok(&mut self.cursors.get_mut(scope_id).expect("it was just locked").1)
@@ -79,8 +89,12 @@ impl Ledger {
         );
         let read = |row: &Row| {
             Ok((
-                row.bytes(0)?.to_vec(),
-                Counted { scope_id: row.text(1)?, place: row.int(2)?, assigned: row.int(3)? == 1 },
+                row.bytes("twin_key")?.to_vec(),
+                Counted {
+                    scope_id: row.text("scope_id")?,
+                    place: row.int("place")?,
+                    assigned: row.int("assigned")? == 1,
+                },
             ))
         };
         self.transaction.all(query, read).await
@@ -115,13 +129,18 @@ impl Ledger {
         );
         let stored: HashMap<_, _> = self
             .transaction
-            .all(query, |row| Ok((row.bytes(0)?.to_vec(), row.message(1)?)))
+            .all(query, |row| {
+                Ok((row.bytes("event_key")?.to_vec(), row.message("body")?))
+            })
             .await?
             .into_iter()
             .collect();
         let (mut fresh, mut places) = (Vec::<NewEvent>::with_capacity(events.len()), HashMap::<_, usize>::new());
         for new in events {
-            match stored.get(&new.key[..]).or_else(|| Some(&fresh[*places.get(&new.key)?].event)) {
+            match stored
+                .get(&new.key[..])
+                .or_else(|| Some(&fresh[*places.get(&new.key)?].event))
+            {
                 Some(first) if is_retry(first, &new.event) => {}
                 Some(_) => {
                     return Err(Code::ActivityEventConflict
@@ -141,14 +160,29 @@ impl Ledger {
         let mut events = self.unseen(events).await?;
         // An assigned copy wins, so within a batch it goes first.
         events.sort_by_key(|new| new.counts_once && !new.event.assigned());
-        let twins = events.iter().filter(|new| new.counts_once).map(|new| &new.twin[..]).collect();
+        let twins = events
+            .iter()
+            .filter(|new| new.counts_once)
+            .map(|new| &new.twin[..])
+            .collect();
         let mut counted: HashMap<_, _> = self.counted(twins).await?.into_iter().collect();
 
         let mut placed = Vec::with_capacity(events.len());
-        for NewEvent { event, key, twin, counts_once, .. } in &mut events {
+        for NewEvent {
+            event,
+            key,
+            twin,
+            counts_once,
+            ..
+        } in &mut events
+        {
             event.event_id = format!("evt_{:032x}", u128::from_be_bytes(*key));
             let place = self.advance(&event.scope_id).await?;
-            let copy = Counted { scope_id: event.scope_id.clone(), place, assigned: event.assigned() };
+            let copy = Counted {
+                scope_id: event.scope_id.clone(),
+                place,
+                assigned: event.assigned(),
+            };
             let counts = !*counts_once
                 || match counted.entry(twin.to_vec()) {
                     Entry::Occupied(rival) if rival.get().assigned || !copy.assigned => false,
@@ -160,8 +194,17 @@ impl Ledger {
                 };
             placed.push((place, if counts { NEVER } else { place }));
         }
-        let values =
-            events.iter().zip(&placed).map(|(NewEvent { event, key, twin, happened_at, .. }, (place, hidden_from))| {
+        let values = events.iter().zip(&placed).map(
+            |(
+                NewEvent {
+                    event,
+                    key,
+                    twin,
+                    happened_at,
+                    ..
+                },
+                (place, hidden_from),
+            )| {
                 [
                     (&event.scope_id).into(),
                     (*place).into(),
@@ -176,15 +219,26 @@ impl Ledger {
                     twin[..].into(),
                     event.encode_to_vec().into(),
                 ]
-            });
-        self.transaction.execute(sql!("INSERT INTO activities VALUES ?", rows(values))).await?;
+            },
+        );
+        self.transaction
+            .execute(sql!(
+                "INSERT INTO activities (scope_id, place, hidden_from, happened_at, observed_at, assigned, source,
+                     time_basis, agent_label, event_key, twin_key, body) VALUES ?",
+                rows(values)
+            ))
+            .await?;
         Ok(placed.iter().filter(|(_, hidden_from)| *hidden_from == NEVER).count() as i64)
     }
 
     pub async fn commit(mut self) -> Result<()> {
         for (scope_id, (_, latest)) in self.cursors.iter().filter(|(_, (before, after))| before != after) {
             self.transaction
-                .execute(sql!("UPDATE activity_cursors SET latest = ? WHERE scope_id = ?", *latest, scope_id))
+                .execute(sql!(
+                    "UPDATE activity_cursors SET latest = ? WHERE scope_id = ?",
+                    *latest,
+                    scope_id
+                ))
                 .await?;
         }
         self.transaction.commit().await
@@ -192,8 +246,11 @@ impl Ledger {
 }
 
 fn is_retry(first: &ActivityEvent, again: &ActivityEvent) -> bool {
-    let mut expected =
-        ActivityEvent { event_id: again.event_id.clone(), observed_at: again.observed_at, ..first.clone() };
+    let mut expected = ActivityEvent {
+        event_id: again.event_id.clone(),
+        observed_at: again.observed_at,
+        ..first.clone()
+    };
     // Branches are renamed and worktrees rebound, and the commit is still the same.
     if first.source() == ActivitySource::GitCommit {
         (expected.vcs_context, expected.assigned) = (again.vcs_context.clone(), again.assigned);
@@ -205,15 +262,24 @@ fn is_retry(first: &ActivityEvent, again: &ActivityEvent) -> bool {
 pub async fn purge(db: &Db, scope_id: &str, observed_before: i64) -> Result<i64> {
     let mut ledger = Ledger::open(db, scope_id).await?;
     let query = sql!(
-        "SELECT COALESCE(MAX(happened_at) + 1, 0) FROM activities WHERE scope_id = ? AND observed_at < ? AND happened_at < ?",
+        "SELECT COALESCE(MAX(happened_at) + 1, 0) AS reach FROM activities WHERE scope_id = ? AND observed_at < ? AND happened_at < ?",
         scope_id,
         observed_before,
         CURRENT
     );
-    let reach = ledger.transaction.optional(query, |row| row.int(0)).await?.unwrap_or(0).min(json::TIMES.end - 1);
+    let reach = ledger
+        .transaction
+        .optional(query, |row| row.int("reach"))
+        .await?
+        .unwrap_or(0)
+        .min(json::TIMES.end - 1);
     let deleted = ledger
         .transaction
-        .execute(sql!("DELETE FROM activities WHERE scope_id = ? AND observed_at < ?", scope_id, observed_before))
+        .execute(sql!(
+            "DELETE FROM activities WHERE scope_id = ? AND observed_at < ?",
+            scope_id,
+            observed_before
+        ))
         .await?;
     let note = sql!(
         "UPDATE activity_cursors SET purged_before = ? WHERE scope_id = ? AND purged_before < ?",

@@ -1,6 +1,6 @@
 //! What each family's content is.
 
-use powercontext_common::{Error, Result, digest, json};
+use powercontext_model::{Error, Result, digest, json};
 use powercontext_proto::*;
 use serde_json::Value;
 
@@ -11,7 +11,10 @@ pub const SKILL: &str = "skill";
 pub fn check_family(field: &str, family: &str) -> Result<()> {
     match family {
         MEMORY | EXPERIENCE | SKILL | HANDOFF => Ok(()),
-        _ => Err(Error::invalid(field, "must be atomic-memory, experience, skill or handoff")),
+        _ => Err(Error::invalid(
+            field,
+            "must be atomic-memory, experience, skill or handoff",
+        )),
     }
 }
 
@@ -41,7 +44,10 @@ pub fn as_json(stored: &StoredRevision) -> Result<Value> {
 }
 
 pub fn digest(stored: &StoredRevision) -> Result<String> {
-    stored.handoff.as_ref().map_or_else(|| digest::of_json(&as_json(stored)?), digest::of_message)
+    stored
+        .handoff
+        .as_ref()
+        .map_or_else(|| digest::of_json(&as_json(stored)?), digest::of_message)
 }
 
 /// Prepared context holds memory and experience. Handoffs and Work records never enter it by themselves.

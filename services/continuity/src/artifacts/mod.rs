@@ -5,7 +5,7 @@ pub mod publication;
 pub mod read;
 pub mod store;
 
-use powercontext_common::{Code, Error, Result, ids, json};
+use powercontext_model::{Code, Error, Result, ids, json};
 use powercontext_proto::*;
 use serde_json::json;
 
@@ -19,7 +19,16 @@ async fn write_revision(
     mut stored: StoredRevision,
 ) -> Result<Artifact> {
     let source_id = ids::hex("src_");
-    write.append(&source_id, SYSTEM, &StoredSource { content: stored.content.clone(), ..Default::default() }).await?;
+    write
+        .append(
+            &source_id,
+            SYSTEM,
+            &StoredSource {
+                content: stored.content.clone(),
+                ..Default::default()
+            },
+        )
+        .await?;
     stored.source_ids = vec![source_id];
     stored.created_at = Some(service.clock.now());
     write.add_revision(&reference, &stored, true).await?;
@@ -29,24 +38,54 @@ async fn write_revision(
 }
 
 async fn write_first(service: &Service, scope_id: &str, family: &str, stored: StoredRevision) -> Result<Artifact> {
-    let reference = ArtifactRef { family: family.into(), artifact_id: ids::hex("art_"), revision: 1 };
+    let reference = ArtifactRef {
+        family: family.into(),
+        artifact_id: ids::hex("art_"),
+        revision: 1,
+    };
     write_revision(service, service.write(scope_id).await?, reference, stored).await
 }
 
 pub async fn create(service: &Service, request: CreateArtifactRequest) -> Result<Artifact> {
-    let stored = StoredRevision { content: content::checked(&request.family, &request.content)?, ..Default::default() };
-    Ok(Artifact { content: None, ..write_first(service, &request.scope_id, &request.family, stored).await? })
+    let stored = StoredRevision {
+        content: content::checked(&request.family, &request.content)?,
+        ..Default::default()
+    };
+    Ok(Artifact {
+        content: None,
+        ..write_first(service, &request.scope_id, &request.family, stored).await?
+    })
 }
 
 pub async fn remember(service: &Service, request: RememberRequest) -> Result<Remembered> {
     if request.expected_revision.is_some() {
-        return Err(Error::invalid("expected_revision", "must be null: each note is an Artifact of its own"));
+        return Err(Error::invalid(
+            "expected_revision",
+            "must be null: each note is an Artifact of its own",
+        ));
     }
-    let memory = Memory { schema: Memory::SCHEMA.into(), kind: request.kind, text: request.text, creation: None };
-    let stored = StoredRevision { content: json::write(&memory)?, reason: request.reason, ..Default::default() };
-    let Artifact { family, artifact_id, revision, .. } =
-        write_first(service, &request.scope_id, content::MEMORY, stored).await?;
-    let artifact = Some(ArtifactRef { family, artifact_id, revision });
+    let memory = Memory {
+        schema: Memory::SCHEMA.into(),
+        kind: request.kind,
+        text: request.text,
+        creation: None,
+    };
+    let stored = StoredRevision {
+        content: json::write(&memory)?,
+        reason: request.reason,
+        ..Default::default()
+    };
+    let Artifact {
+        family,
+        artifact_id,
+        revision,
+        ..
+    } = write_first(service, &request.scope_id, content::MEMORY, stored).await?;
+    let artifact = Some(ArtifactRef {
+        family,
+        artifact_id,
+        revision,
+    });
     let record = MemoryRecord {
         artifact,
         kind: memory.kind,
@@ -54,13 +93,28 @@ pub async fn remember(service: &Service, request: RememberRequest) -> Result<Rem
         state: MemoryRecord::STATE.into(),
         ..Default::default()
     };
-    Ok(Remembered { changed: true, records: vec![record] })
+    Ok(Remembered {
+        changed: true,
+        records: vec![record],
+    })
 }
 
 pub async fn replace(service: &Service, request: ReplaceArtifactRequest) -> Result<Artifact> {
-    let ReplaceArtifactRequest { scope_id, family, artifact_id, restored_from_revision, reason, .. } = request;
+    let ReplaceArtifactRequest {
+        scope_id,
+        family,
+        artifact_id,
+        restored_from_revision,
+        reason,
+        ..
+    } = request;
     let content = content::checked(&family, &request.content)?;
-    let stored = StoredRevision { content, restored_from_revision, reason, ..Default::default() };
+    let stored = StoredRevision {
+        content,
+        restored_from_revision,
+        reason,
+        ..Default::default()
+    };
     let mut write = service.write(&scope_id).await?;
     let provided = request
         .if_match
@@ -73,11 +127,23 @@ pub async fn replace(service: &Service, request: ReplaceArtifactRequest) -> Resu
     if provided != current {
         let error = Code::StaleEtag.at("If-Match", &format!("must be the head's ETag, {current}"));
         return Err(error
-            .with(json!({"provided_etag": powercontext_common::text::clip(&provided, 64), "current_etag": current})));
+            .with(json!({"provided_etag": powercontext_model::text::clip(&provided, 64), "current_etag": current})));
     }
-    let reference = ArtifactRef { family, artifact_id, revision: head + 1 };
+    let reference = ArtifactRef {
+        family,
+        artifact_id,
+        revision: head + 1,
+    };
     if let Some(revision) = restored_from_revision {
-        let old = store::get(&mut write.transaction, &scope_id, &ArtifactRef { revision, ..reference.clone() }).await?;
+        let old = store::get(
+            &mut write.transaction,
+            &scope_id,
+            &ArtifactRef {
+                revision,
+                ..reference.clone()
+            },
+        )
+        .await?;
         let old = old.ok_or_else(|| Error::invalid("restored_from_revision", "names no revision of this Artifact"))?;
         if stored.reason.is_none() {
             return Err(Error::invalid("reason", "is required to restore a revision"));

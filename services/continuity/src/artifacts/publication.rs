@@ -1,7 +1,9 @@
 //! Delivering one exact revision to another Scope. Its origin goes with it, and nothing else does.
 
-use powercontext_common::{Code, Error, Result, call, db::Row, ids, sql};
+use powercontext_db::{Row, sql};
+use powercontext_model::{Code, Error, Result, ids};
 use powercontext_proto::*;
+use powercontext_rpc::call;
 
 use super::{content, store};
 use crate::Service;
@@ -32,9 +34,15 @@ pub async fn publish(service: &Service, request: PublishArtifactRequest) -> Resu
     );
     let first = write
         .transaction
-        .optional(query, |row: &Row| Ok((row.text(0)?, row.message::<StoredRevision>(1)?.origin)))
+        .optional(query, |row: &Row| {
+            Ok((row.text("artifact_id")?, row.message::<StoredRevision>("body")?.origin))
+        })
         .await?;
-    let copy = |artifact_id| ArtifactRef { family: reference.family.clone(), artifact_id, revision: 1 };
+    let copy = |artifact_id| ArtifactRef {
+        family: reference.family.clone(),
+        artifact_id,
+        revision: 1,
+    };
     let copy = match first {
         Some((artifact_id, Some(origin))) if origin.source.as_ref() == Some(&source) => copy(artifact_id),
         Some(_) => {
@@ -42,7 +50,9 @@ pub async fn publish(service: &Service, request: PublishArtifactRequest) -> Resu
                 .at("idempotency_key", "already published something else into this Scope"));
         }
         None => {
-            let evidence_scope_id = original.origin.map_or(source.scope_id.clone(), |origin| origin.evidence_scope_id);
+            let evidence_scope_id = original
+                .origin
+                .map_or(source.scope_id.clone(), |origin| origin.evidence_scope_id);
             let stored = StoredRevision {
                 created_at: original.handoff.is_none().then(|| service.clock.now()),
                 handoff: original.handoff,
@@ -60,7 +70,10 @@ pub async fn publish(service: &Service, request: PublishArtifactRequest) -> Resu
             write.commit().await.map(|()| copy)?
         }
     };
-    let target = ArtifactAddress { scope_id: target_id, artifact: Some(copy) };
+    let target = ArtifactAddress {
+        scope_id: target_id,
+        artifact: Some(copy),
+    };
     Ok(Publication {
         source: Some(source),
         target: Some(target),
@@ -72,7 +85,11 @@ async fn check_same_tree(service: &Service, source_id: &str, target_id: &str) ->
     let selection = Some(ScopeSelection::exact(vec![source_id.into(), target_id.into()]));
     let catalog = call!(
         service.catalog,
-        resolve_catalog(ResolveCatalogRequest { selection, include_archived: true, as_of: None })
+        resolve_catalog(ResolveCatalogRequest {
+            selection,
+            include_archived: true,
+            as_of: None
+        })
     )
     .await?;
     match &catalog.entries[..] {

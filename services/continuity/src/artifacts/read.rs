@@ -1,6 +1,7 @@
 //! Reading and listing Artifacts.
 
-use powercontext_common::{Code, Error, Result, db::Row, page::Page, sql};
+use powercontext_db::{Row, sql};
+use powercontext_model::{Code, Error, Result, page::Page};
 use powercontext_proto::*;
 
 use super::{content, store};
@@ -14,11 +15,21 @@ pub fn not_found() -> Error {
 fn brief(scope_id: &str, reference: ArtifactRef, mut stored: StoredRevision) -> Result<Artifact> {
     let content_digest = content::digest(&stored)?;
     // A copy's citations belong to its origin, and are not its own provenance.
-    for citation in stored.handoff.iter().filter(|_| stored.origin.is_none()).flat_map(HandoffContent::citations) {
-        stored.source_ids.extend(citation.source_ref.as_ref().map(|source| source.source_id.clone()));
+    for citation in stored
+        .handoff
+        .iter()
+        .filter(|_| stored.origin.is_none())
+        .flat_map(HandoffContent::citations)
+    {
+        stored
+            .source_ids
+            .extend(citation.source_ref.as_ref().map(|source| source.source_id.clone()));
         stored.artifacts.extend(citation.artifact_ref.clone());
     }
-    let source = |source_id| LineageSource { source_type: LineageSource::SOURCE_TYPE.into(), source_id };
+    let source = |source_id| LineageSource {
+        source_type: LineageSource::SOURCE_TYPE.into(),
+        source_id,
+    };
     Ok(Artifact {
         scope_id: scope_id.into(),
         family: reference.family,
@@ -37,33 +48,72 @@ fn brief(scope_id: &str, reference: ArtifactRef, mut stored: StoredRevision) -> 
 }
 
 pub fn whole(scope_id: &str, reference: ArtifactRef, stored: StoredRevision) -> Result<Artifact> {
-    Ok(Artifact { content: Some(content::as_json(&stored)?.to_string()), ..brief(scope_id, reference, stored)? })
+    Ok(Artifact {
+        content: Some(content::as_json(&stored)?.to_string()),
+        ..brief(scope_id, reference, stored)?
+    })
 }
 
 pub async fn head(service: &Service, request: GetArtifactRequest) -> Result<Artifact> {
-    let GetArtifactRequest { scope_id, family, artifact_id } = request;
+    let GetArtifactRequest {
+        scope_id,
+        family,
+        artifact_id,
+    } = request;
     content::check_family("family", &family)?;
     let (revision, stored) = store::head(&mut service.read(&scope_id).await?, &scope_id, &family, &artifact_id)
         .await?
         .ok_or_else(not_found)?;
-    whole(&scope_id, ArtifactRef { family, artifact_id, revision }, stored)
+    whole(
+        &scope_id,
+        ArtifactRef {
+            family,
+            artifact_id,
+            revision,
+        },
+        stored,
+    )
 }
 
 pub async fn revision(service: &Service, request: GetArtifactRevisionRequest) -> Result<Artifact> {
-    let GetArtifactRevisionRequest { scope_id, family, artifact_id, revision } = request;
+    let GetArtifactRevisionRequest {
+        scope_id,
+        family,
+        artifact_id,
+        revision,
+    } = request;
     content::check_family("family", &family)?;
-    let reference = ArtifactRef { family, artifact_id, revision };
-    let stored = store::get(&mut service.read(&scope_id).await?, &scope_id, &reference).await?.ok_or_else(not_found)?;
+    let reference = ArtifactRef {
+        family,
+        artifact_id,
+        revision,
+    };
+    let stored = store::get(&mut service.read(&scope_id).await?, &scope_id, &reference)
+        .await?
+        .ok_or_else(not_found)?;
     whole(&scope_id, reference, stored)
 }
 
 pub async fn heads(service: &Service, request: ListArtifactsRequest) -> Result<ArtifactPage> {
-    let ListArtifactsRequest { scope_id, family, limit, cursor } = request;
+    let ListArtifactsRequest {
+        scope_id,
+        family,
+        limit,
+        cursor,
+    } = request;
     content::check_family("family", &family)?;
     let mut connection = service.read(&scope_id).await?;
     let page = Page::new(format!("artifacts {scope_id} {family}"), limit, cursor.as_deref())?;
     let item = |artifact_id, revision, stored| {
-        brief(&scope_id, ArtifactRef { family: family.clone(), artifact_id, revision }, stored)
+        brief(
+            &scope_id,
+            ArtifactRef {
+                family: family.clone(),
+                artifact_id,
+                revision,
+            },
+            stored,
+        )
     };
     let query = sql!(
         "SELECT /*+ ORDERED USE_NL(t) */ h.artifact_id, h.revision, t.body FROM artifact_heads h CROSS JOIN revisions t
@@ -74,10 +124,17 @@ pub async fn heads(service: &Service, request: ListArtifactsRequest) -> Result<A
         page.after_text(),
         page.fetch()
     );
-    let mut items = connection.all(query, |row: &Row| item(row.text(0)?, row.int(1)?, row.message(2)?)).await?;
+    let mut items = connection
+        .all(query, |row: &Row| {
+            item(row.text("artifact_id")?, row.int("revision")?, row.message("body")?)
+        })
+        .await?;
     if family == HANDOFF && page.after_text() < HANDOFF {
         let own = store::head(&mut connection, &scope_id, HANDOFF, HANDOFF).await?;
-        items.extend(own.map(|(revision, stored)| item(HANDOFF.into(), revision, stored)).transpose()?);
+        items.extend(
+            own.map(|(revision, stored)| item(HANDOFF.into(), revision, stored))
+                .transpose()?,
+        );
         items.sort_by(|a, b| a.artifact_id.cmp(&b.artifact_id));
     }
     let next_cursor = page.finish(&mut items, |artifact| artifact.artifact_id.clone());
@@ -85,10 +142,20 @@ pub async fn heads(service: &Service, request: ListArtifactsRequest) -> Result<A
 }
 
 pub async fn revisions(service: &Service, request: ListArtifactRevisionsRequest) -> Result<ArtifactPage> {
-    let ListArtifactRevisionsRequest { scope_id, family, artifact_id, limit, cursor } = request;
+    let ListArtifactRevisionsRequest {
+        scope_id,
+        family,
+        artifact_id,
+        limit,
+        cursor,
+    } = request;
     content::check_family("family", &family)?;
     let mut connection = service.read(&scope_id).await?;
-    let page = Page::new(format!("revisions {scope_id} {family} {artifact_id}"), limit, cursor.as_deref())?;
+    let page = Page::new(
+        format!("revisions {scope_id} {family} {artifact_id}"),
+        limit,
+        cursor.as_deref(),
+    )?;
     let below = page.after_number()?.unwrap_or(i64::MAX);
     let mut found = store::newest(&mut connection, &scope_id, &family, &artifact_id, below, page.fetch()).await?;
     if found.is_empty() {
@@ -96,7 +163,18 @@ pub async fn revisions(service: &Service, request: ListArtifactRevisionsRequest)
     }
     let next_cursor = page.finish(&mut found, |(revision, _)| *revision);
     let item = |(revision, stored)| {
-        brief(&scope_id, ArtifactRef { family: family.clone(), artifact_id: artifact_id.clone(), revision }, stored)
+        brief(
+            &scope_id,
+            ArtifactRef {
+                family: family.clone(),
+                artifact_id: artifact_id.clone(),
+                revision,
+            },
+            stored,
+        )
     };
-    Ok(ArtifactPage { items: found.into_iter().map(item).collect::<Result<_>>()?, next_cursor })
+    Ok(ArtifactPage {
+        items: found.into_iter().map(item).collect::<Result<_>>()?,
+        next_cursor,
+    })
 }

@@ -1,10 +1,7 @@
 //! The rows of revisions and heads.
 
-use powercontext_common::{
-    Result,
-    db::{Connection, Row},
-    sql,
-};
+use powercontext_db::{Connection, Row, sql};
+use powercontext_model::Result;
 use powercontext_proto::*;
 use prost::Message;
 
@@ -16,7 +13,11 @@ pub async fn get(
     scope_id: &str,
     reference: &ArtifactRef,
 ) -> Result<Option<StoredRevision>> {
-    let ArtifactRef { family, artifact_id, revision } = reference;
+    let ArtifactRef {
+        family,
+        artifact_id,
+        revision,
+    } = reference;
     let query = sql!(
         "SELECT body FROM revisions WHERE scope_id = ? AND family = ? AND artifact_id = ? AND revision = ?",
         scope_id,
@@ -24,7 +25,7 @@ pub async fn get(
         artifact_id,
         *revision
     );
-    connection.optional(query, |row| row.message(0)).await
+    connection.optional(query, |row| row.message("body")).await
 }
 
 /// Up to `count` revisions below `below`, newest first.
@@ -45,7 +46,9 @@ pub async fn newest(
         below,
         count
     );
-    connection.all(query, |row: &Row| Ok((row.int(0)?, row.message(1)?))).await
+    connection
+        .all(query, |row: &Row| Ok((row.int("revision")?, row.message("body")?)))
+        .await
 }
 
 pub async fn head(
@@ -61,7 +64,9 @@ pub async fn head(
         family,
         artifact_id
     );
-    connection.optional(query, |row| Ok((row.int(0)?, row.message(1)?))).await
+    connection
+        .optional(query, |row| Ok((row.int("revision")?, row.message("body")?)))
+        .await
 }
 
 /// 0 if there is no such Artifact.
@@ -72,7 +77,10 @@ pub async fn head_number(connection: &mut Connection, scope_id: &str, family: &s
         family,
         artifact_id
     );
-    Ok(connection.optional(query, |row| row.int(0)).await?.unwrap_or(0))
+    Ok(connection
+        .optional(query, |row| row.int("revision"))
+        .await?
+        .unwrap_or(0))
 }
 
 pub async fn insert(
@@ -81,16 +89,21 @@ pub async fn insert(
     reference: &ArtifactRef,
     stored: &StoredRevision,
 ) -> Result<()> {
-    let ArtifactRef { family, artifact_id, revision } = reference;
+    let ArtifactRef {
+        family,
+        artifact_id,
+        revision,
+    } = reference;
     let insert = sql!(
-        "INSERT INTO revisions VALUES (?, ?, ?, ?, ?)",
+        "INSERT INTO revisions (scope_id, family, artifact_id, revision, body) VALUES (?, ?, ?, ?, ?)",
         scope_id,
         family,
         artifact_id,
         *revision,
         stored.encode_to_vec()
     );
-    transaction.defer(insert).await
+    transaction.execute(insert).await?;
+    Ok(())
 }
 
 impl Write {
@@ -103,7 +116,8 @@ impl Write {
         }
         self.head.change_count += 1;
         let replace = sql!(
-            "REPLACE INTO artifact_heads VALUES (?, ?, ?, ?, ?, ?)",
+            "REPLACE INTO artifact_heads (scope_id, family, artifact_id, revision, changed, searchable)
+             VALUES (?, ?, ?, ?, ?, ?)",
             &self.head.mark.scope_id,
             &reference.family,
             &reference.artifact_id,
@@ -111,22 +125,28 @@ impl Write {
             self.head.change_count,
             active && is_searchable(&reference.family)
         );
-        self.transaction.defer(replace).await
+        self.transaction.execute(replace).await?;
+        Ok(())
     }
 
     /// Notes that `copy` is what this key published.
     pub async fn add_publication(&mut self, idempotency_key: &str, copy: &ArtifactRef) -> Result<()> {
         let mark = &mut self.head.mark;
         mark.publication_count += i64::from(copy.family == HANDOFF);
-        let ordinal = if copy.family == HANDOFF { mark.publication_count } else { 0 };
+        let ordinal = if copy.family == HANDOFF {
+            mark.publication_count
+        } else {
+            0
+        };
         let insert = sql!(
-            "INSERT INTO publications VALUES (?, ?, ?, ?, ?)",
+            "INSERT INTO publications (scope_id, idempotency_key, ordinal, family, artifact_id) VALUES (?, ?, ?, ?, ?)",
             &mark.scope_id,
             idempotency_key,
             ordinal,
             &copy.family,
             &copy.artifact_id
         );
-        self.transaction.defer(insert).await
+        self.transaction.execute(insert).await?;
+        Ok(())
     }
 }

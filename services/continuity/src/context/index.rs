@@ -36,7 +36,13 @@ fn embedder<const QUERY: bool>() -> Embedder<u32, Tokens<QUERY>> {
 
 impl Index {
     pub fn new(scopes: usize) -> Self {
-        Self { seen: vec![0; scopes], bytes: 0, notes: Vec::new(), places: HashMap::new(), scorer: Scorer::new() }
+        Self {
+            seen: vec![0; scopes],
+            bytes: 0,
+            notes: Vec::new(),
+            places: HashMap::new(),
+            scorer: Scorer::new(),
+        }
     }
 
     /// Takes notes in the order of their changes.
@@ -45,8 +51,10 @@ impl Index {
             return;
         }
         self.seen[note.scope] = note.changed;
-        let place =
-            *self.places.entry((note.scope, note.reference.artifact_id.clone())).or_insert(self.notes.len() as u32);
+        let place = *self
+            .places
+            .entry((note.scope, note.reference.artifact_id.clone()))
+            .or_insert(self.notes.len() as u32);
         match &note.text {
             Some(text) => self.scorer.upsert(&place, embedder::<false>().embed(text)),
             None => self.scorer.remove(&place),
@@ -66,6 +74,10 @@ impl Index {
         matches.retain(|found| found.score >= last);
         let rank = |place: u32| (self.notes[place as usize].scope, -self.notes[place as usize].changed);
         matches.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| rank(a.id).cmp(&rank(b.id))));
-        matches.iter().take(most).map(|found| self.notes[found.id as usize].clone()).collect()
+        matches
+            .iter()
+            .take(most)
+            .map(|found| self.notes[found.id as usize].clone())
+            .collect()
     }
 }

@@ -7,13 +7,10 @@ use std::sync::{Arc, Mutex};
 
 use index::{Index, Note};
 use moka::sync::Cache;
-use powercontext_common::{
-    Error, Result, call,
-    db::{Row, table},
-    rpc::blocking,
-    sql,
-};
+use powercontext_db::{Row, sql, table};
+use powercontext_model::{Error, Result};
 use powercontext_proto::*;
+use powercontext_rpc::{blocking, call};
 use serde_json::json;
 
 use crate::{Service, artifacts::content};
@@ -35,13 +32,27 @@ pub fn indexes() -> Indexes {
 
 pub async fn prepare(service: &Service, request: PrepareContextRequest) -> Result<PreparedContext> {
     if request.include_code || request.bootstrap_receipt_id.is_some() {
-        let field = if request.include_code { "include_code" } else { "bootstrap_receipt_id" };
-        return Err(Error::invalid(field, "is not supported: context holds memory and experience only"));
+        let field = if request.include_code {
+            "include_code"
+        } else {
+            "bootstrap_receipt_id"
+        };
+        return Err(Error::invalid(
+            field,
+            "is not supported: context holds memory and experience only",
+        ));
     }
-    let scope = call!(service.catalog, get_scope(GetScopeRequest { scope_id: request.scope_id })).await?;
+    let scope = call!(
+        service.catalog,
+        get_scope(GetScopeRequest {
+            scope_id: request.scope_id
+        })
+    )
+    .await?;
     let scope_ids: Vec<_> = [scope.scope_id].into_iter().chain(scope.context_references).collect();
-    let (index, bytes) =
-        service.indexes.get_with_by_ref(&scope_ids, || (Arc::new(Mutex::new(Index::new(scope_ids.len()))), 0));
+    let (index, bytes) = service
+        .indexes
+        .get_with_by_ref(&scope_ids, || (Arc::new(Mutex::new(Index::new(scope_ids.len()))), 0));
 
     let seen = index.lock().map_err(Error::internal)?.seen.clone();
     let changes = changes(service, &scope_ids, &seen).await?;
@@ -59,14 +70,23 @@ pub async fn prepare(service: &Service, request: PrepareContextRequest) -> Resul
     }
     Ok(PreparedContext {
         schema: PreparedContext::SCHEMA.into(),
-        status: if content.is_some() { ContextStatus::Ready } else { ContextStatus::Empty }.into(),
+        status: if content.is_some() {
+            ContextStatus::Ready
+        } else {
+            ContextStatus::Empty
+        }
+        .into(),
         content_bytes: content.as_ref().map_or(0, String::len) as i64,
         content,
     })
 }
 
 async fn changes(service: &Service, scope_ids: &[String], seen: &[i64]) -> Result<Vec<Note>> {
-    let wanted = scope_ids.iter().zip(seen).zip(0i64..).map(|((id, seen), n)| [n.into(), id.into(), (*seen).into()]);
+    let wanted = scope_ids
+        .iter()
+        .zip(seen)
+        .zip(0i64..)
+        .map(|((id, seen), n)| [n.into(), id.into(), (*seen).into()]);
     let query = sql!(
         "WITH w (n, scope_id, seen) AS (?)
          SELECT /*+ ORDERED USE_NL(h t) */ w.n, h.family, h.artifact_id, h.revision, h.changed, h.searchable, t.body FROM w
@@ -75,12 +95,24 @@ async fn changes(service: &Service, scope_ids: &[String], seen: &[i64]) -> Resul
         table(wanted)
     );
     let note = |row: &Row| {
-        let reference = ArtifactRef { family: row.text(1)?, artifact_id: row.text(2)?, revision: row.int(3)? };
-        let text = match row.int(5)? {
-            0 => None,
-            _ => Some(content::text(&reference.family, &content::as_json(&row.message(6)?)?)),
+        let reference = ArtifactRef {
+            family: row.text("family")?,
+            artifact_id: row.text("artifact_id")?,
+            revision: row.int("revision")?,
         };
-        Ok(Note { scope: row.index(0)?, reference, changed: row.int(4)?, text })
+        let text = match row.int("searchable")? {
+            0 => None,
+            _ => Some(content::text(
+                &reference.family,
+                &content::as_json(&row.message("body")?)?,
+            )),
+        };
+        Ok(Note {
+            scope: row.index("n")?,
+            reference,
+            changed: row.int("changed")?,
+            text,
+        })
     };
     let mut notes = service.db.read().await?.all(query, note).await?;
     notes.sort_by_key(|note| note.changed);
@@ -109,7 +141,12 @@ fn render(scope_ids: &[String], notes: &[Note], budget: usize) -> Option<String>
         let ends: Vec<_> = text.char_indices().map(|(end, _)| end).collect();
         let fitting = &ends[..ends.partition_point(|end| item(*end).len() < room)];
         // A few words say nothing, unless they are all that fits.
-        items.extend(fitting.last().filter(|end| **end >= if items.is_empty() { 1 } else { 80 }).map(|end| item(*end)));
+        items.extend(
+            fitting
+                .last()
+                .filter(|end| **end >= if items.is_empty() { 1 } else { 80 })
+                .map(|end| item(*end)),
+        );
         break;
     }
     (!items.is_empty()).then(|| format!("{OPENING}{}{CLOSING}", items.join(",")))

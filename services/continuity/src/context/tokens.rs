@@ -28,7 +28,9 @@ impl<const QUERY: bool> bm25::Tokenizer for Tokens<QUERY> {
                 // People search for the parts of `report.js` and `max_bytes`.
                 let run = String::from_iter(run).replace(['.', '_', ':'], " ");
                 terms.extend(
-                    run.unicode_words().filter(|word| !STOP_WORDS.contains(word)).map(|word| stemmer.stem(word).into()),
+                    run.unicode_words()
+                        .filter(|word| !STOP_WORDS.contains(word))
+                        .map(|word| stemmer.stem(word).into()),
                 );
             }
         }

@@ -2,7 +2,8 @@
 
 pub mod store;
 
-use powercontext_common::{Code, Error, Result, digest, ids, json, page::Page, sql};
+use powercontext_db::sql;
+use powercontext_model::{Code, Error, Result, digest, ids, json, page::Page};
 use powercontext_proto::*;
 use serde_json::Value;
 use store::{Entry, PLAIN};
@@ -14,16 +15,26 @@ const PAGE_BYTES: usize = 4 << 20;
 
 /// The Work kind that a Source's metadata claims, if any.
 pub fn claimed_kind(metadata: Option<&str>) -> Result<Option<WorkKind>> {
-    match metadata.map(|metadata| json::free_form("metadata", metadata)).transpose()? {
+    match metadata
+        .map(|metadata| json::free_form("metadata", metadata))
+        .transpose()?
+    {
         None => Ok(None),
-        Some(Value::Object(members)) => Ok(members.get("kind").and_then(Value::as_str).and_then(WorkKind::from_name)),
+        Some(Value::Object(members)) => Ok(members
+            .get("kind")
+            .and_then(Value::as_str)
+            .and_then(WorkKind::from_name)),
         Some(_) => Err(Error::invalid("metadata", "must be an object")),
     }
 }
 
 pub async fn capture(service: &Service, request: CaptureSourceRequest) -> Result<CapturedSource> {
     let claims_work = claimed_kind(request.metadata.as_deref())?.is_some();
-    let stored = StoredSource { content: json::write(&request.content)?, metadata: request.metadata, base_revision: 0 };
+    let stored = StoredSource {
+        content: json::write(&request.content)?,
+        metadata: request.metadata,
+        base_revision: 0,
+    };
     let mut write = service.write(&request.scope_id).await?;
     let position = match write.append(&request.source_id, PLAIN, &stored).await? {
         Some(first) => first.position,
@@ -46,16 +57,35 @@ pub async fn create(service: &Service, request: CreateSourceRequest) -> Result<S
     if content.as_str().is_some_and(|text| text.trim().is_empty()) {
         return Err(Error::invalid("content", "must not be blank"));
     }
-    let (source_id, stored) = (ids::hex("src_"), StoredSource { content: content.to_string(), ..Default::default() });
+    let (source_id, stored) = (
+        ids::hex("src_"),
+        StoredSource {
+            content: content.to_string(),
+            ..Default::default()
+        },
+    );
     let mut write = service.write(&request.scope_id).await?;
     write.append(&source_id, PLAIN, &stored).await?;
     let position = write.head.source_count;
     write.commit().await?;
-    source(&request.scope_id, Entry { source_id, position, role: PLAIN, stored })
+    source(
+        &request.scope_id,
+        Entry {
+            source_id,
+            position,
+            role: PLAIN,
+            stored,
+        },
+    )
 }
 
 pub async fn get(service: &Service, request: GetSourceRequest) -> Result<Source> {
-    let entry = store::get(&mut service.read(&request.scope_id).await?, &request.scope_id, &request.source_id).await?;
+    let entry = store::get(
+        &mut service.read(&request.scope_id).await?,
+        &request.scope_id,
+        &request.source_id,
+    )
+    .await?;
     source(
         &request.scope_id,
         entry.ok_or_else(|| Code::SourceNotFound.at("source_id", "names no Source of this Scope"))?,
@@ -87,7 +117,10 @@ pub async fn list(service: &Service, request: ListSourcesRequest) -> Result<Sour
     connection.each(query, take).await?;
     let next_cursor = page.finish(&mut entries, |entry| entry.position);
     Ok(SourcePage {
-        items: entries.into_iter().map(|entry| source(scope_id, entry)).collect::<Result<_>>()?,
+        items: entries
+            .into_iter()
+            .map(|entry| source(scope_id, entry))
+            .collect::<Result<_>>()?,
         next_cursor,
     })
 }

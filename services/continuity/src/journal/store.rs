@@ -1,10 +1,7 @@
 //! The journal's rows.
 
-use powercontext_common::{
-    Code, Result,
-    db::{Connection, Row},
-    sql,
-};
+use powercontext_db::{Connection, Row, sql};
+use powercontext_model::{Code, Result};
 use powercontext_proto::StoredSource;
 use prost::Message;
 use serde_json::Value;
@@ -27,7 +24,12 @@ pub struct Entry {
 
 impl Entry {
     pub fn read(row: &Row) -> Result<Self> {
-        Ok(Self { source_id: row.text(0)?, position: row.int(1)?, role: row.int(2)?, stored: row.message(3)? })
+        Ok(Self {
+            source_id: row.text("source_id")?,
+            position: row.int("place")?,
+            role: row.int("role")?,
+            stored: row.message("body")?,
+        })
     }
 
     /// By exact value, whatever the order of the metadata's keys.
@@ -55,7 +57,7 @@ impl Write {
         }
         let (scope_id, position) = (&self.head.mark.scope_id, self.head.source_count + 1);
         let insert = sql!(
-            "INSERT IGNORE INTO sources VALUES (?, ?, ?, ?, ?)",
+            "INSERT IGNORE INTO sources (scope_id, source_id, place, role, body) VALUES (?, ?, ?, ?, ?)",
             scope_id,
             source_id,
             position,
@@ -70,7 +72,10 @@ impl Write {
             .await?
             .filter(|first| first.role == role && first.holds(stored));
         first.map(Some).ok_or_else(|| {
-            Code::SourceConflict.at("source_id", "already holds other content in this Scope; choose a new id")
+            Code::SourceConflict.at(
+                "source_id",
+                "already holds other content in this Scope; choose a new id",
+            )
         })
     }
 }

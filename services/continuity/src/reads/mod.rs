@@ -5,11 +5,8 @@ pub mod counts;
 
 use std::collections::HashMap;
 
-use powercontext_common::{
-    Code, Error, Result,
-    db::{Connection, Row, Statement, Value, keys, table},
-    sql,
-};
+use powercontext_db::{Connection, Row, Statement, Value, keys, sql, table};
+use powercontext_model::{Code, Error, Result};
 use powercontext_proto::*;
 
 use crate::{
@@ -24,12 +21,19 @@ const PUBLISHED_HANDOFFS: i64 = 20;
 const BUDGET: usize = 64 << 20;
 
 async fn heads(connection: &mut Connection, scope_ids: impl Iterator<Item = &String>) -> Result<Vec<Head>> {
-    connection.all(sql!("SELECT * FROM scope_heads WHERE scope_id IN (?)", keys(scope_ids)), Head::read).await
+    connection
+        .all(
+            sql!("SELECT * FROM scope_heads WHERE scope_id IN (?)", keys(scope_ids)),
+            Head::read,
+        )
+        .await
 }
 
 pub async fn marks(service: &Service, request: ScopeIds) -> Result<Marks> {
     let heads = heads(&mut service.db.for_reports().read().await?, request.scope_ids.iter()).await?;
-    Ok(Marks { marks: heads.into_iter().map(|head| head.mark).collect() })
+    Ok(Marks {
+        marks: heads.into_iter().map(|head| head.mark).collect(),
+    })
 }
 
 pub async fn scan(service: &Service, request: ScanMarksRequest) -> Result<Marks> {
@@ -38,7 +42,15 @@ pub async fn scan(service: &Service, request: ScanMarksRequest) -> Result<Marks>
         request.after_scope_id,
         request.limit
     );
-    Ok(Marks { marks: service.db.for_reports().read().await?.all(query, |row| Ok(Head::read(row)?.mark)).await? })
+    Ok(Marks {
+        marks: service
+            .db
+            .for_reports()
+            .read()
+            .await?
+            .all(query, |row| Ok(Head::read(row)?.mark))
+            .await?,
+    })
 }
 
 /// Reads rows of `n, body, …` for a list of marks, within the budget.
@@ -49,7 +61,10 @@ struct Reader {
 
 impl Reader {
     async fn new(service: &Service) -> Result<Self> {
-        Ok(Self { connection: service.db.for_reports().read().await?, bytes: 0 })
+        Ok(Self {
+            connection: service.db.for_reports().read().await?,
+            bytes: 0,
+        })
     }
 
     async fn read<T: Send>(
@@ -59,7 +74,7 @@ impl Reader {
         add: impl Fn(&mut T, &Row) -> Result<()> + Send + Sync,
     ) -> Result<()> {
         let visit = |row: &Row| {
-            self.bytes += row.bytes(1)?.len();
+            self.bytes += row.bytes("body")?.len();
             if self.bytes > BUDGET {
                 let error = Code::HandoffReportTooLarge
                     .error("The selected Handoffs hold over 64 MiB. Select fewer Scopes, or leave out history.");
@@ -67,7 +82,7 @@ impl Reader {
                     error.with(serde_json::json!({"estimated_bytes": self.bytes, "selected_scopes": into.len()}))
                 );
             }
-            add(&mut into[row.index(0)?], row)
+            add(&mut into[row.index("n")?], row)
         };
         self.connection.each(query, visit).await
     }
@@ -84,22 +99,34 @@ impl Reader {
         let mut found = vec![Vec::new(); marks.len()];
         let add = |list: &mut Vec<_>, row: &Row| {
             list.push(HandoffRevision {
-                handoff_ref: ArtifactRef::handoff(row.int(2)?),
-                content: row.message::<StoredRevision>(1)?.handoff,
+                handoff_ref: ArtifactRef::handoff(row.int("revision")?),
+                content: row.message::<StoredRevision>("body")?.handoff,
             });
             Ok(())
         };
         self.read(query, &mut found, add).await?;
-        found.iter_mut().for_each(|list| list.sort_by_key(|item| -ArtifactRef::revision_of(&item.handoff_ref)));
+        found
+            .iter_mut()
+            .for_each(|list| list.sort_by_key(|item| -ArtifactRef::revision_of(&item.handoff_ref)));
         Ok(found)
     }
 }
 
 /// For each mark that reaches anywhere: its place, its Scope, and the range of the last `count` up to it.
 fn ranges(marks: &[Mark], count: i64, reach: fn(&Mark) -> i64) -> Vec<[Value<'_>; 4]> {
-    let reaching = marks.iter().zip(0i64..).filter(|(mark, _)| count > 0 && reach(mark) > 0);
+    let reaching = marks
+        .iter()
+        .zip(0i64..)
+        .filter(|(mark, _)| count > 0 && reach(mark) > 0);
     reaching
-        .map(|(mark, n)| [n.into(), (&mark.scope_id).into(), (reach(mark) - count).max(0).into(), reach(mark).into()])
+        .map(|(mark, n)| {
+            [
+                n.into(),
+                (&mark.scope_id).into(),
+                (reach(mark) - count).max(0).into(),
+                reach(mark).into(),
+            ]
+        })
         .collect()
 }
 
@@ -107,16 +134,26 @@ fn ranges(marks: &[Mark], count: i64, reach: fn(&Mark) -> i64) -> Vec<[Value<'_>
 async fn check_reached(connection: &mut Connection, marks: &[Mark]) -> Result<()> {
     let heads = heads(connection, marks.iter().map(|mark| &mark.scope_id)).await?;
     let heads: HashMap<_, _> = heads.iter().map(|head| (&head.mark.scope_id, &head.mark)).collect();
-    let reach =
-        |mark: &Mark| [mark.revision, mark.work_record_count, mark.invalid_record_count, mark.publication_count];
+    let reach = |mark: &Mark| {
+        [
+            mark.revision,
+            mark.work_record_count,
+            mark.invalid_record_count,
+            mark.publication_count,
+        ]
+    };
     let beyond = |mark: &&Mark| {
         let head = heads.get(&mark.scope_id).map_or([0; 4], |head| reach(head));
-        reach(mark).into_iter().zip(head).any(|(wanted, reached)| wanted > reached)
+        reach(mark)
+            .into_iter()
+            .zip(head)
+            .any(|(wanted, reached)| wanted > reached)
     };
     match marks.iter().find(beyond) {
         Some(Mark { scope_id, .. }) => {
-            let error = Code::SelectionNotResolvable
-                .error(format!("Scope {scope_id} has no such Handoff revision or Work records."));
+            let error = Code::SelectionNotResolvable.error(format!(
+                "Scope {scope_id} has no such Handoff revision or Work records."
+            ));
             Err(error.with(serde_json::json!({"scope_id": scope_id})))
         }
         None => Ok(()),
@@ -148,9 +185,13 @@ pub async fn snapshots(service: &Service, Marks { marks }: Marks) -> Result<Snap
         WorkKind::Outcome as i64
     );
     reader
-        .read(query, &mut snapshots, |snapshot, row| row.message(1).map(|event| snapshot.answers.push(event)))
+        .read(query, &mut snapshots, |snapshot, row| {
+            row.message("body").map(|event| snapshot.answers.push(event))
+        })
         .await?;
-    snapshots.iter_mut().for_each(|snapshot| snapshot.answers.sort_by_key(|event| event.position));
+    snapshots
+        .iter_mut()
+        .for_each(|snapshot| snapshot.answers.sort_by_key(|event| event.position));
 
     let query = sql!(
         "WITH w (n, scope_id, low, high) AS (?) SELECT /*+ ORDERED USE_NL(p t) */ w.n, t.body, t.artifact_id FROM w
@@ -160,16 +201,22 @@ pub async fn snapshots(service: &Service, Marks { marks }: Marks) -> Result<Snap
         table(ranges(&marks, PUBLISHED_HANDOFFS, |mark| mark.publication_count))
     );
     reader
-        .read(query, &mut snapshots, |snapshot, row| published(row).map(|copy| snapshot.published_handoffs.push(copy)))
+        .read(query, &mut snapshots, |snapshot, row| {
+            published(row).map(|copy| snapshot.published_handoffs.push(copy))
+        })
         .await?;
     Ok(Snapshots { snapshots })
 }
 
 fn published(row: &Row) -> Result<PublishedHandoff> {
-    let stored: StoredRevision = row.message(1)?;
+    let stored: StoredRevision = row.message("body")?;
     let content = stored.handoff.unwrap_or_default();
     Ok(PublishedHandoff {
-        handoff_ref: Some(ArtifactRef { family: HANDOFF.into(), artifact_id: row.text(2)?, revision: 1 }),
+        handoff_ref: Some(ArtifactRef {
+            family: HANDOFF.into(),
+            artifact_id: row.text("artifact_id")?,
+            revision: 1,
+        }),
         origin: stored.origin,
         objective: content.objective,
         disposition: content.disposition,
@@ -180,8 +227,13 @@ fn published(row: &Row) -> Result<PublishedHandoff> {
 pub async fn histories(service: &Service, request: ReadHistoriesRequest) -> Result<Histories> {
     let mut reader = Reader::new(service).await?;
     let revisions = reader.revisions(&request.marks, request.revisions).await?;
-    let mut histories: Vec<_> =
-        revisions.into_iter().map(|revisions| History { revisions, ..Default::default() }).collect();
+    let mut histories: Vec<_> = revisions
+        .into_iter()
+        .map(|revisions| History {
+            revisions,
+            ..Default::default()
+        })
+        .collect();
     if !request.timeline {
         return Ok(Histories { histories });
     }
@@ -191,8 +243,14 @@ pub async fn histories(service: &Service, request: ReadHistoriesRequest) -> Resu
          CROSS JOIN work_records t ON t.scope_id = w.scope_id AND t.ordinal > w.low AND t.ordinal <= w.high",
         recent()
     );
-    reader.read(query, &mut histories, |history, row| row.message(1).map(|event| history.timeline.push(event))).await?;
-    histories.iter_mut().for_each(|history| history.timeline.sort_by_key(|event| event.position));
+    reader
+        .read(query, &mut histories, |history, row| {
+            row.message("body").map(|event| history.timeline.push(event))
+        })
+        .await?;
+    histories
+        .iter_mut()
+        .for_each(|history| history.timeline.sort_by_key(|event| event.position));
     if let ([mark], [history]) = (&request.marks[..], &mut histories[..]) {
         history.contract = last_contract(&mut reader.connection, mark).await?;
     }
@@ -207,13 +265,18 @@ async fn last_contract(connection: &mut Connection, mark: &Mark) -> Result<Optio
         "",
         mark.work_record_count
     );
-    let Some(source) =
-        connection.optional(query, |row| row.message::<WorkEvent>(0)).await?.and_then(|event| event.source)
+    let Some(source) = connection
+        .optional(query, |row| row.message::<WorkEvent>("body"))
+        .await?
+        .and_then(|event| event.source)
     else {
         return Ok(None);
     };
     let entry = crate::journal::store::get(connection, &mark.scope_id, &source.source_id).await?;
-    match entry.map(|entry| Record::from_source(WorkKind::Contract, &entry.stored)).transpose()? {
+    match entry
+        .map(|entry| Record::from_source(WorkKind::Contract, &entry.stored))
+        .transpose()?
+    {
         Some(Record::Contract(contract)) => Ok(Some(contract)),
         _ => Err(Error::internal("a Work Contract is missing from the journal")),
     }
@@ -222,10 +285,19 @@ async fn last_contract(connection: &mut Connection, mark: &Mark) -> Result<Optio
 pub async fn missing_evidence(service: &Service, request: Evidence) -> Result<Evidence> {
     let mut citations = Vec::new();
     for scope in &request.scopes {
-        citations.extend(scope.citations.iter().map(|citation| (scope.scope_id.as_str(), citation)));
+        citations.extend(
+            scope
+                .citations
+                .iter()
+                .map(|citation| (scope.scope_id.as_str(), citation)),
+        );
     }
     let flaws = evidence::flaws(&mut service.db.for_reports().read().await?, &citations).await?;
-    let missing =
-        |(n, _): (usize, _)| ScopeEvidence { scope_id: citations[n].0.into(), citations: vec![citations[n].1.clone()] };
-    Ok(Evidence { scopes: flaws.into_iter().map(missing).collect() })
+    let missing = |(n, _): (usize, _)| ScopeEvidence {
+        scope_id: citations[n].0.into(),
+        citations: vec![citations[n].1.clone()],
+    };
+    Ok(Evidence {
+        scopes: flaws.into_iter().map(missing).collect(),
+    })
 }

@@ -3,7 +3,7 @@
 pub mod record;
 mod store;
 
-use powercontext_common::{Error, Result, digest};
+use powercontext_model::{Error, Result, digest};
 use powercontext_proto::*;
 use record::Record;
 
@@ -33,26 +33,47 @@ async fn keep(
         }
     };
     let source = Some(SourceRef::content(source_id));
-    Ok((StoredWork { kind: record.kind().into(), source, position, content_digest }, base))
+    Ok((
+        StoredWork {
+            kind: record.kind().into(),
+            source,
+            position,
+            content_digest,
+        },
+        base,
+    ))
 }
 
 pub async fn create_contract(service: &Service, request: CreateWorkContractRequest) -> Result<StoredWork> {
     let record = Record::Contract(request.contract.unwrap_or_default());
-    Ok(keep(service, &request.scope_id, &request.source_id, &record, None).await?.0)
+    Ok(keep(service, &request.scope_id, &request.source_id, &record, None)
+        .await?
+        .0)
 }
 
 pub async fn record_outcome(service: &Service, request: RecordTaskOutcomeRequest) -> Result<StoredWork> {
     let record = Record::Outcome(request.outcome.unwrap_or_default());
-    Ok(keep(service, &request.scope_id, &request.source_id, &record, None).await?.0)
+    Ok(keep(service, &request.scope_id, &request.source_id, &record, None)
+        .await?
+        .0)
 }
 
 pub async fn prepare_current(service: &Service, request: HandoffCurrentWorkRequest) -> Result<PreparedWork> {
     let work = request.handoff.unwrap_or_default();
     let content = content_of(&work, &request.source_id);
     let record = Record::Boundary(work);
-    let (boundary, base) =
-        keep(service, &request.scope_id, &request.source_id, &record, request.expected_revision).await?;
-    Ok(PreparedWork { boundary: Some(boundary), handoff: Some(handoff::prepared(request.scope_id, base, content)) })
+    let (boundary, base) = keep(
+        service,
+        &request.scope_id,
+        &request.source_id,
+        &record,
+        request.expected_revision,
+    )
+    .await?;
+    Ok(PreparedWork {
+        boundary: Some(boundary),
+        handoff: Some(handoff::prepared(request.scope_id, base, content)),
+    })
 }
 
 /// Each statement cites the boundary, then its claim's own evidence.
@@ -64,7 +85,10 @@ fn content_of(work: &CurrentWork, boundary_id: &str) -> HandoffContent {
                 citations.push(citation.clone());
             }
         }
-        Statement { text: claim.text.clone(), citations }
+        Statement {
+            text: claim.text.clone(),
+            citations,
+        }
     };
     HandoffContent {
         schema: HandoffContent::SCHEMA.into(),
@@ -72,7 +96,14 @@ fn content_of(work: &CurrentWork, boundary_id: &str) -> HandoffContent {
         state: work.state.iter().map(statement).collect(),
         disposition: work.disposition,
         next_action: work.next_action.as_ref().map(statement),
-        omissions: work.omissions.iter().map(|text| Omission { text: text.clone(), citation: None }).collect(),
+        omissions: work
+            .omissions
+            .iter()
+            .map(|text| Omission {
+                text: text.clone(),
+                citation: None,
+            })
+            .collect(),
         generation: None,
     }
 }
@@ -84,12 +115,25 @@ pub async fn acknowledge(service: &Service, request: AcknowledgeHandoffRequest) 
             "must be exact or prepared: continue first, then acknowledge the revision that you read",
         ));
     }
-    let AcknowledgeHandoffRequest { scope_id, selection, prepared, revision, .. } = request;
-    let continued =
-        ContinueHandoffRequest { scope_id: scope_id.clone(), selection, prepared: prepared.clone(), revision };
+    let AcknowledgeHandoffRequest {
+        scope_id,
+        selection,
+        prepared,
+        revision,
+        ..
+    } = request;
+    let continued = ContinueHandoffRequest {
+        scope_id: scope_id.clone(),
+        selection,
+        prepared: prepared.clone(),
+        revision,
+    };
     let resolution = handoff::resolve(service, continued).await?;
-    let mut lost: Vec<_> =
-        resolution.evidence_checks.iter().flat_map(|check| check.unavailable_evidence.clone()).collect();
+    let mut lost: Vec<_> = resolution
+        .evidence_checks
+        .iter()
+        .flat_map(|check| check.unavailable_evidence.clone())
+        .collect();
     let mut seen = std::collections::HashSet::new();
     lost.retain(|citation| seen.insert(citation.clone()));
     let record = Record::Receipt(Receipt {
@@ -101,10 +145,19 @@ pub async fn acknowledge(service: &Service, request: AcknowledgeHandoffRequest) 
         selected_revision: resolution.selected_revision.clone(),
         prepared_digest: prepared.as_ref().map(digest::of_message).transpose()?,
         receiver_checks: request.receiver_checks,
-        evidence_status: if lost.is_empty() { EvidenceStatus::Available } else { EvidenceStatus::Unavailable }.into(),
+        evidence_status: if lost.is_empty() {
+            EvidenceStatus::Available
+        } else {
+            EvidenceStatus::Unavailable
+        }
+        .into(),
         unavailable_evidence: lost,
         message: request.message,
     });
     let (receipt, _) = keep(service, &scope_id, &request.source_id, &record, None).await?;
-    Ok(Acknowledgement { resolution: Some(resolution), receipt: Some(receipt), receipt_identity: None })
+    Ok(Acknowledgement {
+        resolution: Some(resolution),
+        receipt: Some(receipt),
+        receipt_identity: None,
+    })
 }

@@ -1,6 +1,7 @@
 //! What makes a Work record valid. New records and imported ones pass the same rules.
 
-use powercontext_common::{Code, Error, Result, db::Connection, json, text};
+use powercontext_db::Connection;
+use powercontext_model::{Code, Error, Result, json, text};
 use powercontext_proto::*;
 use serde::Serialize;
 
@@ -36,7 +37,11 @@ impl Record {
         | Self::Outcome(TaskOutcome { schema, .. })) = self;
         let text = serde_json::to_string_pretty(self).map_err(Error::internal)?;
         let metadata = serde_json::json!({"kind": self.kind().name(), "schema": schema});
-        Ok(StoredSource { content: json::write(&text)?, metadata: Some(metadata.to_string()), base_revision: 0 })
+        Ok(StoredSource {
+            content: json::write(&text)?,
+            metadata: Some(metadata.to_string()),
+            base_revision: 0,
+        })
     }
 
     pub fn from_source(kind: WorkKind, stored: &StoredSource) -> Result<Self> {
@@ -51,11 +56,19 @@ impl Record {
 
     /// Checks the record against its Scope, and returns its line of the timeline, as yet without a place.
     pub async fn validate(&self, connection: &mut Connection, scope_id: &str) -> Result<WorkEvent> {
-        let mut event = WorkEvent { kind: self.kind().into(), ..Default::default() };
+        let mut event = WorkEvent {
+            kind: self.kind().into(),
+            ..Default::default()
+        };
         match self {
             Self::Contract(contract) => {
-                evidence::require(connection, scope_id, "contract", cited("contract", "facts", &contract.facts)?)
-                    .await?;
+                evidence::require(
+                    connection,
+                    scope_id,
+                    "contract",
+                    cited("contract", "facts", &contract.facts)?,
+                )
+                .await?;
                 event.summary = Some(text::clip(&contract.objective, 200));
             }
             Self::Boundary(work) => {
@@ -109,7 +122,12 @@ fn cited<'a>(parent: &str, field: &'static str, claims: &'a [Claim]) -> Result<V
 }
 
 async fn check_outcome_evidence(connection: &mut Connection, scope_id: &str, outcome: &TaskOutcome) -> Result<()> {
-    let produced: Vec<_> = outcome.produced_artifacts.iter().cloned().map(Citation::artifact).collect();
+    let produced: Vec<_> = outcome
+        .produced_artifacts
+        .iter()
+        .cloned()
+        .map(Citation::artifact)
+        .collect();
     let mut citations = cited("outcome", "observations", &outcome.observations)?;
     for (i, check) in outcome.checks.iter().enumerate() {
         check_basis(check.basis(), &check.evidence).map_err(|v| v.within(&format!("outcome.checks[{i}]")))?;
@@ -122,7 +140,10 @@ async fn check_outcome_evidence(connection: &mut Connection, scope_id: &str, out
 fn check_receipt(receipt: &Receipt) -> Result<()> {
     let exact = receipt.selection() == HandoffSelection::Exact;
     if exact != receipt.selected_revision.is_some() || exact == receipt.prepared_digest.is_some() {
-        return Err(Error::invalid("selection", "must name either an exact revision or a Prepared Handoff"));
+        return Err(Error::invalid(
+            "selection",
+            "must name either an exact revision or a Prepared Handoff",
+        ));
     }
     if receipt.status() != ReceiptStatus::Accepted {
         return receipt
@@ -133,15 +154,27 @@ fn check_receipt(receipt: &Receipt) -> Result<()> {
     }
     let checks = receipt.receiver_checks.unwrap_or_default();
     let confirmed = [
-        ("receiver_checks.live_state", checks.live_state() == LiveState::Confirmed),
-        ("receiver_checks.capability", checks.capability() == Sufficiency::Confirmed),
-        ("receiver_checks.authorization", checks.authorization() == Sufficiency::Confirmed),
+        (
+            "receiver_checks.live_state",
+            checks.live_state() == LiveState::Confirmed,
+        ),
+        (
+            "receiver_checks.capability",
+            checks.capability() == Sufficiency::Confirmed,
+        ),
+        (
+            "receiver_checks.authorization",
+            checks.authorization() == Sufficiency::Confirmed,
+        ),
     ];
     if let Some((field, _)) = confirmed.into_iter().find(|(_, confirmed)| !confirmed) {
         return Err(Error::invalid(field, "must be confirmed to accept"));
     }
     if receipt.evidence_status() != EvidenceStatus::Available {
-        return Err(Error::invalid("status", "cannot be accepted while some of the Handoff's evidence is unavailable"));
+        return Err(Error::invalid(
+            "status",
+            "cannot be accepted while some of the Handoff's evidence is unavailable",
+        ));
     }
     Ok(())
 }

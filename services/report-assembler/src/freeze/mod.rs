@@ -5,8 +5,9 @@ pub mod replay;
 
 use std::collections::BTreeSet;
 
-use powercontext_common::{Code, Error, Result, call};
+use powercontext_model::{Code, Error, Result};
 use powercontext_proto::*;
+use powercontext_rpc::call;
 
 use crate::{
     Service, document, filters,
@@ -18,11 +19,16 @@ use crate::{
 pub async fn fresh(service: &Service, request: &ReportRequest, list: bool) -> Result<Frozen> {
     let envelope = ExactSelection {
         schema: ExactSelection::SCHEMA.into(),
-        selection: Some(normalized(request.selection.clone().unwrap_or_else(ScopeSelection::all))),
+        selection: Some(normalized(
+            request.selection.clone().unwrap_or_else(ScopeSelection::all),
+        )),
         filters: Some(filters::normalized(request.filters.clone().unwrap_or_default())),
         ..Default::default()
     };
-    let mut frozen = Frozen { envelope, rows: Vec::new() };
+    let mut frozen = Frozen {
+        envelope,
+        rows: Vec::new(),
+    };
     match (&request.period, request.report_kind()) {
         (Some(_), ReportKind::Handoff) => return Err(Error::invalid("period", "needs the report_kind periodic")),
         (None, ReportKind::Periodic) => {
@@ -40,18 +46,34 @@ pub async fn fresh(service: &Service, request: &ReportRequest, list: bool) -> Re
     let dispositions = frozen.filters().dispositions;
     if !dispositions.is_empty() {
         frozen.read_handoffs(service, false, false).await?;
-        frozen.rows.retain(|row| dispositions.contains(&status::work(row).into()));
+        frozen
+            .rows
+            .retain(|row| dispositions.contains(&status::work(row).into()));
     }
     frozen.read_activity(service, list).await?;
-    frozen.rows.retain(|row| !row.is_late() || status::timed(&row.events.counts).next().is_some());
+    frozen
+        .rows
+        .retain(|row| !row.is_late() || status::timed(&row.events.counts).next().is_some());
     within_limit(&frozen)?;
-    for Row { entry, events, previous_events, .. } in &mut frozen.rows {
+    for Row {
+        entry,
+        events,
+        previous_events,
+        ..
+    } in &mut frozen.rows
+    {
         entry.activity_count = total(&events.counts);
-        entry.period.iter_mut().for_each(|period| period.previous_activity_count = total(&*previous_events));
+        entry
+            .period
+            .iter_mut()
+            .for_each(|period| period.previous_activity_count = total(&*previous_events));
     }
     frozen.envelope.locale.take_if(|_| !frozen.rows.is_empty());
     let roots = roots(&frozen.rows);
-    frozen.envelope.adapters.retain(|adapter| roots.contains(&adapter.root_scope_id));
+    frozen
+        .envelope
+        .adapters
+        .retain(|adapter| roots.contains(&adapter.root_scope_id));
     Ok(frozen)
 }
 
@@ -73,12 +95,20 @@ fn within_limit(frozen: &Frozen) -> Result<()> {
 
 async fn current(service: &Service, frozen: &mut Frozen) -> Result<()> {
     let filters = frozen.filters();
-    let catalog = resolve(service, frozen.envelope.selection.clone(), filters.include_archived, None).await?;
+    let catalog = resolve(
+        service,
+        frozen.envelope.selection.clone(),
+        filters.include_archived,
+        None,
+    )
+    .await?;
     frozen.envelope.archived_scopes = catalog.archived_count;
     frozen.envelope.total_included_scopes = catalog.entries.len() as i64;
     frozen.rows = catalog.entries.into_iter().map(row).collect();
     frozen.envelope.locale = shared(frozen.rows.iter().map(|row| row.entry.locale.as_deref())).map(str::to_owned);
-    frozen.rows.retain(|Row { described, .. }| filters::matches(&filters, &described.scope, &described.profile));
+    frozen
+        .rows
+        .retain(|Row { described, .. }| filters::matches(&filters, &described.scope, &described.profile));
     frozen.rows.sort_by_cached_key(|row| row.entry.scope_id.clone());
     frozen.envelope.catalog_matched_scopes = frozen.rows.len() as i64;
     if filters.dispositions.is_empty() {
@@ -93,16 +123,46 @@ async fn resolve(
     include_archived: bool,
     as_of: Option<i64>,
 ) -> Result<Catalog> {
-    call!(service.catalog, resolve_catalog(ResolveCatalogRequest { selection, include_archived, as_of })).await
+    call!(
+        service.catalog,
+        resolve_catalog(ResolveCatalogRequest {
+            selection,
+            include_archived,
+            as_of
+        })
+    )
+    .await
 }
 
 fn row(resolved: CatalogEntry) -> Row {
-    let CatalogEntry { catalog_revision, scope, profile, root_scope_id, locale, timezone, archived } = resolved;
-    let described = Described { scope: scope.unwrap_or_default(), profile: profile.unwrap_or_default() };
+    let CatalogEntry {
+        catalog_revision,
+        scope,
+        profile,
+        root_scope_id,
+        locale,
+        timezone,
+        archived,
+    } = resolved;
+    let described = Described {
+        scope: scope.unwrap_or_default(),
+        profile: profile.unwrap_or_default(),
+    };
     let scope_id = described.scope.scope_id.clone();
-    let entry =
-        SelectionEntry { scope_id, catalog_revision, root_scope_id, locale, timezone, archived, ..Default::default() };
-    Row { entry, described, ..Default::default() }
+    let entry = SelectionEntry {
+        scope_id,
+        catalog_revision,
+        root_scope_id,
+        locale,
+        timezone,
+        archived,
+        ..Default::default()
+    };
+    Row {
+        entry,
+        described,
+        ..Default::default()
+    }
 }
 
 fn roots(rows: &[Row]) -> BTreeSet<&String> {
@@ -113,15 +173,25 @@ fn roots(rows: &[Row]) -> BTreeSet<&String> {
 /// observations around `boundaries`.
 async fn heads(service: &Service, frozen: &mut Frozen, boundaries: Vec<i64>) -> Result<Vec<(i64, FrozenScope)>> {
     let scope_ids = frozen.rows.iter().map(|row| row.entry.scope_id.clone()).collect();
-    let marks = call!(service.handoffs, freeze_marks(ScopeIds { scope_ids })).await?.marks;
+    let marks = call!(service.handoffs, freeze_marks(ScopeIds { scope_ids }))
+        .await?
+        .marks;
     let request = FreezeActivityRequest {
         heads: marks
             .iter()
-            .map(|mark| ScopeHead { scope_id: mark.scope_id.clone(), revision: mark.revision })
+            .map(|mark| ScopeHead {
+                scope_id: mark.scope_id.clone(),
+                revision: mark.revision,
+            })
             .collect(),
         root_scope_ids: roots(&frozen.rows).into_iter().cloned().collect(),
         boundaries,
-        synced_after: frozen.envelope.period.as_ref().filter(|period| period.complete).map(|period| period.end),
+        synced_after: frozen
+            .envelope
+            .period
+            .as_ref()
+            .filter(|period| period.complete)
+            .map(|period| period.end),
     };
     let activity = call!(service.activity, freeze_activity(request)).await?;
     frozen.envelope.adapters = activity.adapters;
@@ -134,5 +204,9 @@ async fn heads(service: &Service, frozen: &mut Frozen, boundaries: Vec<i64>) -> 
         entry.activity_cursor = scope.cursor;
         entry.activity_purged_before = scope.purged_before;
     }
-    Ok(marks.iter().map(|mark| mark.imported_revision).zip(activity.scopes).collect())
+    Ok(marks
+        .iter()
+        .map(|mark| mark.imported_revision)
+        .zip(activity.scopes)
+        .collect())
 }

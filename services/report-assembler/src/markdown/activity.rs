@@ -15,32 +15,54 @@ const NAMED_AUTHORS: usize = 8;
 /// The newest `most` events, day by day if they are more than a few. `total` counts those that are not listed too.
 pub fn lines(page: &Page, events: &[ActivityEvent], total: i64, most: usize) -> Vec<String> {
     let shown = &events[..events.len().min(most)];
-    let more =
-        page.count("md.more_events", total.max(events.len() as i64) - shown.len() as i64).filter(|_| !shown.is_empty());
+    let more = page
+        .count("md.more_events", total.max(events.len() as i64) - shown.len() as i64)
+        .filter(|_| !shown.is_empty());
     if shown.len() <= FEW {
-        return shown.iter().map(|event| line(page, event, "md.time", true)).chain(more).collect();
+        return shown
+            .iter()
+            .map(|event| line(page, event, "md.time", true))
+            .chain(more)
+            .collect();
     }
-    let dated: Vec<_> =
-        shown.iter().map(|event| (time(event).map(|time| page.format_time(time, "md.date")), event)).collect();
+    let dated: Vec<_> = shown
+        .iter()
+        .map(|event| (time(event).map(|time| page.format_time(time, "md.date")), event))
+        .collect();
     let day = |events: &[(Option<String>, &ActivityEvent)]| {
         let sole_author = shared(events.iter().map(|(_, event)| author(event)));
-        let heading = page.noted(events[0].0.as_deref().unwrap_or(page.word("md.undated")), sole_author.map(inline));
-        let lines = events.iter().map(|(_, event)| line(page, event, "md.time_of_day", sole_author.is_none()));
+        let heading = page.noted(
+            events[0].0.as_deref().unwrap_or(page.word("md.undated")),
+            sole_author.map(inline),
+        );
+        let lines = events
+            .iter()
+            .map(|(_, event)| line(page, event, "md.time_of_day", sole_author.is_none()));
         [heading].into_iter().chain(lines).collect::<Vec<_>>().join("\n  - ")
     };
     dated.chunk_by(|a, b| a.0 == b.0).map(day).chain(more).collect()
 }
 
 fn time(event: &ActivityEvent) -> Option<i64> {
-    event.occurred_at.or(event.observed_at).filter(|_| is_timed(event.time_basis()))
+    event
+        .occurred_at
+        .or(event.observed_at)
+        .filter(|_| is_timed(event.time_basis()))
 }
 
 fn author(event: &ActivityEvent) -> Option<&str> {
-    event.agent.as_ref().and_then(|agent| agent.label.as_deref().or(agent.provider.as_deref()))
+    event
+        .agent
+        .as_ref()
+        .and_then(|agent| agent.label.as_deref().or(agent.provider.as_deref()))
 }
 
 fn reference<'a>(event: &'a ActivityEvent, kind: &str) -> Option<&'a str> {
-    event.source_ref.as_ref().filter(|it| it.kind == kind).map(|it| it.external_id.as_str())
+    event
+        .source_ref
+        .as_ref()
+        .filter(|it| it.kind == kind)
+        .map(|it| it.external_id.as_str())
 }
 
 fn title(page: &Page, event: &ActivityEvent) -> String {
@@ -63,12 +85,20 @@ pub fn cited(page: &Page, event: &ActivityEvent) -> String {
 
 fn line(page: &Page, event: &ActivityEvent, time_format: &str, with_author: bool) -> String {
     let mut notes = Vec::from_iter(author(event).filter(|_| with_author).map(inline));
-    notes.extend(event.vcs_context.as_ref().and_then(|context| context.branch.as_deref()).map(inline));
+    notes.extend(
+        event
+            .vcs_context
+            .as_ref()
+            .and_then(|context| context.branch.as_deref())
+            .map(inline),
+    );
     notes.push(origin(page, event));
     if event.time_basis() != TimeBasis::SourceReported {
         notes.push(page.locale.term("time_basis", event.time_basis()).into());
     }
-    let time = time(event).map(|time| page.format_time(time, time_format) + " · ").unwrap_or_default();
+    let time = time(event)
+        .map(|time| page.format_time(time, time_format) + " · ")
+        .unwrap_or_default();
     page.noted(&(time + &title(page, event)), notes)
 }
 
@@ -86,13 +116,21 @@ pub fn by_source<'a>(
     let mut authors: BTreeMap<_, i64> = BTreeMap::new();
     for event in events.filter(|event| is_timed(event.time_basis())) {
         let label = event.agent.as_ref().and_then(|agent| agent.label.as_deref());
-        label.into_iter().for_each(|label| *authors.entry((event.source, label)).or_default() += 1);
+        label
+            .into_iter()
+            .for_each(|label| *authors.entry((event.source, label)).or_default() += 1);
     }
     let line = |count: &SourceCount| {
-        let mut own: Vec<_> = authors.iter().filter(|((source, _), _)| *source == count.source).collect();
+        let mut own: Vec<_> = authors
+            .iter()
+            .filter(|((source, _), _)| *source == count.source)
+            .collect();
         own.sort_by_key(|(_, events)| Reverse(**events));
         let others = page.count("md.more_authors", own.len() as i64 - NAMED_AUTHORS as i64);
-        let named = own.iter().take(NAMED_AUTHORS).map(|((_, label), events)| format!("{} × {events}", inline(label)));
+        let named = own
+            .iter()
+            .take(NAMED_AUTHORS)
+            .map(|((_, label), events)| format!("{} × {events}", inline(label)));
         page.labelled(
             page.locale.term("source", count.source()),
             &page.noted(&count.count.to_string(), named.chain(others)),

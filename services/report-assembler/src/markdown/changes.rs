@@ -8,22 +8,38 @@ use super::{
 };
 
 pub fn completed(page: &Page, changes: &Changes) -> Option<String> {
-    changes.completed.first().map(|_| page.labelled(page.word("md.completed"), &page.names(&changes.completed)))
+    changes
+        .completed
+        .first()
+        .map(|_| page.labelled(page.word("md.completed"), &page.names(&changes.completed)))
 }
 
 pub fn membership(page: &Page, changes: &Changes) -> Vec<String> {
     let groups = [&changes.added, &changes.removed, &changes.archived, &changes.unarchived];
-    let kinds = [Membership::Added, Membership::Removed, Membership::Archived, Membership::Unarchived];
+    let kinds = [
+        Membership::Added,
+        Membership::Removed,
+        Membership::Archived,
+        Membership::Unarchived,
+    ];
     let line =
         |(kind, ids): (Membership, &Vec<String>)| page.labelled(page.locale.term("membership", kind), &page.names(ids));
-    kinds.into_iter().zip(groups).filter(|(_, ids)| !ids.is_empty()).map(line).collect()
+    kinds
+        .into_iter()
+        .zip(groups)
+        .filter(|(_, ids)| !ids.is_empty())
+        .map(line)
+        .collect()
 }
 
 /// Every Handoff cites a new boundary, so `evidence` changes each time and says little about a period.
 pub fn before_and_after(page: &mut Page, changes: &Changes, with_evidence: bool) {
     let mut any = false;
     for change in &changes.scopes {
-        let fields = change.fields.iter().filter(|field| with_evidence || field.field != "evidence");
+        let fields = change
+            .fields
+            .iter()
+            .filter(|field| with_evidence || field.field != "evidence");
         let mut lines: Vec<_> = fields.map(|it| field(page, it)).collect();
         if !change.comparable && change.new_revision_count > 0 {
             lines.push(page.word("md.not_comparable").into());
@@ -56,10 +72,24 @@ fn field(page: &Page, change: &FieldChange) -> String {
         }
         (Some(before), Some(after)) => vec![("md.before", before), ("md.after", after)],
         (before, None) => {
-            let removed = before.iter().chain(&change.removed).map(|item| ("md.item_removed", item));
-            change.added.iter().map(|item| ("md.item_added", item)).chain(removed).collect()
+            let removed = before
+                .iter()
+                .chain(&change.removed)
+                .map(|item| ("md.item_removed", item));
+            change
+                .added
+                .iter()
+                .map(|item| ("md.item_added", item))
+                .chain(removed)
+                .collect()
         }
     };
-    let parts = parts.into_iter().map(|(key, value)| page.labelled(page.word(key), &show(value)));
-    [label.to_owned()].into_iter().chain(parts).collect::<Vec<_>>().join("\n  - ")
+    let parts = parts
+        .into_iter()
+        .map(|(key, value)| page.labelled(page.word(key), &show(value)));
+    [label.to_owned()]
+        .into_iter()
+        .chain(parts)
+        .collect::<Vec<_>>()
+        .join("\n  - ")
 }

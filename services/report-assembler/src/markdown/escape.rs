@@ -1,7 +1,7 @@
 //! Users' text as plain text in CommonMark and GitHub's Markdown. Only what could be markup gets a backslash, so that
 //! ordinary prose reads the same in the raw file.
 
-use powercontext_common::text::visible;
+use powercontext_model::text::visible;
 
 /// For a heading, a table cell, or the middle of a sentence.
 pub fn inline(text: &str) -> String {
@@ -35,10 +35,14 @@ fn escape(line: &str, output: &mut String) {
             b'*' => !between(|c| c == ' '),
             b'_' => !between(char::is_alphanumeric),
             b'<' => after() != Some(' '),
-            b'&' => line[at + 1..].trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '#').starts_with(';'),
+            b'&' => line[at + 1..]
+                .trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '#')
+                .starts_with(';'),
             // GitHub makes links of bare addresses.
             b':' => line[at..].starts_with("://"),
-            b'.' => line.as_bytes()[..at].last_chunk::<3>().is_some_and(|word| word.eq_ignore_ascii_case(b"www")),
+            b'.' => line.as_bytes()[..at]
+                .last_chunk::<3>()
+                .is_some_and(|word| word.eq_ignore_ascii_case(b"www")),
             _ => false,
         };
         if is_markup {
@@ -109,6 +113,9 @@ mod tests {
     fn prose_is_left_alone_and_addresses_make_no_links() {
         let prose = "Fix parse_row (PC-142) -> 3 * 4 < 13, R&D! --force in src/main.rs. 中文，也一样！";
         assert_eq!(inline(prose), prose);
-        assert_eq!(inline("https://example.com www.example.com"), r"https\://example.com www\.example.com");
+        assert_eq!(
+            inline("https://example.com www.example.com"),
+            r"https\://example.com www\.example.com"
+        );
     }
 }

@@ -5,7 +5,7 @@
 use std::{collections::HashMap, fmt::Display};
 
 use jiff::{Timestamp, tz::TimeZone};
-use powercontext_common::words::Locale;
+use powercontext_model::words::Locale;
 use powercontext_proto::{Scope, ScopeProfile};
 use unicode_width::UnicodeWidthStr;
 
@@ -32,8 +32,9 @@ struct Name {
 impl<'a> Page<'a> {
     /// A Scope that is given twice goes by its later description.
     pub fn new(locale: Locale, zone: TimeZone, scopes: impl Iterator<Item = (&'a Scope, &'a ScopeProfile)>) -> Self {
-        let scopes: HashMap<_, _> =
-            scopes.map(|(scope, profile)| (scope.scope_id.as_str(), (scope, profile.key.as_deref()))).collect();
+        let scopes: HashMap<_, _> = scopes
+            .map(|(scope, profile)| (scope.scope_id.as_str(), (scope, profile.key.as_deref())))
+            .collect();
         let short = |id: &'a str| id.get(..SHORT_ID).unwrap_or(id);
         let (mut namesakes, mut short_ids) = (HashMap::<_, u32>::new(), HashMap::<_, u32>::new());
         let mut titles = HashMap::<_, u32>::new();
@@ -44,10 +45,24 @@ impl<'a> Page<'a> {
         }
         let name = |(id, (scope, key)): (&&'a str, &(&Scope, Option<&str>))| {
             let is_unique = namesakes[&(&scope.title, *key)] == 1;
-            let tag = key.filter(|_| is_unique).unwrap_or(if short_ids[short(id)] == 1 { short(id) } else { id });
-            (*id, Name { title: inline(&scope.title), tag: inline(tag), needs_tag: titles[&scope.title] > 1 })
+            let tag = key
+                .filter(|_| is_unique)
+                .unwrap_or(if short_ids[short(id)] == 1 { short(id) } else { id });
+            (
+                *id,
+                Name {
+                    title: inline(&scope.title),
+                    tag: inline(tag),
+                    needs_tag: titles[&scope.title] > 1,
+                },
+            )
         };
-        Self { locale, zone, text: String::new(), names: scopes.iter().map(name).collect() }
+        Self {
+            locale,
+            zone,
+            text: String::new(),
+            names: scopes.iter().map(name).collect(),
+        }
     }
 
     pub fn finish(mut self) -> String {
@@ -99,7 +114,9 @@ impl<'a> Page<'a> {
 
     /// How a heading names a Scope.
     pub fn tagged_name(&self, scope_id: &str) -> String {
-        self.names.get(scope_id).map_or_else(|| inline(scope_id), |name| [&name.title, " (", &name.tag, ")"].concat())
+        self.names
+            .get(scope_id)
+            .map_or_else(|| inline(scope_id), |name| [&name.title, " (", &name.tag, ")"].concat())
     }
 
     pub fn names(&self, scope_ids: &[String]) -> String {
@@ -145,7 +162,11 @@ impl<'a> Page<'a> {
     }
 
     pub fn list_or(&mut self, items: &[String], key: &str) {
-        if items.is_empty() { self.say(key) } else { self.list(items) }
+        if items.is_empty() {
+            self.say(key)
+        } else {
+            self.list(items)
+        }
     }
 
     /// A heading and its list, or neither.
@@ -159,17 +180,28 @@ impl<'a> Page<'a> {
     /// The first row is the header. A column with nothing below its header is left out.
     pub fn table(&mut self, rows: &[Vec<String>]) {
         let is_filled = |column: &usize| rows[1..].iter().any(|row| !row[*column].is_empty());
-        let width =
-            |column: usize| (column, rows.iter().map(|row| row[column].width()).max().unwrap_or(0).min(WIDEST_COLUMN));
+        let width = |column: usize| {
+            (
+                column,
+                rows.iter()
+                    .map(|row| row[column].width())
+                    .max()
+                    .unwrap_or(0)
+                    .min(WIDEST_COLUMN),
+            )
+        };
         let columns: Vec<_> = (0..rows[0].len()).filter(is_filled).map(width).collect();
         for (index, row) in rows.iter().enumerate().filter(|_| !columns.is_empty()) {
             for (column, width) in &columns {
                 self.text.extend(["| ", &row[*column]]);
-                self.text.extend(std::iter::repeat_n(' ', 1 + width.saturating_sub(row[*column].width())));
+                self.text
+                    .extend(std::iter::repeat_n(' ', 1 + width.saturating_sub(row[*column].width())));
             }
             self.text += "|\n";
             if index == 0 {
-                columns.iter().for_each(|(_, width)| self.text.extend(["|", &"-".repeat(width + 2)]));
+                columns
+                    .iter()
+                    .for_each(|(_, width)| self.text.extend(["|", &"-".repeat(width + 2)]));
                 self.text += "|\n";
             }
         }

@@ -10,7 +10,12 @@ use super::{Json, Value, json};
 static CLIENT: LazyLock<Client> = LazyLock::new(|| {
     #[expect(deprecated, reason = "reqwest needs a provider, although these tests speak no TLS")]
     rustls::crypto::ring::default_provider().install_default().ok();
-    Client::builder().no_proxy().redirect(redirect::Policy::none()).timeout(Duration::from_secs(120)).build().unwrap()
+    Client::builder()
+        .no_proxy()
+        .redirect(redirect::Policy::none())
+        .timeout(Duration::from_secs(120))
+        .build()
+        .unwrap()
 });
 
 /// Text as one segment of a path, or one value of a query.
@@ -26,7 +31,10 @@ pub struct Api {
 
 impl Api {
     pub fn at(url: &str) -> Self {
-        Self { url: url.trim_end_matches('/').to_owned(), headers: HeaderMap::new() }
+        Self {
+            url: url.trim_end_matches('/').to_owned(),
+            headers: HeaderMap::new(),
+        }
     }
 
     pub fn header(&self, name: &'static str, value: &str) -> Self {
@@ -38,14 +46,25 @@ impl Api {
     /// Any request. No test expects a 500, so one fails here.
     #[track_caller]
     pub fn send(&self, method: &str, path: &str, body: Option<Vec<u8>>) -> Reply {
-        let request = format!("{method} {path} {:.2000}", String::from_utf8_lossy(body.as_deref().unwrap_or_default()));
-        let mut builder = CLIENT.request(Method::from_bytes(method.as_bytes()).unwrap(), format!("{}{path}", self.url));
+        let request = format!(
+            "{method} {path} {:.2000}",
+            String::from_utf8_lossy(body.as_deref().unwrap_or_default())
+        );
+        let mut builder = CLIENT.request(
+            Method::from_bytes(method.as_bytes()).unwrap(),
+            format!("{}{path}", self.url),
+        );
         if let Some(body) = body {
             builder = builder.header("content-type", "application/json").body(body);
         }
         let response = builder.headers(self.headers.clone()).send().expect(&request);
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
-        let reply = Reply { request, status, headers, text: response.text().unwrap() };
+        let reply = Reply {
+            request,
+            status,
+            headers,
+            text: response.text().unwrap(),
+        };
         assert_ne!(status, 500, "{reply}");
         reply
     }
@@ -142,7 +161,11 @@ impl Reply {
 
     #[track_caller]
     pub fn markdown(self) -> String {
-        assert_eq!((self.status, self.header("content-type")), (200, "text/markdown; charset=utf-8"), "{self}");
+        assert_eq!(
+            (self.status, self.header("content-type")),
+            (200, "text/markdown; charset=utf-8"),
+            "{self}"
+        );
         self.text
     }
 
@@ -151,7 +174,11 @@ impl Reply {
     pub fn error(&self, status: u16, code: &str) -> Value {
         let mut body = self.is(status);
         assert_eq!(body["error"]["code"], code, "{self}");
-        assert_eq!((body.keys(), body["error"].keys()), (vec!["error"], vec!["code", "details", "message"]), "{self}");
+        assert_eq!(
+            (body.keys(), body["error"].keys()),
+            (vec!["error"], vec!["code", "details", "message"]),
+            "{self}"
+        );
         body["error"]["details"].take()
     }
 
@@ -159,7 +186,10 @@ impl Reply {
     #[track_caller]
     pub fn invalid(&self, field: &str) {
         let details = self.error(422, "invalid_request");
-        assert!(details["field"].text().contains(field), "it should name {field}: {self}");
+        assert!(
+            details["field"].text().contains(field),
+            "it should name {field}: {self}"
+        );
         assert!(!details["reason"].text().is_empty(), "{self}");
     }
 
@@ -167,7 +197,10 @@ impl Reply {
     #[track_caller]
     pub fn unavailable(&self, codes: &[&str]) {
         assert!(codes.contains(&self.is(503)["error"]["code"].text()), "{self}");
-        assert!(self.header("retry-after").parse::<u32>().is_ok(), "no Retry-After: {self}");
+        assert!(
+            self.header("retry-after").parse::<u32>().is_ok(),
+            "no Retry-After: {self}"
+        );
     }
 }
 

@@ -12,8 +12,20 @@ const CALL_GRAPH: [(&str, &[&str]); 6] = [
     ("continuity", &["scope-catalog"]),
     ("activity-ingest", &["scope-catalog"]),
     ("handoff-read", &["continuity", "activity-ingest"]),
-    ("report-assembler", &["scope-catalog", "handoff-read", "activity-ingest"]),
-    ("gateway", &["scope-catalog", "continuity", "activity-ingest", "handoff-read", "report-assembler"]),
+    (
+        "report-assembler",
+        &["scope-catalog", "handoff-read", "activity-ingest"],
+    ),
+    (
+        "gateway",
+        &[
+            "scope-catalog",
+            "continuity",
+            "activity-ingest",
+            "handoff-read",
+            "report-assembler",
+        ],
+    ),
 ];
 
 /// The deployment that tests share.
@@ -75,11 +87,18 @@ impl Deployment {
     }
 
     fn of(store: &Store, processes: BTreeMap<&'static str, Process>) -> Self {
-        Self { api: Api::at(&processes["gateway"].url), store: store.clone(), processes }
+        Self {
+            api: Api::at(&processes["gateway"].url),
+            store: store.clone(),
+            processes,
+        }
     }
 
     pub fn kill(&mut self, service: &str) {
-        self.processes.remove(service).expect("the service has its own process").kill();
+        self.processes
+            .remove(service)
+            .expect("the service has its own process")
+            .kill();
     }
 }
 

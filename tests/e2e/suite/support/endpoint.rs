@@ -37,11 +37,23 @@ impl Endpoint {
     }
 
     pub fn next_call(&self) -> Call {
-        let stream = self.calls.recv_timeout(Duration::from_secs(60)).expect("the endpoint is called");
+        let stream = self
+            .calls
+            .recv_timeout(Duration::from_secs(60))
+            .expect("the endpoint is called");
         let mut reader = BufReader::new(&stream);
-        let lines = reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+        let lines = reader
+            .by_ref()
+            .lines()
+            .map(Result::unwrap)
+            .take_while(|line| !line.is_empty());
         let head = lines.collect::<Vec<_>>().join("\n").to_lowercase();
-        let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap().parse().unwrap();
+        let length = head
+            .lines()
+            .find_map(|line| line.strip_prefix("content-length: "))
+            .unwrap()
+            .parse()
+            .unwrap();
         let mut body = String::new();
         reader.take(length).read_to_string(&mut body).unwrap();
         Call { head, body, stream }
@@ -50,13 +62,19 @@ impl Endpoint {
 
 impl Call {
     pub fn answer(&mut self, status: u16, body: &str) {
-        let headers = format!("content-type: application/json\r\ncontent-length: {}\r\nconnection: close", body.len());
+        let headers = format!(
+            "content-type: application/json\r\ncontent-length: {}\r\nconnection: close",
+            body.len()
+        );
         write!(self.stream, "HTTP/1.1 {status} Answer\r\n{headers}\r\n\r\n{body}").unwrap();
     }
 
     /// Answers with a chat completion.
     pub fn complete(&mut self, content: &str) {
         let choice = json!({"index": 0, "message": {"role": "assistant", "content": content}, "finish_reason": "stop"});
-        self.answer(200, &json!({"object": "chat.completion", "choices": [choice]}).to_string());
+        self.answer(
+            200,
+            &json!({"object": "chat.completion", "choices": [choice]}).to_string(),
+        );
     }
 }

@@ -63,6 +63,9 @@ pub fn race<T: Send>(count: usize, run: impl Fn(usize) -> T + Sync) -> Vec<T> {
     };
     thread::scope(|threads| {
         let racers: Vec<_> = (0..count).map(|i| threads.spawn(move || racer(i))).collect();
-        racers.into_iter().map(|racer| racer.join().expect("a racing thread failed")).collect()
+        racers
+            .into_iter()
+            .map(|racer| racer.join().expect("a racing thread failed"))
+            .collect()
     })
 }

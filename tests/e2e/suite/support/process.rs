@@ -15,7 +15,12 @@ use super::unique;
 /// Runs a shell command once this process is gone, which closes the pipe. Statics have no destructor to do it.
 fn after_exit(command: &str, argument: &str) -> Child {
     Command::new("sh")
-        .args(["-c", &format!("trap '' INT TERM; read -r _; {command} \"$1\""), "sh", argument])
+        .args([
+            "-c",
+            &format!("trap '' INT TERM; read -r _; {command} \"$1\""),
+            "sh",
+            argument,
+        ])
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .stderr(Stdio::null())
@@ -26,7 +31,11 @@ fn after_exit(command: &str, argument: &str) -> Child {
 /// A path that does not exist yet, in a folder that is removed after the run.
 pub fn scratch_path() -> PathBuf {
     static SCRATCH: LazyLock<(PathBuf, Child)> = LazyLock::new(|| {
-        let folder = tempfile::Builder::new().prefix("powercontext-e2e-").tempdir().unwrap().keep();
+        let folder = tempfile::Builder::new()
+            .prefix("powercontext-e2e-")
+            .tempdir()
+            .unwrap()
+            .keep();
         let cleaner = after_exit("rm -rf", folder.to_str().unwrap());
         (folder, cleaner)
     });
@@ -43,7 +52,10 @@ pub fn server_command(arguments: &[&str]) -> Command {
         }
     }
     // Even a test that names no data folder must stay out of the user's.
-    command.env("POWERCONTEXT_HOME", scratch_path()).arg("server").args(arguments);
+    command
+        .env("POWERCONTEXT_HOME", scratch_path())
+        .arg("server")
+        .args(arguments);
     command
 }
 
@@ -57,11 +69,20 @@ pub struct Process {
 impl Process {
     /// Waits until the process listens. If it exits instead, the error is what it logged.
     pub fn start(command: &mut Command) -> Result<Self, String> {
-        let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let watchdog = after_exit("kill -9", &child.id().to_string());
-        let stderr = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
+        let stderr = BufReader::new(child.stderr.take().unwrap())
+            .lines()
+            .map_while(Result::ok);
         let log = thread::spawn(|| stderr.inspect(|line| show_error(line)).collect::<Vec<_>>().join("\n"));
-        let stdout = BufReader::new(child.stdout.take().unwrap()).lines().map_while(Result::ok);
+        let stdout = BufReader::new(child.stdout.take().unwrap())
+            .lines()
+            .map_while(Result::ok);
         let (announce, announced) = mpsc::channel();
         thread::spawn(move || {
             for url in stdout.filter_map(|line| line.strip_prefix("listening on ").map(str::to_owned)) {
@@ -69,12 +90,20 @@ impl Process {
             }
         });
 
-        let mut process = Self { url: String::new(), child, watchdog, log: Some(log) };
+        let mut process = Self {
+            url: String::new(),
+            child,
+            watchdog,
+            log: Some(log),
+        };
         match announced.recv_timeout(Duration::from_secs(120)) {
             Ok(url) => process.url = url,
             Err(mpsc::RecvTimeoutError::Timeout) => panic!("neither listening nor refused:\n{}", process.kill()),
             Err(mpsc::RecvTimeoutError::Disconnected) => {
-                assert!(!process.child.wait().unwrap().success(), "it exited with status 0 before it listened");
+                assert!(
+                    !process.child.wait().unwrap().success(),
+                    "it exited with status 0 before it listened"
+                );
                 return Err(process.kill());
             }
         }

@@ -31,7 +31,10 @@ pub fn work_that_is(disposition: &str, objective: &str) -> Value {
 
 /// Handoff content with a statement for each citation.
 pub fn draft(objective: &str, citations: &[&Value]) -> Value {
-    let state: Value = citations.iter().map(|citation| json!({"text": "Seen", "citations": [citation]})).collect();
+    let state: Value = citations
+        .iter()
+        .map(|citation| json!({"text": "Seen", "citations": [citation]}))
+        .collect();
     json!({"objective": objective, "state": state, "disposition": "continuable", "next_action": null, "omissions": []})
 }
 

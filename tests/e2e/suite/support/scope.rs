@@ -27,20 +27,32 @@ impl Api {
 
     #[track_caller]
     pub fn create_scope(&self, request: Value) -> Scope {
-        Scope { id: self.post("/v1/scopes", request).is(201)["scope_id"].text().to_owned(), api: self.clone() }
+        Scope {
+            id: self.post("/v1/scopes", request).is(201)["scope_id"].text().to_owned(),
+            api: self.clone(),
+        }
     }
 
     /// The Scope that a binding key leads to.
     pub fn bound_scope(&self, key: &Value) -> Scope {
-        let found = self.post("/v1/scope-bindings/resolve", json!({"binding_keys": [key], "allow_default": false}));
-        Scope { id: found.ok()["scope_id"].text().to_owned(), api: self.clone() }
+        let found = self.post(
+            "/v1/scope-bindings/resolve",
+            json!({"binding_keys": [key], "allow_default": false}),
+        );
+        Scope {
+            id: found.ok()["scope_id"].text().to_owned(),
+            api: self.clone(),
+        }
     }
 }
 
 /// The catalog.
 impl Scope {
     pub fn through(&self, api: &Api) -> Self {
-        Self { id: self.id.clone(), api: api.clone() }
+        Self {
+            id: self.id.clone(),
+            api: api.clone(),
+        }
     }
 
     /// As a caller that the host has bound to this Scope.
@@ -68,17 +80,22 @@ impl Scope {
     }
 
     pub fn child(&self, title: &str) -> Self {
-        self.api.create_scope(new_scope(title).with(json!({"parent_scope_id": self.id})))
+        self.api
+            .create_scope(new_scope(title).with(json!({"parent_scope_id": self.id})))
     }
 
     /// Changes these fields and keeps the rest.
     pub fn update(&self, fields: Value) -> Reply {
-        self.api.put(&self.path(""), replacement(&self.get("").ok()).with(fields))
+        self.api
+            .put(&self.path(""), replacement(&self.get("").ok()).with(fields))
     }
 
     /// Changes these fields of the profile and keeps the rest.
     pub fn profile(&self, fields: Value) -> Reply {
-        self.reports("profiles/update", replacement(&self.reports("profiles/get", json!({})).ok()).with(fields))
+        self.reports(
+            "profiles/update",
+            replacement(&self.reports("profiles/get", json!({})).ok()).with(fields),
+        )
     }
 
     pub fn archive(&self) {
@@ -86,18 +103,25 @@ impl Scope {
     }
 
     pub fn bind(&self, key: &Value) {
-        self.api.put("/v1/scope-bindings", json!({"key": key, "scope_id": self.id})).ok();
+        self.api
+            .put("/v1/scope-bindings", json!({"key": key, "scope_id": self.id}))
+            .ok();
     }
 }
 
 fn replacement(current: &Value) -> Value {
-    current.without(&["scope_id", "version"]).with(json!({"expected_version": current["version"]}))
+    current
+        .without(&["scope_id", "version"])
+        .with(json!({"expected_version": current["version"]}))
 }
 
 /// Sources, Handoffs and Work records.
 impl Scope {
     pub fn capture(&self, source_id: &str, content: &str) -> Reply {
-        self.post("/v1/sources/content", json!({"source_id": source_id, "content": content}))
+        self.post(
+            "/v1/sources/content",
+            json!({"source_id": source_id, "content": content}),
+        )
     }
 
     /// Stores a Source, and returns its citation.
@@ -131,7 +155,10 @@ impl Scope {
     }
 
     pub fn prepare_as(&self, source_id: &str, work: Value) -> Reply {
-        self.post("/v1/work/handoffs/prepare-current", json!({"source_id": source_id, "handoff": work}))
+        self.post(
+            "/v1/work/handoffs/prepare-current",
+            json!({"source_id": source_id, "handoff": work}),
+        )
     }
 
     #[track_caller]
@@ -155,11 +182,17 @@ impl Scope {
     }
 
     pub fn exact(&self, revision: Value) -> Reply {
-        self.post("/v1/handoff/continue", json!({"selection": "exact", "revision": revision}))
+        self.post(
+            "/v1/handoff/continue",
+            json!({"selection": "exact", "revision": revision}),
+        )
     }
 
     pub fn contract(&self, contract: Value) -> Reply {
-        self.post("/v1/work/contracts/create", json!({"source_id": unique(), "contract": contract}))
+        self.post(
+            "/v1/work/contracts/create",
+            json!({"source_id": unique(), "contract": contract}),
+        )
     }
 
     pub fn acknowledge(&self, receipt: Value) -> Reply {
@@ -173,7 +206,10 @@ impl Scope {
     }
 
     pub fn outcome(&self, outcome: Value) -> Reply {
-        self.post("/v1/work/outcomes/record", json!({"source_id": unique(), "outcome": outcome}))
+        self.post(
+            "/v1/work/outcomes/record",
+            json!({"source_id": unique(), "outcome": outcome}),
+        )
     }
 
     #[track_caller]
@@ -187,18 +223,27 @@ impl Scope {
     /// Returns the new Artifact's reference.
     #[track_caller]
     pub fn create(&self, family: &str, content: Value) -> Value {
-        let made = self.api.post(&self.path("/artifacts"), json!({"family": family, "content": content})).is(201);
+        let made = self
+            .api
+            .post(&self.path("/artifacts"), json!({"family": family, "content": content}))
+            .is(201);
         json!({"family": made["family"], "artifact_id": made["artifact_id"], "revision": made["revision"]})
     }
 
     pub fn artifact_path(&self, artifact: &Value) -> String {
-        self.path(&format!("/artifacts/{}/{}", artifact["family"].text(), artifact["artifact_id"].text()))
+        self.path(&format!(
+            "/artifacts/{}/{}",
+            artifact["family"].text(),
+            artifact["artifact_id"].text()
+        ))
     }
 
     /// Adds the revision after the referenced one.
     pub fn replace(&self, artifact: &Value, request: Value) -> Reply {
         let etag = format!("\"revision:{}\"", artifact["revision"]);
-        self.api.header("if-match", &etag).put(&self.artifact_path(artifact), request)
+        self.api
+            .header("if-match", &etag)
+            .put(&self.artifact_path(artifact), request)
     }
 
     pub fn artifacts(&self, family: &str) -> Value {
@@ -207,7 +252,8 @@ impl Scope {
 
     #[track_caller]
     pub fn remember(&self, text: &str) -> Value {
-        self.post("/v1/memory/remember", json!({"kind": "decision", "text": text})).ok()["records"][0]["artifact"]
+        self.post("/v1/memory/remember", json!({"kind": "decision", "text": text}))
+            .ok()["records"][0]["artifact"]
             .take()
     }
 
@@ -226,7 +272,10 @@ impl Scope {
     /// The prepared context, which is empty if nothing matched.
     #[track_caller]
     pub fn context(&self, query: &str) -> String {
-        self.post("/v1/context/prepare", json!({"query": query})).ok()["content"].as_str().unwrap_or_default().into()
+        self.post("/v1/context/prepare", json!({"query": query})).ok()["content"]
+            .as_str()
+            .unwrap_or_default()
+            .into()
     }
 }
 
@@ -279,7 +328,8 @@ impl Scope {
     }
 
     pub fn activities(&self, filters: Value) -> Value {
-        self.api.list_reports("activities/list", filters.with(json!({"scope_id": self.id})))
+        self.api
+            .list_reports("activities/list", filters.with(json!({"scope_id": self.id})))
     }
 
     /// Purges every event so far, and returns how many there were.

@@ -28,8 +28,12 @@ impl Store {
     /// Names for databases that do not exist yet: the services create them.
     pub fn fresh() -> Self {
         match env::var("POWERCONTEXT_TEST_DEPLOYMENT").as_deref() {
-            Ok("sqlite") => Self::Sqlite { home: scratch_path().join("not").join("yet") },
-            Ok("oceanbase") => Self::OceanBase { prefix: format!("e2e_{}", unique()) },
+            Ok("sqlite") => Self::Sqlite {
+                home: scratch_path().join("not").join("yet"),
+            },
+            Ok("oceanbase") => Self::OceanBase {
+                prefix: format!("e2e_{}", unique()),
+            },
             _ => panic!("POWERCONTEXT_TEST_DEPLOYMENT must be sqlite or oceanbase"),
         }
     }
@@ -39,7 +43,11 @@ impl Store {
         match self {
             Self::Sqlite { home } => vec!["--home".into(), home.display().to_string()],
             Self::OceanBase { prefix } if DATABASES.contains(&service) => {
-                let url = format!("mysql://root@localhost/{}?socket={}", database(prefix, service), engine_socket());
+                let url = format!(
+                    "mysql://root@localhost/{}?socket={}",
+                    database(prefix, service),
+                    engine_socket()
+                );
                 vec!["--database-url".into(), url]
             }
             Self::OceanBase { .. } => vec![],
@@ -50,7 +58,11 @@ impl Store {
         match self {
             Self::Sqlite { home } => {
                 let file = SqliteConnectOptions::new().filename(home.join(format!("{service}.db")));
-                Connection::Sqlite(RUNTIME.block_on(file.busy_timeout(Duration::from_secs(30)).connect()).unwrap())
+                Connection::Sqlite(
+                    RUNTIME
+                        .block_on(file.busy_timeout(Duration::from_secs(30)).connect())
+                        .unwrap(),
+                )
             }
             Self::OceanBase { prefix } => {
                 let mut connection = Connection::engine();
@@ -82,8 +94,12 @@ impl Connection {
     pub fn execute(&mut self, statement: &str) -> u64 {
         let query = sqlx::raw_sql(AssertSqlSafe(statement));
         let changed = match self {
-            Self::Sqlite(connection) => RUNTIME.block_on(query.execute(connection)).map(|done| done.rows_affected()),
-            Self::OceanBase(connection) => RUNTIME.block_on(query.execute(connection)).map(|done| done.rows_affected()),
+            Self::Sqlite(connection) => RUNTIME
+                .block_on(query.execute(connection))
+                .map(|done| done.rows_affected()),
+            Self::OceanBase(connection) => RUNTIME
+                .block_on(query.execute(connection))
+                .map(|done| done.rows_affected()),
         };
         changed.expect(statement)
     }

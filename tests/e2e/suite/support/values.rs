@@ -24,36 +24,54 @@ pub trait Json {
 impl Json for Value {
     #[track_caller]
     fn text(&self) -> &str {
-        let Value::String(text) = self else { panic!("not a string: {self}") };
+        let Value::String(text) = self else {
+            panic!("not a string: {self}")
+        };
         text
     }
 
     #[track_caller]
     fn items(&self) -> &[Value] {
-        let Value::Array(items) = self else { panic!("not a list: {self}") };
+        let Value::Array(items) = self else {
+            panic!("not a list: {self}")
+        };
         items
     }
 
     fn keys(&self) -> Vec<&str> {
-        let mut keys: Vec<_> = self.as_object().expect("an object").keys().map(String::as_str).collect();
+        let mut keys: Vec<_> = self
+            .as_object()
+            .expect("an object")
+            .keys()
+            .map(String::as_str)
+            .collect();
         keys.sort_unstable();
         keys
     }
 
     #[track_caller]
     fn each(&self, pointer: &str) -> Value {
-        self.items().iter().map(|item| item.pointer(pointer).cloned().unwrap_or_default()).collect()
+        self.items()
+            .iter()
+            .map(|item| item.pointer(pointer).cloned().unwrap_or_default())
+            .collect()
     }
 
     #[track_caller]
     fn only(&self, pattern: Value) -> &Value {
-        let found: Vec<_> = self.items().iter().filter(|item| mismatch(item, &pattern).is_none()).collect();
+        let found: Vec<_> = self
+            .items()
+            .iter()
+            .filter(|item| mismatch(item, &pattern).is_none())
+            .collect();
         assert_eq!(found.len(), 1, "items that have {pattern} in {self}");
         found[0]
     }
 
     fn with(&self, fields: Value) -> Value {
-        let (Value::Object(mut object), Value::Object(fields)) = (self.clone(), fields) else { panic!("not objects") };
+        let (Value::Object(mut object), Value::Object(fields)) = (self.clone(), fields) else {
+            panic!("not objects")
+        };
         object.extend(fields);
         object.into()
     }
@@ -76,7 +94,9 @@ impl Json for Value {
 fn mismatch(actual: &Value, pattern: &Value) -> Option<String> {
     match (actual, pattern) {
         (Value::Object(actual), Value::Object(pattern)) => pattern.iter().find_map(|(key, wanted)| {
-            let difference = actual.get(key).map_or(Some(" is missing".into()), |found| mismatch(found, wanted));
+            let difference = actual
+                .get(key)
+                .map_or(Some(" is missing".into()), |found| mismatch(found, wanted));
             difference.map(|difference| format!(".{key}{difference}"))
         }),
         (Value::Array(actual), Value::Array(pattern)) if actual.len() == pattern.len() => (0..actual.len())
@@ -108,7 +128,10 @@ fn canonical(value: &Value) -> String {
         }
         Value::Number(number) => {
             let exact = number.as_i64().is_some_and(|integer| integer.unsigned_abs() <= 1 << 53);
-            assert!(exact, "a digested number must be an integer that a double holds: {number}");
+            assert!(
+                exact,
+                "a digested number must be an integer that a double holds: {number}"
+            );
             number.to_string()
         }
         Value::Null | Value::Bool(_) => value.to_string(),

@@ -1,0 +1,127 @@
+//! Reading JSON, with errors that name the field and never quote a value.
+
+use powercontext_proto::Check;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Value, error::Category};
+
+use crate::{Code, Error, Result};
+
+/// The largest free-form JSON value, in bytes. Parsed, it takes some forty times as much.
+pub const FREE_FORM_LIMIT: usize = 1 << 20;
+
+/// Reads the JSON at `field`, or a whole body if that is empty.
+pub fn parse<T: DeserializeOwned>(field: &str, json: &[u8]) -> Result<T> {
+    // Editors on Windows begin a UTF-8 file with a byte order mark.
+    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
+    // Tracking the path costs time, so only a failure pays for it.
+    serde_json::from_slice(json).map_err(|error| {
+        let tracked = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(json));
+        let path = tracked
+            .err()
+            .map(|tracked| tracked.path().to_string())
+            .unwrap_or_default();
+        let path: Vec<_> = [field, path.trim_matches(['.', '?'])]
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect();
+        let field = if path.is_empty() {
+            "body".into()
+        } else {
+            crate::text::clip(&path.join("."), 200)
+        };
+        Error::invalid(&field, &rule(&error))
+    })
+}
+
+/// Reads a message, and checks its rules.
+pub fn message<T: DeserializeOwned + Check>(field: &str, json: &str) -> Result<T> {
+    let mut message: T = parse(field, json.as_bytes())?;
+    message.check().map_err(|violation| violation.within(field))?;
+    Ok(message)
+}
+
+fn rule(error: &serde_json::Error) -> String {
+    let text = error.to_string();
+    if error.classify() != Category::Data {
+        return format!("is not valid JSON in UTF-8: {text}");
+    }
+    let text = text.rsplit_once(" at line ").map_or(text.as_str(), |(text, _)| text);
+    let expected = text
+        .rsplit_once(", expected ")
+        .map(|(_, expected)| expected.replace('`', ""));
+    match (text.starts_with("unknown field"), expected) {
+        (true, Some(known)) => format!("is not a known field; expected {known}"),
+        (true, None) => "is not a known field".into(),
+        (false, Some(kind)) => format!(
+            "must be {}",
+            kind.replace("i64", "an integer")
+                .replace("usize", "an integer")
+                .replace("a sequence", "a list")
+        ),
+        (false, None) => text
+            .replace("missing field", "lacks the field")
+            .replace("duplicate field", "repeats the field"),
+    }
+}
+
+/// Reads a user's own JSON. What a digest could not represent exactly is refused.
+pub fn free_form(field: &str, json: &str) -> Result<Value> {
+    if json.len() > FREE_FORM_LIMIT {
+        return Err(Code::RequestTooLarge.at(field, "must be at most 1 MiB of JSON"));
+    }
+    let value = parse(field, json.as_bytes())?;
+    if has_unsafe_number(&value) {
+        return Err(Error::invalid(
+            field,
+            "must hold no number beyond ±(2^53 − 1); send such a number as a string",
+        ));
+    }
+    Ok(value)
+}
+
+fn has_unsafe_number(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => number.as_f64().is_none_or(|number| number.abs() >= (1u64 << 53) as f64),
+        Value::Array(items) => items.iter().any(has_unsafe_number),
+        Value::Object(members) => members.values().any(has_unsafe_number),
+        _ => false,
+    }
+}
+
+pub fn write(value: &impl Serialize) -> Result<String> {
+    serde_json::to_string(value).map_err(Error::internal)
+}
+
+#[cfg(test)]
+mod tests {
+    use powercontext_proto::CurrentWork;
+
+    use super::*;
+
+    #[test]
+    fn errors_name_the_field_and_keep_the_value_to_themselves() {
+        let error = |json: &str| message::<CurrentWork>("handoff", json).unwrap_err().message;
+        assert_eq!(
+            error(r#"{"state":[{"evidence":"secret"}]}"#),
+            "handoff.state[0].evidence must be a list"
+        );
+        assert_eq!(
+            error(r#"{"disposition":"secret"}"#),
+            "handoff.disposition must be one of continuable, blocked, complete"
+        );
+        assert_eq!(
+            error(r#"{"objective":" "}"#),
+            "handoff.objective is required, and must not be blank"
+        );
+        assert!(error(r#"{"objectiv":"x"}"#).starts_with("handoff.objectiv is not a known field"));
+        assert!(error(r#"{"objective":"\ud800"}"#).starts_with("handoff.objective is not valid JSON"));
+    }
+
+    #[test]
+    fn numbers_that_would_be_rounded_are_refused() {
+        assert!(free_form("metadata", "[9007199254740991, -0.5]").is_ok());
+        for json in ["9007199254740993", r#"{"a":[-1180591620717411303424]}"#] {
+            assert_eq!(free_form("metadata", json).unwrap_err().code, Code::InvalidRequest);
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! The current request's id and deadline, which every call and log line that it causes inherits.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use crate::{Code, Result, ids};
+
+tokio::task_local! {
+    static CURRENT: (String, Instant);
+}
+
+/// Runs `work` as the request `id`, and gives up on it after `timeout`.
+pub async fn scope<T>(id: String, timeout: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let deadline = Instant::now() + timeout;
+    let finished = CURRENT
+        .scope((id, deadline), tokio::time::timeout_at(deadline, work))
+        .await;
+    finished.map_err(|_| {
+        Code::DeadlineExceeded
+            .error("The request ran out of time. A write may have been stored; a retry is safe with the same ids.")
+    })?
+}
+
+/// Gives `work` at most `timeout`, within the current request if there is one.
+pub async fn within<T>(timeout: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let timeout = time_left().map_or(timeout, |left| left.min(timeout));
+    scope(id().unwrap_or_else(ids::request), timeout, work).await
+}
+
+pub fn id() -> Option<String> {
+    CURRENT.try_with(|(id, _)| id.clone()).ok()
+}
+
+pub fn time_left() -> Option<Duration> {
+    CURRENT
+        .try_with(|(_, deadline)| deadline.saturating_duration_since(Instant::now()))
+        .ok()
+}
