@@ -15,7 +15,7 @@ use crate::{edge::no_such_path, reply::Refusal};
 
 pub const PATHS: [&str; 3] = ["/", "/handoff-reports", "/assets/{*path}"];
 
-static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/dashboard");
+static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/dashboard/src");
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; \
     base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";

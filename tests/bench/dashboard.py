@@ -9,7 +9,7 @@ from bench.table import heading, note, row
 
 
 def run(_: Plan) -> None:
-    root = Path(__file__).parents[2]
+    root = Path(__file__).parents[2] / "gateway" / "dashboard"
     if not (root / "node_modules").exists():
         subprocess.run(["npm", "ci", "--no-audit", "--no-fund"], cwd=root, check=True, stdout=subprocess.DEVNULL)
     figures = json.loads(subprocess.check_output(["npm", "run", "--silent", "benchmark"], cwd=root))

@@ -1,0 +1,85 @@
+// Before and after, field by field: for a period, for two exports, and for two revisions.
+
+import { titleOf } from "../lib/catalog.js";
+import { h } from "../lib/dom.js";
+import { hasWord, t } from "../lib/words.js";
+import { icon } from "./icons.js";
+import { facts, nothing, panel, revisionName, rows, scopeLink } from "./kit.js";
+import { status } from "./status.js";
+
+/** Fields whose values are terms, with their families. @type {Record<string, string>} */
+const TERMS = { disposition: "work_status", transfer_state: "transfer_state", outcome_state: "outcome_state", kind: "kind" };
+const SCOPE_FIELDS = ["parent_scope_id", "context_references"];
+
+const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
+
+/** `text` with the stretch in which it differs from `other` marked. @param {string} text @param {string | null} other */
+function marked(text, other) {
+  const [words, others] = [text, other ?? ""].map((part) => Array.from(segmenter.segment(part), ({ segment }) => segment));
+  const shorter = Math.min(words.length, others.length);
+  let [head, tail] = [0, 0];
+  while (head < shorter && words[head] === others[head]) head++;
+  while (head + tail < shorter && words.at(-1 - tail) === others.at(-1 - tail)) tail++;
+  if (head + tail === 0) return text;
+  const end = words.length - tail;
+  return [words.slice(0, head).join(""), end > head && h("mark", words.slice(head, end).join("")), words.slice(end).join("")];
+}
+
+/** @param {"del" | "ins"} tag @param {import("../lib/dom.js").Child} content */
+const line = (tag, content) => h(`${tag}.line`, h("span.sign", tag === "del" ? "−" : "+"), h("span.prose", content));
+
+/** @param {import("../lib/dom.js").Child} before @param {import("../lib/dom.js").Child} after */
+export const transition = (before, after) => h("span.transition", before, icon("arrow"), h("span.unseen", "→"), after);
+
+/** @param {Api.FieldChange} change */
+function difference({ field, before, after, added, removed }) {
+  const family = TERMS[field];
+  if (family) {
+    /** @param {string | null} value */
+    const term = (value) => {
+      const key = `${family}.${value}`;
+      if (!hasWord(key) || t(key) === "—") return h("span.muted", t("ui.none"));
+      return family === "kind" ? t(key) : status(family, value ?? "");
+    };
+    return transition(term(before), term(after));
+  }
+  const name = SCOPE_FIELDS.includes(field) ? titleOf : (/** @type {string} */ text) => text;
+  const lines = [
+    before && line("del", marked(name(before), after && name(after))),
+    after && line("ins", marked(name(after), before && name(before))),
+    removed.map((text) => line("del", name(text))),
+    added.map((text) => line("ins", name(text))),
+  ];
+  // Nearly every revision cites new Sources, whose ids would drown what it says.
+  if (field !== "evidence") return lines;
+  const counts = t("ui.changes.evidence", { added: added.length, removed: removed.length });
+  return h("details", h("summary.muted", icon("right"), counts), h("div.lines", lines));
+}
+
+/** @param {Api.FieldChange[]} changes */
+export const fieldChanges = (changes) => h("div.diff", facts(changes.map((change) => [t(`field.${change.field}`), difference(change)])));
+
+/** @param {Api.ScopeChange} change @param {Api.ScopeReport} [entry] */
+function scopeChange(change, entry) {
+  /** @param {Api.ArtifactRef | null} ref @param {string | null | undefined} basis */
+  const side = (ref, basis) => h("span",
+    ref ? revisionName(ref.revision) : t(basis?.endsWith("_unknown") ? "work_status.unknown" : "work_status.no_handoff"),
+    basis && !basis.endsWith("_unknown") && h("span.muted", " ", t("ui.aside", { text: t(`boundary_basis.${basis}`) })));
+  const { baseline_handoff_ref: before, end_handoff_ref: after, comparable } = change;
+  return h("li.change", { key: change.scope_id },
+    h("p.row",
+      scopeLink(change.scope_id, (change.end_scope ?? change.baseline_scope)?.title),
+      change.membership !== "unchanged" && h("span.badge", t(`membership.${change.membership}`)),
+      entry && status("work_status", entry.status)),
+    (before || after || !comparable) && h("p.note", transition(side(before, entry?.baseline_basis), side(after, entry?.end_basis))),
+    !comparable && h("p.muted", t("ui.changes.incomparable")),
+    change.fields.length > 0 && fieldChanges(change.fields));
+}
+
+/** @param {Api.Changes} changes @param {Api.ScopeReport[]} [entries] The Scopes at the end, where a report has them. */
+export function changesPanel({ scopes }, entries = []) {
+  const byId = new Map(entries.map((entry) => [entry.scope.scope_id, entry]));
+  return panel(t("ui.changes"), { count: scopes.length }, scopes.length
+    ? rows("changes", scopes, 10, (change) => scopeChange(change, byId.get(change.scope_id)))
+    : nothing(t("ui.changes.none")));
+}

@@ -1,0 +1,133 @@
+// What must hold on every page.
+
+import { readFileSync } from "node:fs";
+import axe from "axe-core";
+import { expect, test } from "./support/fixtures.js";
+import { project } from "./support/project.js";
+
+const MARKUP = '<img src=x onerror=alert(1)><script>alert(2)</script>"{n}$&\u202e[a](javascript:b)';
+
+/** Opens each page and dialog in turn, in any locale, and hands it to `check`. */
+async function tour(page, api, { refunds, emails, tax }, check) {
+  const report = async () => {
+    const exported = await api.call("/v1/handoff-reports/get", { format: "json", download: true });
+    return { name: `${MARKUP}.json`, mimeType: "application/json", buffer: Buffer.from(JSON.stringify(exported)) };
+  };
+  const stop = async (name, ready) => {
+    await expect(page.locator(ready).first()).toBeVisible();
+    await check(name);
+  };
+  const visit = async (query, ready) => {
+    await page.goto(`/?${query}`);
+    await stop(query, ready);
+  };
+  await visit("view=overview", ".tree");
+  await page.locator(".toolbar summary").click();
+  await stop("filters", ".filters");
+  await page.keyboard.press("Control+k");
+  await stop("picker", ".option");
+  await page.keyboard.press("Escape");
+  await page.locator(".tools .primary").click();
+  await stop("new Scope", "dialog form");
+  await page.goto(`/?view=scope&scope=${refunds}`);
+  await page.locator(".again summary").click();
+  await page.locator(".diff summary").click();
+  await stop("workbench", ".lines");
+  await page.locator('.checks a[title="test-run"]').click();
+  await stop("evidence", "dialog pre");
+  await page.goto(`/?view=scope&scope=${emails}`);
+  await page.locator(".rows summary").click();
+  await stop("published", ".checks");
+  await visit("view=periodic", ".chart");
+  await visit("view=statistics", ".numbers");
+  await visit("view=overview&markdown=1", "pre");
+
+  await page.goto("/?view=compare");
+  await page.locator("[type=file]").first().setInputFiles(await report());
+  await api.handoff(tax, { objective: `${MARKUP} changed` });
+  await page.locator("[type=file]").last().setInputFiles(await report());
+  await stop("compare", ".diff");
+}
+
+async function expectAccessible(page, name) {
+  await page.evaluate(`window.axe || (() => { ${axe.source} })(), null`);
+  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"], preload: false }));
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  expect.soft(serious.map(({ id, nodes }) => `${id}: ${nodes.map(({ target }) => target).join(", ")}`), name).toEqual([]);
+}
+
+async function expectNoOverflow(page, name) {
+  expect.soft(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth), name).toBeLessThanOrEqual(0);
+}
+
+test("hostile text stays text on every page, under a strict policy", async ({ page, api, baseURL }) => {
+  const scopes = await project(api, (text) => `${MARKUP} ${text}`);
+  const requested = new Set();
+  page.on("request", (request) => requested.add(new URL(request.url()).origin));
+  page.on("dialog", () => expect.soft("a script ran").toBe(""));
+  const policy = (await page.goto("/")).headers()["content-security-policy"];
+  expect(policy).toContain("default-src 'none'");
+  expect(policy).toContain("require-trusted-types-for 'script'");
+  expect(policy).not.toContain("unsafe");
+
+  await tour(page, api, scopes, async (name) => {
+    const text = await page.locator("body").textContent();
+    // The server's Markdown escapes it in its own way.
+    if (!name.includes("markdown")) expect(text, name).toContain(MARKUP.replace("\u202e", "[U+202E]"));
+    expect(text, name).not.toContain("\u202e");
+    await expect(page.locator('body script, img:not(.brand img), [onerror], a:not([href^="?"])'), name).toHaveCount(0);
+    await expectNoOverflow(page, name);
+  });
+  expect([...requested]).toEqual([baseURL]);
+});
+
+test("hostile text that is typed into the workbench is stored exactly", async ({ page, api }) => {
+  const id = await api.scope("Checkout");
+  await page.goto(`/?view=scope&scope=${id}`);
+  await page.getByRole("button", { name: "Add an omission" }).click();
+  for (const box of await page.getByRole("textbox").all()) await box.fill(`${MARKUP}\n## Billing`);
+  await page.getByRole("button", { name: "Send Handoff" }).click();
+  await expect(page.locator(".checks")).toContainText("<script>alert(2)</script>");
+  const text = `${MARKUP}\n## Billing`;
+  expect((await api.latest(id)).content).toMatchObject({ objective: text, state: [{ text }], next_action: { text }, omissions: [{ text }] });
+});
+
+for (const [name, options] of Object.entries({
+  "in English, light, on a desktop": { locale: "en-US", colorScheme: "light" },
+  "in Chinese, dark, on a phone": { locale: "zh-CN", colorScheme: "dark", viewport: { width: 360, height: 740 } },
+})) {
+  test.describe(name, () => {
+    test.use(options);
+    test("no page has a serious axe violation, or scrolls sideways", async ({ page, api }) => {
+      await page.goto("/");
+      await expect(page.locator(".hero form")).toBeVisible();
+      await expect(page.locator("html")).toHaveAttribute("lang", options.locale.replace("-US", ""));
+      await expectAccessible(page, "welcome");
+      await tour(page, api, await project(api), async (stop) => {
+        await expectAccessible(page, stop);
+        await expectNoOverflow(page, stop);
+      });
+    });
+  });
+}
+
+test.describe("signed out", () => {
+  test.use({ token: "a-token-for-the-browser-tests" });
+  test("the sign-in page has no serious axe violation, and the chosen theme and locale are kept", async ({ page }) => {
+    await page.goto("/");
+    await page.getByLabel("Theme").selectOption("dark");
+    await page.getByLabel("Language").selectOption("zh-CN");
+    await page.reload();
+    await expect(page.getByRole("heading", { name: "登录" })).toBeVisible();
+    await expect(page.locator("html")).toHaveCSS("color-scheme", "dark");
+    await expectAccessible(page, "sign-in");
+  });
+});
+
+test("both locales have the same words, with the same placeholders", () => {
+  const [english, chinese] = ["en", "zh-CN"].map((locale) => {
+    const words = JSON.parse(readFileSync(new URL(`../src/locales/${locale}.json`, import.meta.url)));
+    return Object.entries(words).map(([key, text]) => [key, text.match(/\{\w+\}/g)?.sort()]);
+  });
+  expect(chinese).toEqual(english);
+});
