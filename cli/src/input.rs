@@ -57,15 +57,16 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     json::parse("", &read(path)?).map_err(|error| in_file(path, error))
 }
 
+/// Names the file in an error about its JSON, in place of the "body" that stands for the whole of a request.
 pub fn in_file(path: &Path, error: Error) -> Error {
-    let message = error
-        .message
-        .strip_prefix("body ")
-        .map_or_else(|| format!(": {}", error.message), |rest| format!(" {rest}"));
-    Error {
-        message: format!("{}{message}", path.display()),
-        ..error
-    }
+    let path = path.display();
+    let message = match error.details.as_deref() {
+        Some(details) if details["field"] == "body" => {
+            format!("{path} {}", details["reason"].as_str().unwrap_or(&error.message))
+        }
+        _ => format!("{path}: {error}"),
+    };
+    Error { message, ..error }
 }
 
 /// A list of strings, or one string as a list of one. Agents send either.

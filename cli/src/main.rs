@@ -1,11 +1,21 @@
 //! The one binary: a server, the commands that people and agents run, and the agent hosts' entry points.
 //!
 //! A command gets a [`session::Session`], calls the gateway's operations through it, and returns an [`output::Output`].
-//! The stdio MCP tools and the start hook call those same commands.
+//! The stdio MCP tools and the hooks call those same commands. Each module imports only from the layers beneath it:
+//!
+//! | Layer | Modules |
+//! |---|---|
+//! | The command line | `args` |
+//! | What is built on the commands | `agents`, `demo` |
+//! | The commands | `commands`, `import`, `server` |
+//! | The client: a store, a checkout, and the Scope that is meant | `session` |
+//! | What the client is made of | `config`, `hosting`, `workspace` |
+//! | Reading and printing | `input`, `output` |
 
 mod agents;
 mod args;
 mod commands;
+mod config;
 mod demo;
 mod hosting;
 mod import;
@@ -17,8 +27,9 @@ mod workspace;
 
 use std::process::ExitCode;
 
-use args::{Cli, Command, Global};
+use args::{Cli, Command};
 use clap::CommandFactory;
+use config::Global;
 use output::Output;
 use powercontext_model::{Error, Result};
 use powercontext_rpc::telemetry;
@@ -39,14 +50,11 @@ fn main() -> ExitCode {
         command.yield_to_handoffs();
     }
     // Starting threads is a good part of a short command's time.
-    let is_server = matches!(command, Command::Server(_) | Command::Demo(_));
-    let runtime = if is_server {
-        Builder::new_multi_thread()
-    } else {
-        Builder::new_current_thread()
-    }
-    .enable_all()
-    .build();
+    let mut builder = match command {
+        Command::Server(_) | Command::Demo(_) => Builder::new_multi_thread(),
+        _ => Builder::new_current_thread(),
+    };
+    let runtime = builder.enable_all().build();
     let result = runtime.map_err(Error::internal).and_then(|runtime| {
         let result = runtime.block_on(run(&global, command));
         // A thread may still wait on standard input or on a lock, for a result that nobody wants any more.
@@ -74,10 +82,10 @@ async fn run(global: &Global, command: Command) -> Result<Output> {
             Ok(Output::raw(script))
         }
         Command::Work(command) => {
-            let (store, folder) = (Store::open(global)?, session::current_folder()?);
-            let result = Box::pin(commands::run(&store.session(global, &folder), *command)).await;
-            store.close().await;
-            result
+            Store::with_session(global, async |session| commands::run(session, *command).await).await
+        }
+        Command::Agents(command) => {
+            Store::with_session(global, async |session| agents::run(session, command).await).await
         }
     }
 }

@@ -13,8 +13,8 @@ use serde_json::json;
 
 use super::setup::Host;
 use crate::{
-    args::Global,
     commands::resume,
+    config::Global,
     input,
     output::{self, Output, line},
     session::{Session, Store},
@@ -79,7 +79,7 @@ async fn read(global: &Global, record: Option<Host>) -> Result<String> {
     };
     let resumed = request::within(
         TIMEOUT,
-        Box::pin(resume::run(&session, resume::Args::default(), Some(agent))),
+        Box::pin(resume::read(&session, resume::Args::default(), Some(agent))),
     )
     .await;
     let resumed = resumed.map_err(|error| {

@@ -12,7 +12,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use crate::{
-    args::Global,
+    config::Global,
     input::io_error,
     output::{Output, line},
 };

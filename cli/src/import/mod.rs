@@ -20,7 +20,7 @@ use powercontext_gateway::Api;
 use powercontext_model::{Code, Error, Result};
 use summary::Summary;
 
-use crate::{args::Global, input::io_error, output::Output, session::Store};
+use crate::{config::Global, input::io_error, output::Output, session::Store};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -10,7 +10,7 @@ use powercontext_report_assembler::Summarizer;
 use powercontext_rpc::Credentials;
 use tracing::level_filters::LevelFilter;
 
-use crate::{args::Global, hosting::*};
+use crate::{config::Global, hosting::*};
 
 #[derive(Args)]
 #[command(next_help_heading = "Databases")]

@@ -14,7 +14,7 @@ use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{
-    args::Global,
+    config::Global,
     hosting::{self, ACTIVITY, CATALOG, CONTINUITY, Hosted, REPORT_SIDE},
     input::read_pem,
     output::{self, Output},

@@ -1,7 +1,6 @@
 //! A checkout's own identity. It lives in the worktree's Git folder, so a rename keeps it and a clone starts without.
 
 pub mod alignment;
-mod binding;
 mod signals;
 
 use std::{
@@ -178,11 +177,11 @@ impl Workspace {
         self.spans().last().is_some_and(|span| span.scope_id.is_some())
     }
 
-    fn spans(&self) -> &[Span] {
+    pub fn spans(&self) -> &[Span] {
         self.part.as_ref().map_or(&[], |part| &part.spans)
     }
 
-    fn subpath(&self) -> Option<&str> {
+    pub fn subpath(&self) -> Option<&str> {
         Some(self.subpath.as_str()).filter(|subpath| !subpath.is_empty())
     }
 
@@ -201,7 +200,7 @@ impl Workspace {
     }
 
     /// From now on, commits made here are this Scope's.
-    fn note_binding(&mut self, scope_id: Option<&str>) -> Result<()> {
+    pub fn note_binding(&mut self, scope_id: Option<&str>) -> Result<()> {
         let from = self.git(Position::now).and_then(Result::ok).unwrap_or_default();
         let span = Span {
             scope_id: scope_id.map(str::to_owned),

@@ -20,6 +20,7 @@ mod fuzz;
 mod guards;
 mod handoff;
 mod isolation;
+mod layout;
 mod limits;
 mod markdown;
 mod migrations;

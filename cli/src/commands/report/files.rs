@@ -2,13 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use powercontext_model::{Code, Result, digest, json};
+use powercontext_model::{Code, Result, digest};
 use powercontext_proto::*;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Options, When, show};
+use super::{
+    Options, When,
+    saved::{envelope, read},
+    show,
+};
 use crate::{
-    input::{self, in_file, io_error},
+    input::io_error,
     output::{BAD, GOOD, Output, line, paint},
     session::Session,
     workspace::replace_file,
@@ -41,27 +45,6 @@ pub struct Diff {
     /// [default: the project's]
     #[arg(long, value_name = "en|zh-CN")]
     locale: Option<String>,
-}
-
-/// A bare report, or one in the wrapper that REST gives it.
-fn read(path: &Path) -> Result<Value> {
-    let advice = |error| {
-        let error = in_file(path, error);
-        error.code.error(format!(
-            "{error}. It must be a JSON export, as `powercontext report export` writes."
-        ))
-    };
-    let mut value: Value = json::parse("", &input::read(path)?).map_err(advice)?;
-    Ok(value.get_mut("report").map(Value::take).unwrap_or(value))
-}
-
-pub fn envelope(path: &Path) -> Result<ExactSelection> {
-    let report = read(path)?;
-    json::message(
-        "exact_selection",
-        &report.get("exact_selection").unwrap_or(&report).to_string(),
-    )
-    .map_err(|error| in_file(path, error))
 }
 
 pub async fn export(session: &Session<'_>, args: Export) -> Result<Output> {

@@ -3,6 +3,7 @@
 mod activity;
 mod files;
 mod request;
+mod saved;
 
 use std::path::PathBuf;
 
@@ -100,7 +101,7 @@ pub async fn run(session: &Session<'_>, command: Command) -> Result<Output> {
             replay: Some(path),
             options,
         }) => ReportRequest {
-            exact_selection: Some(files::envelope(&path)?),
+            exact_selection: Some(saved::envelope(&path)?),
             ..options.presentation()?
         },
         Command::Weekly(Periodic { when, options }) => when.request(session, "week", options).await?,

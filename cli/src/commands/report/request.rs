@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use powercontext_model::{Error, Result};
 use powercontext_proto::*;
 
-use super::files;
+use super::saved;
 use crate::{
     input::{choice, numbers},
     session::Session,
@@ -132,7 +132,7 @@ impl Frame {
                 timezone: self.timezone,
                 ..period
             }),
-            baseline_selection: self.baseline.as_deref().map(files::envelope).transpose()?,
+            baseline_selection: self.baseline.as_deref().map(saved::envelope).transpose()?,
             compare_to_previous_period: true,
             ..options.request(session).await?
         })

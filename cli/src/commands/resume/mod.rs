@@ -112,7 +112,11 @@ pub async fn resolve(session: &Session<'_>, scope: &Scope, revision: Option<Arti
     unless(Code::ArtifactNotFound, session.api.continue_handoff(request).await)?.ok_or_else(missing)
 }
 
-pub async fn run(session: &Session<'_>, args: Args, agent: Option<Agent>) -> Result<Output> {
+pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
+    read(session, args, None).await
+}
+
+pub async fn read(session: &Session<'_>, args: Args, agent: Option<Agent>) -> Result<Output> {
     let scope = session.scope().await?;
     let resolution = resolve(session, &scope, reference(args.revision, args.published)?).await?;
     let (reference, mut content) = (resolution.selected_revision, resolution.content);

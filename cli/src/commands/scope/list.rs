@@ -12,25 +12,6 @@ use crate::{
     session::{Session, unless},
 };
 
-impl Session<'_> {
-    /// With reports switched off, every profile is blank.
-    pub async fn profile(&self, scope: &Scope) -> Result<ScopeProfile> {
-        let profile = unless(
-            Code::NotFound,
-            self.api
-                .get_scope_profile(GetScopeRequest {
-                    scope_id: scope.scope_id.clone(),
-                })
-                .await,
-        )?;
-        Ok(profile.unwrap_or(ScopeProfile {
-            scope_id: scope.scope_id.clone(),
-            catalog_state: CatalogState::Included.into(),
-            ..Default::default()
-        }))
-    }
-}
-
 pub async fn show(session: &Session<'_>, scope: &Scope, said: &str) -> Result<Output> {
     let profile = session.profile(scope).await?;
     let references: Vec<_> = scope

@@ -1,65 +1,15 @@
-//! Where a command's operations go, and which Scope it means.
+//! The client that a command is given: a store's operations, the checkout that it runs in, and the Scope that it means.
 
-use std::path::{Path, PathBuf};
+mod binding;
+mod store;
 
 use powercontext_db::Db;
 use powercontext_gateway::Api;
-use powercontext_model::{Clock, Code, Error, Result, text::composed};
+use powercontext_model::{Code, Error, Result, text::composed};
 use powercontext_proto::*;
 
-use crate::{
-    args::Global,
-    hosting::{self, Plan},
-    input::io_error,
-    output,
-    workspace::Workspace,
-};
-
-/// A server, or the services in this process on the local files. Nothing is opened before it is needed.
-pub struct Store {
-    pub api: Api,
-    pub databases: Vec<Db>,
-}
-
-impl Store {
-    pub fn open(global: &Global) -> Result<Self> {
-        match global.server_url() {
-            Some(url) => Ok(Self {
-                api: Api::remote(url, &global.credentials()?)?,
-                databases: Vec::new(),
-            }),
-            None => Self::local(&global.home()?),
-        }
-    }
-
-    pub fn local(home: &Path) -> Result<Self> {
-        let hosted = hosting::host(Plan::embedded(home, Clock::default()))?;
-        Ok(Self {
-            api: hosted.api()?,
-            databases: hosted.databases,
-        })
-    }
-
-    pub fn session<'a>(&'a self, global: &'a Global, folder: &Path) -> Session<'a> {
-        Session {
-            api: &self.api,
-            databases: &self.databases,
-            global,
-            workspace: Workspace::find(folder),
-        }
-    }
-
-    pub async fn close(&self) {
-        self.api.flush().await;
-        for database in &self.databases {
-            database.close().await;
-        }
-    }
-}
-
-pub fn current_folder() -> Result<PathBuf> {
-    std::env::current_dir().map_err(|error| io_error("read", Path::new("the current folder"), error))
-}
+pub use self::store::{Store, current_folder};
+use crate::{config::Global, output, workspace::Workspace};
 
 pub struct Session<'a> {
     pub api: &'a Api,
@@ -174,6 +124,20 @@ impl Session<'_> {
                 scope_id: scope_id.into(),
             })
             .await
+    }
+
+    /// With reports switched off, every profile is blank.
+    pub async fn profile(&self, scope: &Scope) -> Result<ScopeProfile> {
+        let scope_id = scope.scope_id.clone();
+        let request = GetScopeRequest {
+            scope_id: scope_id.clone(),
+        };
+        let profile = unless(Code::NotFound, self.api.get_scope_profile(request).await)?;
+        Ok(profile.unwrap_or(ScopeProfile {
+            scope_id,
+            catalog_state: CatalogState::Included.into(),
+            ..Default::default()
+        }))
     }
 
     /// The Scope, its parent, and so on to its root.

@@ -7,11 +7,8 @@ use powercontext_git::{self as git, Target};
 use powercontext_model::{Code, Result};
 use powercontext_proto::*;
 
-use super::Workspace;
-use crate::{
-    output,
-    session::{Session, binding_key, unless},
-};
+use super::{Session, binding_key, unless};
+use crate::{output, workspace::Workspace};
 
 impl Session<'_> {
     /// Writes nothing, so a checkout with no id yet asks under the one that its Handoffs would have.
