@@ -10,7 +10,6 @@ use prost_reflect::{DescriptorPool, FieldDescriptor, Kind, MessageDescriptor};
 use rules::{Form, Rules};
 
 const PACKAGE: &str = "powercontext.v1";
-const SORTED: [&str; 3] = ["/report.proto", "/selection.proto", "/activity.proto"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo:rerun-if-changed=powercontext");
@@ -34,20 +33,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             builder = builder.field_attribute(format!(".{}", field.full_name()), serde_attribute(&field));
         }
     }
-    let mut descriptors = compiler.file_descriptor_set();
-    // The bulk of a report is written with its keys in RFC 8785's order already, so the digest need not move its bytes.
-    for file in descriptors
-        .file
-        .iter_mut()
-        .filter(|file| SORTED.iter().any(|name| file.name().ends_with(name)))
-    {
-        file.message_type
-            .iter_mut()
-            .for_each(|message| message.field.sort_by(|a, b| a.name().cmp(b.name())));
-        // Comments are found by a field's position.
-        file.source_code_info = None;
-    }
-    builder.compile_fds(descriptors)?;
+    builder.compile_fds(compiler.file_descriptor_set())?;
 
     fs::write(out.join("descriptors.bin"), compiler.encode_file_descriptor_set())?;
     fs::write(out.join("checks.rs"), checks::generate(&pool)?)?;

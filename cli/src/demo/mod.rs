@@ -43,6 +43,7 @@ pub async fn run(args: Args, as_json: bool) -> Result<Output> {
     let weekly = |selection, time: i64| ReportRequest {
         selection,
         period: Some(PeriodRequest {
+            previous: false,
             preset: "week".into(),
             start: jiff::Timestamp::from_microsecond(time)
                 .ok()

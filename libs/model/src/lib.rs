@@ -3,6 +3,7 @@
 pub mod clock;
 pub mod digest;
 mod error;
+pub mod export;
 pub mod ids;
 pub mod json;
 pub mod page;

@@ -23,11 +23,22 @@ macro_rules! files {
 }
 
 impl Locale {
+    /// One of the two tags, in any letter case or as POSIX spells it: `zh-cn`, `zh_CN.UTF-8`. The API takes no other.
     pub fn parse(field: &str, tag: &str) -> Result<Self> {
-        let known = [Self::Chinese, Self::English]
-            .into_iter()
-            .find(|locale| locale.tag() == tag);
-        known.ok_or_else(|| Code::UnsupportedReportLocale.at(field, "must be zh-CN or en"))
+        match language_tag(tag).as_str() {
+            "zh-cn" => Ok(Self::Chinese),
+            "en" => Ok(Self::English),
+            _ => Err(Code::UnsupportedReportLocale.at(field, "must be zh-CN or en")),
+        }
+    }
+
+    /// A locale as a person names it on the command line, where any English or Chinese will do: `en_GB.UTF-8`, `zh`.
+    pub fn typed(field: &str, name: &str) -> Result<Self> {
+        match language_tag(name).split('-').next() {
+            Some("zh") => Ok(Self::Chinese),
+            Some("en") => Ok(Self::English),
+            _ => Self::parse(field, name),
+        }
     }
 
     pub fn tag(self) -> &'static str {
@@ -79,9 +90,24 @@ impl Locale {
     }
 }
 
+/// In lower case, with hyphens, and without POSIX's encoding and modifier.
+fn language_tag(name: &str) -> String {
+    let end = name.find(['.', '@']).unwrap_or(name.len());
+    name[..end].trim().to_lowercase().replace('_', "-")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_locale_is_known_by_any_of_its_spellings() {
+        for name in ["zh-cn", "zh_CN.UTF-8", " ZH-CN "] {
+            assert_eq!(Locale::parse("locale", name).unwrap(), Locale::Chinese);
+        }
+        assert_eq!(Locale::typed("locale", "en_GB.UTF-8").unwrap(), Locale::English);
+        assert!(Locale::parse("locale", "en-US").is_err() && Locale::typed("locale", "fr_FR").is_err());
+    }
 
     #[test]
     fn both_locales_have_every_key() {

@@ -1,12 +1,15 @@
 //! Writing a model out: its digest, its format and the limit on its size.
 
-use powercontext_model::{Code, Error, Result, digest::Canonical, words::Locale};
+use powercontext_model::{Code, Error, Result, words::Locale};
 use powercontext_proto::Document;
 use powercontext_rpc::metrics::METRICS;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::frozen::{Frozen, shared};
+use crate::{
+    canonical::Canonical,
+    frozen::{Frozen, shared},
+};
 
 /// A Scope with a Handoff takes about this much.
 pub const SCOPE_BYTES: usize = 2000;
@@ -23,7 +26,7 @@ pub fn too_large(reason: &str, estimated_bytes: usize, selected_scopes: usize) -
 pub struct Output {
     pub format: &'static str,
     locale: Option<Locale>,
-    download: bool,
+    pub download: bool,
 }
 
 impl Output {

@@ -6,8 +6,10 @@
 //! writes it as JSON or [`markdown`].
 
 mod assemble;
+mod canonical;
 mod changes;
 mod compare;
+mod dates;
 mod document;
 mod filters;
 mod freeze;

@@ -1,15 +1,13 @@
 //! Weeks, months and custom ranges, as half-open spans in an explicit zone. No I/O.
 
-use jiff::{
-    Timestamp, ToSpan,
-    civil::{Date, DateTime},
-    tz::TimeZone,
-};
+use jiff::{Timestamp, ToSpan, civil::Date, tz::TimeZone};
 use powercontext_model::{
     Code, Error, Result,
     clock::{self, DAY},
 };
-use powercontext_proto::{Period, PeriodRequest, json::TIMES};
+use powercontext_proto::{Period, PeriodRequest};
+
+use crate::dates;
 
 const LONGEST_DAYS: i64 = 366;
 
@@ -34,7 +32,10 @@ pub fn resolve(request: &PeriodRequest, inherited: Option<&str>, now: i64) -> Re
         )
     };
     let zone = zone(request.timezone.as_deref().or(inherited).ok_or_else(missing)?)?;
-    let given = |field, text: &Option<String>| text.as_ref().map(|text| instant(field, text.trim(), &zone)).transpose();
+    let given = |field, text: &Option<String>| {
+        let instant = |text: &String| dates::instant(field, text, &request.preset, &zone, now);
+        text.as_ref().map(instant).transpose()
+    };
     let (start, end) = match (
         request.preset.as_str(),
         given("period.start", &request.start)?,
@@ -54,13 +55,18 @@ pub fn resolve(request: &PeriodRequest, inherited: Option<&str>, now: i64) -> Re
         _ => return Err(invalid("period.preset", "must be week, month or custom")),
     };
     let timezone = zone.iana_name().unwrap_or("UTC").into();
-    Ok(Period {
+    let period = Period {
         preset: request.preset.clone(),
         start,
         end,
         timezone,
         complete: end <= now,
-    })
+    };
+    if request.previous {
+        previous(&period, now)
+    } else {
+        Ok(period)
+    }
 }
 
 /// The period that ends where this one starts.
@@ -79,19 +85,6 @@ pub fn previous(period: &Period, now: i64) -> Result<Period> {
         complete: period.start <= now,
         ..period.clone()
     })
-}
-
-fn instant(field: &str, text: &str, zone: &TimeZone) -> Result<i64> {
-    let time = text
-        .parse::<Timestamp>()
-        .or_else(|_| zone.to_timestamp(text.parse::<DateTime>()?));
-    // The margin leaves room for the period around it, and for the one before that.
-    let usable = TIMES.start + 400 * DAY..TIMES.end - 400 * DAY;
-    let time = time
-        .ok()
-        .map(Timestamp::as_microsecond)
-        .filter(|time| usable.contains(time));
-    time.ok_or_else(|| invalid(field, "must be a date or an RFC 3339 time, such as 2027-01-04"))
 }
 
 /// The ISO week or the calendar month that holds `time`.

@@ -1,12 +1,13 @@
 //! One report, from its request to its document.
 
-use powercontext_model::{Error, Result, digest, words::Locale};
+use powercontext_model::{Error, Result, digest, export, words::Locale};
 use powercontext_proto::*;
 use powercontext_rpc::{blocking, metrics::METRICS};
 use tokio::sync::{SemaphorePermit, oneshot};
 
 use crate::{
     Service, assemble,
+    canonical::Canonical,
     document::{Output, too_large},
     freeze,
     frozen::{Frozen, MOST_EVENTS},
@@ -37,7 +38,15 @@ pub async fn document(service: &Service, request: ReportRequest) -> Result<Docum
             .period
             .as_ref()
             .map_or("report".into(), |period| format!("report-{}", period.preset));
-        let markdown = |digest: &str| markdown::report(report, locale, digest);
+        let markdown = |digest: &str| {
+            let mut text = markdown::report(report, locale, digest);
+            if output.download
+                && let Some(envelope) = &report.exact_selection
+            {
+                export::seal(&mut text, envelope);
+            }
+            text
+        };
         output.write(
             report,
             &name,
@@ -72,7 +81,7 @@ pub async fn message(service: &Service, request: ReportRequest) -> Result<Report
     let (report, _, _turn) = built.ok_or_else(|| Error::internal("an unconditional report was skipped"))?;
     blocking(move || {
         Ok(Report {
-            report_digest: digest::of_message(&report)?,
+            report_digest: Canonical::of(&report, 0)?.digest,
             ..report
         })
     })

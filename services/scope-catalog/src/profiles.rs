@@ -55,7 +55,7 @@ pub async fn update(service: &Service, request: UpdateProfileRequest) -> Result<
 
 pub fn normalized(mut profile: ScopeProfile) -> Result<ScopeProfile> {
     if let Some(tag) = &profile.default_locale {
-        Locale::parse("default_locale", tag)?;
+        profile.default_locale = Some(Locale::parse("default_locale", tag)?.tag().into());
     }
     if let Some(name) = &profile.timezone {
         let zone = clock::zone(name)

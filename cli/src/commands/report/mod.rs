@@ -119,7 +119,7 @@ pub async fn run(session: &Session<'_>, command: Command) -> Result<Output> {
                         preset: "custom".into(),
                         start: Some(from),
                         end: Some(to),
-                        timezone: None,
+                        ..Default::default()
                     },
                     options,
                 )

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use powercontext_model::{Error, Result};
+use powercontext_model::Result;
 use powercontext_proto::*;
 
 use super::saved;
@@ -144,26 +144,9 @@ impl When {
         let period = PeriodRequest {
             preset: preset.into(),
             start: self.date,
+            previous: self.previous,
             ..Default::default()
         };
-        let mut request = self.frame.request(session, period, options).await?;
-        if self.previous {
-            // Only the server knows the project's zone, and so where the period before begins.
-            let probe = ReportRequest {
-                selection: request.selection.clone(),
-                period: request.period.clone(),
-                detail: Some(Detail::Summary.into()),
-                ..Default::default()
-            };
-            let Period { start, timezone, .. } = session.report(probe).await?.period.unwrap_or_default();
-            let inside = jiff::Timestamp::from_microsecond(start - 1).map_err(Error::internal)?;
-            request.period = Some(PeriodRequest {
-                preset: preset.into(),
-                start: Some(inside.to_string()),
-                end: None,
-                timezone: Some(timezone),
-            });
-        }
-        Ok(request)
+        self.frame.request(session, period, options).await
     }
 }

@@ -5,21 +5,27 @@ use powercontext_model::text::visible;
 
 /// For a heading, a table cell, or the middle of a sentence.
 pub fn inline(text: &str) -> String {
-    lines(text, " ")
-}
-
-/// For a paragraph or a list item, whose further lines begin with `indent`. Line breaks stay; blank lines go.
-pub fn block(text: &str, indent: &str) -> String {
-    lines(text, &format!("  \n{indent}"))
-}
-
-fn lines(text: &str, separator: &str) -> String {
     let mut output = String::with_capacity(text.len() + 8);
     for line in visible(text).lines().map(str::trim).filter(|line| !line.is_empty()) {
         if !output.is_empty() {
-            output += separator;
+            output.push(' ');
         }
         escape(line, &mut output);
+    }
+    output
+}
+
+/// For a paragraph or a list item, whose further lines begin with `indent`. Line breaks stay, and so does each further
+/// line's own indentation, as no-break spaces, which Markdown does not swallow. Blank lines go.
+pub fn block(text: &str, indent: &str) -> String {
+    let mut output = String::with_capacity(text.len() + 8);
+    for line in visible(text).lines().map(str::trim_end).filter(|line| !line.is_empty()) {
+        let words = line.trim_start();
+        if !output.is_empty() {
+            output.extend(["  \n", indent]);
+            output.extend(line[..line.len() - words.len()].chars().map(|_| '\u{a0}'));
+        }
+        escape(words, &mut output);
     }
     output
 }
@@ -81,7 +87,7 @@ mod tests {
         let (mut elements, mut text) = (Vec::new(), String::new());
         for event in Parser::new_ext(markdown, options) {
             match event {
-                Event::Text(part) => text += &part,
+                Event::Text(part) => text += &part.replace('\u{a0}', ""),
                 Event::HardBreak => text += " ",
                 other => elements.push(format!("{other:?}")),
             }
@@ -107,6 +113,12 @@ mod tests {
                 prop_assert_eq!(parse(&place(&text)), (elements, shown.replace('X', &lines.join(" "))));
             }
         }
+    }
+
+    #[test]
+    fn code_keeps_its_indentation() {
+        let shown = block("if ready:\n    inside()\noutside()", "  ").replace('\u{a0}', "·");
+        assert_eq!(shown, "if ready:  \n  ····inside()  \n  outside()");
     }
 
     #[test]
