@@ -235,17 +235,29 @@ fn a_damaged_remote_is_refused_or_kept_in_a_form_that_normalizes_to_itself() {
         "https://user:token@FUZZ.example/o/r.git/",
     ];
     let mut random = seeded();
+    let (mut normalized, mut refused) = (0, 0);
     for _ in 0..300 {
         let reply = attach(&json!(damage_text(remotes.choose(&mut random).unwrap(), &mut random)));
         if reply.status == 422 {
             reply.invalid("normalized_remote");
+            refused += 1;
             continue;
         }
         let kept = reply.ok()["repository_ref"]["normalized_remote"].take();
+        // What looks like a local path is dropped.
+        if kept.is_null() {
+            continue;
+        }
+        normalized += 1;
+        assert!(!kept.text().contains("user:token@"), "{reply}");
         assert_eq!(
             attach(&kept).ok()["repository_ref"]["normalized_remote"],
             kept,
             "{reply}"
         );
     }
+    assert!(
+        normalized > 30 && refused > 10,
+        "the damage is one-sided: {normalized} normalized, {refused} refused"
+    );
 }

@@ -1,6 +1,6 @@
 //! The token, `Host` and `Origin`, and what is refused at start.
 
-use std::net::TcpListener;
+use std::{net::TcpListener, thread};
 
 use crate::support::*;
 
@@ -134,11 +134,19 @@ fn an_address_off_loopback_without_a_token_is_refused_at_start() {
 fn a_token_for_a_plain_http_peer_off_loopback_is_refused_at_start() {
     let (listener, port) = held_port();
     let peer = format!("--scope-catalog-url=http://0.0.0.0:{port}");
-    let refusal = Process::refusal(&mut run_command(&["--service", "continuity", "--token", TOKEN, &peer]));
+    let flags = ["--service", "continuity", "--token", TOKEN, &peer];
+    let refusal = Process::refusal(&mut run_command(&flags));
     assert!(
         refusal.contains("--trusted-network") && !refusal.contains(TOKEN),
         "{refusal}"
     );
     listener.set_nonblocking(true).unwrap();
     assert!(listener.accept().is_err(), "it connected all the same");
+
+    // A new database joins its catalog at start, so the listener does see a process that is let through.
+    thread::scope(|threads| {
+        threads.spawn(|| listening(run_command(&flags).arg("--trusted-network")));
+        eventually("the process connects", || listener.accept().ok());
+        drop(listener);
+    });
 }

@@ -1,9 +1,11 @@
-//! End-to-end tests of the `powercontext` binary, through its HTTP API. Run them with `tests/run e2e`.
+//! End-to-end tests of the `powercontext` binary, through its HTTP API.
+//!
+//! `cargo test` runs them on SQLite, and `tests/run e2e` on OceanBase as well. No variable is required.
 //!
 //! | Variable | Meaning |
 //! |---|---|
-//! | `POWERCONTEXT_BIN` | The binary |
-//! | `POWERCONTEXT_TEST_DEPLOYMENT` | `sqlite`: one process. `oceanbase`: six, with a database for each service |
+//! | `POWERCONTEXT_BIN` | A binary to test in place of the one that cargo builds |
+//! | `POWERCONTEXT_TEST_DEPLOYMENT` | `sqlite`, the default: one process. `oceanbase`: six, with a database for each service |
 //! | `POWERCONTEXT_TEST_OCEANBASE_SOCKET` | The socket that `tests/oceanbase.py` prints |
 //! | `POWERCONTEXT_TEST_SEED` | Another seed for the random tests |
 //!

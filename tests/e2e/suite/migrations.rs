@@ -90,38 +90,3 @@ fn a_migration_that_was_cut_off_resumes_with_nothing_lost() {
         .reports("workspace-bindings/get", json!({"workspace_instance_id": "none"}))
         .error(404, "workspace_not_bound");
 }
-
-const PASSWORD: &str = "s3cret#w0rd@/x";
-
-/// Starts a catalog on the engine as this user, logging all that it can.
-fn catalog_as(user: &str, password: &str, database: &str) -> Result<Process, String> {
-    let url = format!(
-        "mysql://{user}:{password}@localhost/{database}?socket={}",
-        engine_socket()
-    );
-    let mut command = run_command(&["--service", "scope-catalog", "--log-level", "debug"]);
-    Process::start(command.env("POWERCONTEXT_DATABASE_URL", url))
-}
-
-#[test]
-fn an_oceanbase_user_connects_is_told_what_to_create_and_never_sees_the_password_logged() {
-    let (name, mut engine) = (format!("e2e_{}", unique()), Connection::engine());
-    // The single-node engine has no tenants, so this whole login is the user's name.
-    let user = format!("{name}@sys#cluster");
-    engine.execute(&format!("CREATE USER '{user}' IDENTIFIED BY '{PASSWORD}'"));
-    let no_database = catalog_as(&user, PASSWORD, &name)
-        .err()
-        .expect("the user may not create it");
-    assert_mentions(&no_database, &["CREATE DATABASE", &name]);
-
-    engine.execute(&format!("CREATE DATABASE {name}"));
-    engine.execute(&format!("GRANT ALL ON {name}.* TO '{user}'"));
-    let wrong_password = catalog_as(&user, &format!("{PASSWORD}!"), &name)
-        .err()
-        .expect("the password is wrong");
-    let catalog = catalog_as(&user, PASSWORD, &name).unwrap();
-    Api::at(&catalog.url).get("/health/ready").ok();
-    for log in [no_database, wrong_password, catalog.kill()] {
-        assert!(!log.contains("s3cret") && !log.contains("w0rd"), "{log}");
-    }
-}

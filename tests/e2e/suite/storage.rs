@@ -97,34 +97,34 @@ fn the_first_writes_to_a_scope_may_race() {
 fn huge_integers_lone_surrogates_and_nuls_are_kept_exactly_or_refused_without_an_echo() {
     let scope = scope("Odd values");
     let post = |path: &str, body: String| api().send("POST", path, Some(body.into()));
-    for (value, neighbour, trace) in [
-        ("9007199254740993", "9007199254740992", "900719925474099"),
-        ("1180591620717411303425", "1180591620717411303424", "180591620717411"),
-        (r#""a\ud800b""#, r#""a\ud801b""#, "d800"),
-        (r#""a\u0000b""#, r#""ab""#, "u0000"),
+    let capture = |value: &str| {
+        let fields = format!(r#""scope_id":"{}","source_id":"odd","content":"text""#, scope.id);
+        post(
+            "/v1/sources/content",
+            format!(r#"{{{fields},"metadata":{{"value":{value}}}}}"#),
+        )
+    };
+    let create = |value: &str| post(&scope.path("/sources"), format!(r#"{{"content":[{value}]}}"#));
+
+    for (value, trace) in [
+        ("9007199254740993", "900719925474099"),
+        ("1180591620717411303425", "180591620717411"),
+        (r#""a\ud800b""#, "d800"),
     ] {
-        let (scope_id, source_id) = (&scope.id, unique());
-        let capture = |value: &str| {
-            let fields = format!(r#""scope_id":"{scope_id}","source_id":"{source_id}","content":"text""#);
-            post(
-                "/v1/sources/content",
-                format!(r#"{{{fields},"metadata":{{"value":{value}}}}}"#),
-            )
-        };
-        let refused = |reply: &Reply| {
-            assert!(reply.status != 422 || !reply.text.contains(trace), "{reply}");
-            reply.status == 422
-        };
-        // Metadata cannot be read back, but a retry shows what was kept.
-        if !refused(&capture(value)) {
-            capture(value).is(202);
-            capture(neighbour).error(409, "source_conflict");
-        }
-        let made = post(&scope.path("/sources"), format!(r#"{{"content":[{value}]}}"#));
-        if !refused(&made) {
-            assert_mentions(&api().get(made.header("location")).text, &[value]);
+        for reply in [capture(value), create(value)] {
+            reply.error(422, "invalid_request");
+            assert!(!reply.text.contains(trace), "{reply}");
         }
     }
+    let nul = r#""a\u0000b""#;
+    for value in ["9007199254740991", nul] {
+        assert_mentions(&api().get(create(value).header("location")).text, &[value]);
+    }
+    // Metadata cannot be read back, but a retry shows what was kept.
+    capture(nul).is(202);
+    capture(nul).is(202);
+    capture(r#""ab""#).error(409, "source_conflict");
+
     let lone = post(
         "/v1/scopes",
         r#"{"title":"a\ud800b","summary":"s","idempotency_key":"k"}"#.into(),

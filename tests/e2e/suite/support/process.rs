@@ -44,7 +44,8 @@ pub fn scratch_path() -> PathBuf {
 
 /// `powercontext server ARGUMENTS`, with none of the caller's configuration.
 pub fn server_command(arguments: &[&str]) -> Command {
-    let mut command = Command::new(env::var_os("POWERCONTEXT_BIN").expect("POWERCONTEXT_BIN names the binary"));
+    let binary = env::var_os("POWERCONTEXT_BIN").unwrap_or(env!("CARGO_BIN_EXE_powercontext").into());
+    let mut command = Command::new(binary);
     for (name, _) in env::vars_os() {
         let upper = name.to_string_lossy().to_uppercase();
         if upper.starts_with("POWERCONTEXT_") || upper.starts_with("OTEL_") || upper.ends_with("_PROXY") {

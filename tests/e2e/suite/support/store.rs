@@ -14,7 +14,7 @@ pub const DATABASES: [&str; 4] = ["scope-catalog", "continuity", "handoff-read",
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
 
-pub fn engine_socket() -> String {
+fn engine_socket() -> String {
     env::var("POWERCONTEXT_TEST_OCEANBASE_SOCKET").expect("POWERCONTEXT_TEST_OCEANBASE_SOCKET names the engine")
 }
 
@@ -28,7 +28,7 @@ impl Store {
     /// Names for databases that do not exist yet: the services create them.
     pub fn fresh() -> Self {
         match env::var("POWERCONTEXT_TEST_DEPLOYMENT").as_deref() {
-            Ok("sqlite") => Self::Sqlite {
+            Ok("sqlite") | Err(env::VarError::NotPresent) => Self::Sqlite {
                 home: scratch_path().join("not").join("yet"),
             },
             Ok("oceanbase") => Self::OceanBase {
@@ -84,7 +84,7 @@ pub enum Connection {
 
 impl Connection {
     /// To the engine as its administrator.
-    pub fn engine() -> Self {
+    fn engine() -> Self {
         let options = MySqlConnectOptions::new().socket(engine_socket()).username("root");
         Self::OceanBase(RUNTIME.block_on(options.connect()).expect("the engine answers"))
     }
