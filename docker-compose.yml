@@ -4,7 +4,7 @@
 name: powercontext
 
 x-image: &image
-  image: powercontext:0.1.0
+  image: powercontext:0.2.0
   pull_policy: never
   read_only: true
   cap_drop: [ALL]
@@ -27,8 +27,14 @@ x-settings: &settings
 services:
   oceanbase:
     image: &oceanbase oceanbase/oceanbase-ce:4.3.5-lts
+    restart: unless-stopped
+    # OceanBase refuses to start with fewer than 20,000 open files, and Docker may give a container 1,024.
+    ulimits:
+      nofile: { soft: 65536, hard: 65536 }
     environment:
       MODE: mini
+      # OceanBase keeps its own address in its data, and the container's may change after `down`.
+      OB_SERVER_IP: 127.0.0.1
       OB_SYS_PASSWORD: &password ${DATABASE_PASSWORD:?choose a database password}
       OB_TENANT_NAME: app
       OB_TENANT_PASSWORD: *password
@@ -68,6 +74,7 @@ services:
 
   jaeger:
     image: jaegertracing/jaeger:2.10.0
+    restart: unless-stopped
     ports: ["127.0.0.1:16686:16686"]
 
   gateway:

@@ -1,4 +1,4 @@
-# One image for every role. From the repository's root: docker build -f deploy/Dockerfile -t powercontext:0.1.0 .
+# One image for every role. From the repository's root: docker build -f deploy/Dockerfile -t powercontext:0.2.0 .
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .

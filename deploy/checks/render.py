@@ -1,7 +1,6 @@
 """The manifests and the compose file, as their own tools render them."""
 
 import json
-import re
 import shutil
 import subprocess
 from collections.abc import Mapping
@@ -13,6 +12,7 @@ from support import Json, environment
 
 ROOT = Path(__file__).parents[2]
 TOKEN = "a-token-for-checks"
+METRICS_TOKEN = "a-token-for-metrics"
 PASSWORD = "it's-p@ss#word"
 
 
@@ -26,14 +26,17 @@ def tool(folder: Path, *command: str | Path, stdin: str = "", env: Mapping[str, 
 
 
 def manifests(folder: Path, components: bool) -> list[Json]:
-    """Follows docs/operations.md: fills in secrets.env, and switches the components on."""
+    """Follows docs/operations.md: fills in secrets.env, and switches to the components that are off by default."""
     copy = shutil.copytree(ROOT / "deploy" / "kubernetes", folder / "kubernetes")
     secrets = (copy / "secrets.example.env").read_text()
-    secrets = secrets.replace("token=", f"token={TOKEN}").replace("TENANT:PASSWORD@HOST", f"app:{PASSWORD}@oceanbase")
+    for key, value in [("token", TOKEN), ("metrics-token", METRICS_TOKEN)]:
+        secrets = secrets.replace(f"\n{key}=", f"\n{key}={value}")
+    secrets = secrets.replace("TENANT:PASSWORD@HOST", f"app:{PASSWORD}@oceanbase")
     (copy / "secrets.env").write_text(secrets)
     if components:
         kustomization = copy / "kustomization.yaml"
-        kustomization.write_text(re.sub(r"(?m)^# (components:|  - )", r"\1", kustomization.read_text()))
+        text = kustomization.read_text().replace("- components/tls", "- components/plaintext")
+        kustomization.write_text(text.replace("# - components/", "- components/"))
     return list(yaml.safe_load_all(tool(folder, "kubectl", "kustomize", copy)))
 
 

@@ -13,6 +13,7 @@ OUTSIDE = {
     "client": ({"powercontext-client": "true"}, {}),
     "stranger": ({"kubernetes.io/metadata.name": "other"}, {"app.kubernetes.io/name": "gateway"}),
     "dns": ({"kubernetes.io/metadata.name": "kube-system"}, {}),
+    "node-local dns": ({}, {}),
 }
 OURS = {"kubernetes.io/metadata.name": "powercontext"}
 
@@ -68,7 +69,7 @@ def test_the_policies_allow_exactly_the_call_graph(objects):
     assert allowed == {
         ("client", "gateway", 8000),
         *((caller, callee, 8000) for caller in CALLS for callee in CALLS[caller]),
-        *((pod, "dns", 53) for pod in pods),
+        *((pod, anywhere, 53) for pod in pods for anywhere in OUTSIDE),
         *((pod, anywhere, 2881) for pod in [*STORES, "migrate"] for anywhere in OUTSIDE),
     }
 

@@ -9,7 +9,7 @@ import pymysql
 import pytest
 import trustme
 
-from checks.render import PASSWORD, ROOT, TOKEN, compose, manifests, of_kind, tool
+from checks.render import METRICS_TOKEN, PASSWORD, ROOT, TOKEN, compose, manifests, of_kind, tool
 from faults.collector import Collector
 from support import (
     CALLS,
@@ -47,6 +47,8 @@ def from_kubernetes(objects):
             env |= values[source["configMapRef"]["name"]]
         for variable in container["env"]:
             secret = variable["valueFrom"]["secretKeyRef"]
+            if secret.get("optional") and secret["key"] not in values[secret["name"]]:
+                continue
             env[variable["name"]] = base64.b64decode(values[secret["name"]][secret["key"]]).decode()
         probes = [probe["httpGet"] for key, probe in container.items() if key.endswith("Probe")]
         assert all(probe.get("scheme", "HTTP").lower() == env["SCHEME"] for probe in probes)
@@ -62,10 +64,11 @@ def from_compose(config):
 
 @pytest.mark.parametrize("source", ["kubernetes", "kubernetes with components", "compose"])
 def test_the_containers_migrate_start_and_serve_a_report(socket, tmp_path, source):
-    secure = "components" in source
-    containers = (
-        from_compose(compose(tmp_path)) if source == "compose" else from_kubernetes(manifests(tmp_path, secure))
-    )
+    secure = source == "kubernetes"
+    if source == "compose":
+        containers = from_compose(compose(tmp_path))
+    else:
+        containers = from_kubernetes(manifests(tmp_path, components="components" in source))
     ports = {name: free_port() for name in CALLS}
     authority = trustme.CA()
     certificate = authority.issue_cert("127.0.0.1")
@@ -102,6 +105,11 @@ def test_the_containers_migrate_start_and_serve_a_report(socket, tmp_path, sourc
             assert all(server.probe(path) == 200 for path in probes)
         gateway, _ = servers["gateway"]
         assert gateway.probe("/v1/scopes") == 401
+        if source != "compose":
+            for server, _ in servers.values():
+                server.token = METRICS_TOKEN
+                assert server.probe("/metrics") == 200
+            assert gateway.probe("/v1/scopes") == 401
         gateway.token = TOKEN
         with gateway.client() as api:
             scope_id = create_scope(api, "Deployed")

@@ -1,10 +1,14 @@
 import json
+import shutil
 from functools import partial
 
 import pytest
 
 from checks.render import ROOT, TOKEN, tool
 from support import Server
+
+# Each release's protos as `buf build proto --exclude-source-info` gave them, so that a shallow clone has them too.
+RELEASES = sorted((ROOT / "deploy" / "checks" / "released").glob("*.binpb"))
 
 
 def test_the_protos_pass_buf_lint(tmp_path):
@@ -26,3 +30,15 @@ def test_grpcurl_finds_and_calls_the_services_by_reflection(tmp_path):
         assert json.loads(grpcurl(address, "grpc.health.v1.Health/Check")) == {"status": "SERVING"}
         with pytest.raises(RuntimeError, match="Unauthenticated"):
             anonymous(address, "list")
+
+
+@pytest.mark.parametrize("release", RELEASES or [None], ids=lambda path: path and path.stem)
+def test_the_protos_break_no_release(tmp_path, release):
+    assert release, "deploy/checks/released holds no image"
+    assert tool(tmp_path, "buf", "breaking", ROOT / "proto", "--against", release) == ""
+
+    broken = shutil.copytree(ROOT / "proto", tmp_path / "proto")
+    scope = broken / "powercontext" / "v1" / "scope.proto"
+    scope.write_text(scope.read_text().replace(" string scope_id = 1", " string scope_id = 999", 1))
+    with pytest.raises(RuntimeError, match="was deleted"):
+        tool(tmp_path, "buf", "breaking", broken, "--against", release)

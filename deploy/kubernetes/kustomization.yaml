@@ -6,7 +6,7 @@ namespace: powercontext
 images:
   - name: powercontext
     newName: powercontext # your registry's name for the image
-    newTag: 0.1.0
+    newTag: 0.2.0
 
 resources:
   - namespace.yaml
@@ -19,9 +19,9 @@ resources:
   - services/activity-ingest.yaml
   - services/report-assembler.yaml
 
-# components:
-#   - components/tls
-#   - components/telemetry
+components:
+  - components/tls # or components/plaintext, where the network encrypts
+  # - components/telemetry
 
 patches:
   - path: pod.yaml
@@ -34,11 +34,8 @@ configMapGenerator:
     literals:
       - POWERCONTEXT_HOST=0.0.0.0
       - POWERCONTEXT_LOG_FORMAT=json
-      # Long enough for a pod's address to leave DNS, and for its callers to look again.
-      - POWERCONTEXT_DRAIN_DELAY=15
-      # Without components/tls the token crosses the cluster's network in the clear.
-      - POWERCONTEXT_TRUSTED_NETWORK=true
-      - SCHEME=http
+      # A pod's address may stay in the cluster's DNS cache for 30 s, and its callers look again every 5 s.
+      - POWERCONTEXT_DRAIN_DELAY=40
 
 secretGenerator:
   - name: secrets

@@ -7,10 +7,8 @@ spec:
   podSelector: {}
   policyTypes: [Ingress, Egress]
   egress:
-    - to:
-        - namespaceSelector:
-            matchLabels: { kubernetes.io/metadata.name: kube-system }
-      ports:
+    # To any address, since a node-local DNS cache is no pod that a selector could name.
+    - ports:
         - { port: 53, protocol: UDP }
         - { port: 53, protocol: TCP }
 ---

@@ -9,7 +9,7 @@ spec:
   template:
     spec:
       # The drain delay, then a request's deadline.
-      terminationGracePeriodSeconds: 50
+      terminationGracePeriodSeconds: 75
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
@@ -26,6 +26,12 @@ spec:
             - name: POWERCONTEXT_TOKEN
               valueFrom:
                 secretKeyRef: { name: secrets, key: token }
+            - name: POWERCONTEXT_PREVIOUS_TOKEN
+              valueFrom:
+                secretKeyRef: { name: secrets, key: previous-token, optional: true }
+            - name: POWERCONTEXT_METRICS_TOKEN
+              valueFrom:
+                secretKeyRef: { name: secrets, key: metrics-token }
           startupProbe:
             httpGet: { path: /health/live, port: api }
             periodSeconds: 2

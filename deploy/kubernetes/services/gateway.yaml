@@ -21,7 +21,7 @@ spec:
             - --activity-ingest-url=$(SCHEME)://activity-ingest:8000
             - --report-assembler-url=$(SCHEME)://report-assembler:8000
           # The probe asks continuity. One hung replica of that must leave DNS before it takes the gateways out too.
-          readinessProbe: { failureThreshold: 10 }
+          readinessProbe: { failureThreshold: 20 }
           resources:
             requests: { memory: 128Mi, cpu: 250m }
             limits: { memory: 1Gi }

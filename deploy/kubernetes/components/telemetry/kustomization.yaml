@@ -1,4 +1,5 @@
-# Traces to a collector in the namespace `monitoring`, from which Prometheus may also scrape /metrics, with the token.
+# Traces to a collector in the namespace `monitoring`, from which Prometheus may also scrape /metrics, with the
+# metrics token.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 

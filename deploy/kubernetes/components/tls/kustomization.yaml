@@ -8,7 +8,6 @@ configMapGenerator:
     behavior: merge
     literals:
       - SCHEME=https
-      - POWERCONTEXT_TRUSTED_NETWORK=false
       - POWERCONTEXT_TLS_CERT=/tls/tls.crt
       - POWERCONTEXT_TLS_KEY=/tls/tls.key
       - POWERCONTEXT_TLS_CA=/tls/ca.crt
