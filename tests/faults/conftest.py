@@ -1,6 +1,9 @@
 import pytest
 
+from python.conftest import anyio_backend, machine, project, repo
 from support import Split
+
+__all__ = ["anyio_backend", "machine", "project", "repo", "split"]
 
 
 @pytest.fixture

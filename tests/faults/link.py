@@ -1,7 +1,9 @@
 """A relay from a port to a Unix socket, such as the database's, which a test can cut or stall."""
 
+import itertools
 import socket
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -19,15 +21,16 @@ class Link:
         self._flowing = threading.Event()
         self._flowing.set()
         self._abandoned: list[threading.Event] = []
+        self._stalls_at: Callable[[bytes], bool] = lambda _: False
 
     def __enter__(self) -> Self:
         threading.Thread(target=self._accept, daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.cut()
         for gate in [self._flowing, *self._abandoned]:
             gate.set()
-        self.cut()
         _hang_up(self._listener)
         self._listener.close()
 
@@ -48,6 +51,15 @@ class Link:
     def stall(self) -> None:
         """Keeps connections open and passes nothing, as a network that drops packets does."""
         self._flowing.clear()
+
+    def stall_at(self, words: bytes, occurrence: int = 1) -> None:
+        """Stalls just before the caller's words would pass, which cuts its work off at a known point."""
+        seen = itertools.count(1)
+        self._stalls_at = lambda data: words in data and next(seen) == occurrence
+
+    @property
+    def is_stalled(self) -> bool:
+        return not self._flowing.is_set()
 
     def fail_over(self) -> None:
         """Leaves the open connections silent for good and serves new ones, as when the database changes machines."""
@@ -72,18 +84,19 @@ class Link:
             self._ends += [near, far]
             if not self._is_cut:
                 gate = self._flowing
-                back = threading.Thread(target=_pump, args=[far, near, gate], daemon=True)
+                back = threading.Thread(target=self._pump, args=[far, near, gate], daemon=True)
                 back.start()
-                _pump(near, far, gate)
+                self._pump(near, far, gate)
                 back.join()
 
-
-def _pump(source: socket.socket, sink: socket.socket, gate: threading.Event) -> None:
-    with suppress(OSError):
-        while data := source.recv(1 << 16):
-            gate.wait()
-            sink.sendall(data)
-    _hang_up(sink)
+    def _pump(self, source: socket.socket, sink: socket.socket, gate: threading.Event) -> None:
+        with suppress(OSError):
+            while data := source.recv(1 << 16):
+                if self._stalls_at(data):
+                    self.stall()
+                gate.wait()
+                sink.sendall(data)
+        _hang_up(sink)
 
 
 def _hang_up(end: socket.socket) -> None:

@@ -55,6 +55,16 @@ pub fn lock_folder(folder: &Path) -> io::Result<File> {
     Ok(lock)
 }
 
+/// Whether a file that was missing is there once whoever is making or restoring the store has finished.
+pub(crate) async fn has_appeared(path: &Path) -> bool {
+    let path = path.to_owned();
+    let look = move || {
+        let _lock = path.parent().map(lock_folder);
+        holds_data(&path)
+    };
+    tokio::task::spawn_blocking(look).await.unwrap_or(false)
+}
+
 /// Creates the file, private to this user, if it is missing. SQLite gives its log files the same mode.
 pub(crate) fn create_private(path: &Path) -> io::Result<()> {
     // Never open an existing file here: closing it would drop the locks that SQLite holds on it in this process.

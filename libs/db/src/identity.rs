@@ -99,8 +99,7 @@ pub(crate) async fn allow_creation(path: &Path, schema: &Schema, registry: Optio
         return Ok(());
     };
     for other in ALL.map(|schema| files::path(folder, schema)) {
-        // Another process may be making the whole store at this moment.
-        if other != path && has_joined(&other).await? && !files::holds_data(path) {
+        if other != path && has_joined(&other).await? {
             return Err(Code::StoreDamaged.error(format!(
                 "{} is missing or empty, but {} belongs with it. Put a backup in place with `powercontext restore DIR`.",
                 files::name(path),

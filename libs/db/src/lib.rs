@@ -162,8 +162,10 @@ impl Db {
         } = &*self.shared;
         if let Location::Sqlite(path) = location
             && !files::holds_data(path)
+            && let Err(refusal) = identity::allow_creation(path, schema, settings.registry.as_ref()).await
+            && !files::has_appeared(path).await
         {
-            identity::allow_creation(path, schema, settings.registry.as_ref()).await?;
+            return Err(refusal);
         }
         let _folder_lock = location.create().await?;
         let pools = Pools::new(location, settings.transaction_timeout)?;
