@@ -31,6 +31,7 @@ pub const SCOPE_CATALOG: Schema = Schema {
     migrations: &[
         changes(include_str!("../scope-catalog/0001_initial.sql")),
         changes(include_str!("../scope-catalog/0002_store.sql")),
+        changes(include_str!("../scope-catalog/0003_access.sql")),
     ],
 };
 

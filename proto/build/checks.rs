@@ -43,7 +43,8 @@ pub fn generate(pool: &DescriptorPool) -> Result<String, Error> {
 
 /// The expressions that check one field.
 fn checks(field: &FieldDescriptor, rules: &Rules) -> Vec<String> {
-    let place = format!("self.{}", field.name());
+    // A field may be named as a keyword is, such as `type`.
+    let place = format!("self.r#{}", field.name());
     let value = match (field.kind(), rules.text, &rules.constant) {
         _ if rules.form == Form::Hidden => None,
         _ if rules.form == Form::Time => Some("|v| time(*v)".to_owned()),

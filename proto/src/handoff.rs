@@ -148,15 +148,15 @@ impl ScopeSelection {
         Self {
             mode: SelectionMode::Exact.into(),
             scope_ids,
-            root_scope_id: None,
+            ..Self::default()
         }
     }
 
     pub fn subtree(root_scope_id: &str) -> Self {
         Self {
             mode: SelectionMode::Subtree.into(),
-            scope_ids: Vec::new(),
             root_scope_id: Some(root_scope_id.into()),
+            ..Self::default()
         }
     }
 }

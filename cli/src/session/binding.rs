@@ -18,7 +18,7 @@ impl Session<'_> {
             workspace_instance_id: workspace.sender(),
             repository_ref: Some(reference),
             transient_signals: Some(signals),
-            include_archived: false,
+            ..Default::default()
         };
         self.api.detect_handoff_report_workspace(request).await
     }

@@ -8,6 +8,7 @@ use crate::{Code, Result, ids};
 
 tokio::task_local! {
     static CURRENT: (String, Instant);
+    static PRINCIPAL: String;
 }
 
 /// Runs `work` as the request `id`, and gives up on it after `timeout`.
@@ -36,4 +37,13 @@ pub fn time_left() -> Option<Duration> {
     CURRENT
         .try_with(|(_, deadline)| deadline.saturating_duration_since(Instant::now()))
         .ok()
+}
+
+/// Runs `work` for a caller whose personal token has been checked. What it stores is stamped with that name, as verified.
+pub async fn as_principal<T>(name: String, work: impl Future<Output = T>) -> T {
+    PRINCIPAL.scope(name, work).await
+}
+
+pub fn principal() -> Option<String> {
+    PRINCIPAL.try_with(Clone::clone).ok()
 }

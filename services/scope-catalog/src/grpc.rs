@@ -1,6 +1,14 @@
 use powercontext_proto::{scope_catalog_server::*, *};
 
-use crate::{Service, bindings, import, members, profiles, scopes, selection, workspaces};
+use crate::{
+    Service,
+    access::{
+        audit, grants,
+        original::{questions, role_bindings},
+        policy, users,
+    },
+    bindings, import, members, profiles, scopes, selection, workspaces,
+};
 
 powercontext_rpc::rpc!(ScopeCatalog, ScopeCatalogServer for Service {
     create_scope(CreateScopeRequest) -> Scope = scopes::create;
@@ -15,6 +23,27 @@ powercontext_rpc::rpc!(ScopeCatalog, ScopeCatalogServer for Service {
     resolve_scope_selection(ResolveSelectionRequest) -> ScopePage = selection::scopes;
     resolve_catalog(ResolveCatalogRequest) -> Catalog = selection::catalog;
     read_catalog_revisions(ReadCatalogRevisionsRequest) -> CatalogRevisions = selection::revisions;
+    get_identity(Empty) -> Identity = users::identity;
+    add_user(AddUserRequest) -> AddedUser = users::add;
+    list_users(ListUsersRequest) -> UserPage = users::list;
+    revoke_user(UserRequest) -> User = users::revoke;
+    register_user(UserRequest) -> Empty = users::register;
+    add_grant(AddGrantRequest) -> Grant = grants::add;
+    revoke_grant(RevokeGrantRequest) -> Grants = grants::revoke;
+    list_grants(GetScopeRequest) -> Grants = grants::list;
+    get_grant(GetGrantRequest) -> Grant = grants::get;
+    list_audit_events(ListAuditEventsRequest) -> AuditEventPage = audit::list;
+    record_refusal(RecordRefusalRequest) -> Empty = audit::record_refusal;
+    read_policy_changes(PolicyPosition) -> PolicyChanges = policy::changes;
+    get_access_principal(Empty) -> AccessProfile = questions::me;
+    check_access(CheckAccessRequest) -> AccessDecisions = questions::check;
+    list_access_resources(ListAccessResourcesRequest) -> AccessResourcePage = questions::resources;
+    list_access_roles(ListAccessRolesRequest) -> AccessRoles = questions::list_roles;
+    list_access_audit(ListAccessAuditRequest) -> AccessAuditPage = questions::list_audit;
+    list_access_bindings(ListAccessBindingsRequest) -> AccessBindingPage = role_bindings::list;
+    create_access_binding(CreateAccessBindingRequest) -> AccessBinding = role_bindings::create;
+    revoke_access_binding(RevokeAccessBindingRequest) -> AccessBinding = role_bindings::revoke;
+    replace_access_binding(ReplaceAccessBindingRequest) -> ReplacedAccessBinding = role_bindings::replace;
     get_scope_profile(GetScopeRequest) -> ScopeProfile = profiles::get;
     update_scope_profile(UpdateProfileRequest) -> ScopeProfile = profiles::update;
     list_scope_profiles(ListProfilesRequest) -> ProfilePage = profiles::list;

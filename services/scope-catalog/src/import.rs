@@ -12,7 +12,6 @@ pub async fn catalog(service: &Service, request: ImportCatalogRequest) -> Result
     let (mut tree, mut added) = ((*change.tree).clone(), Vec::new());
     let node = |revision, scope, profile| Node {
         revision,
-
         scope,
         profile,
     };

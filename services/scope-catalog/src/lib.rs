@@ -1,9 +1,10 @@
-//! Owns Scopes, their parents, references, profiles and history; bindings; workspaces; and the one selection resolver.
-//! It calls no other service.
+//! Owns Scopes, their parents, references, profiles and history; bindings; workspaces; users and their grants; and
+//! the one selection resolver. It calls no other service.
 //!
 //! Every change locks the catalog's one row and appends a numbered revision. The catalog at a number is immutable, so
 //! a process keeps it in memory as a [`tree::Tree`], and each read fetches only the revisions after that number.
 
+mod access;
 mod bindings;
 mod grpc;
 mod import;

@@ -1,6 +1,6 @@
 //! How reports present a Scope: its key, kind, labels, state, locale and time zone.
 
-use powercontext_model::{Code, Error, Result, clock, page::Page, text, words::Locale};
+use powercontext_model::{Code, Error, Result, clock, page::Page, request, text, words::Locale};
 use powercontext_proto::*;
 use serde_json::json;
 
@@ -72,6 +72,8 @@ fn check_key_is_free(tree: &Tree, node: &Node, key: &str) -> Result<()> {
         rivals.extend(tree.nodes().filter(|other| other.scope.parent_scope_id.is_none()));
     }
     match rivals.iter().find(|rival| rival.profile.key() == key) {
+        // The other Scope may be closed to a principal, so only the operator is told which it is.
+        Some(_) if request::principal().is_some() => Err(Code::ScopeProfileConflict.at("key", "is taken")),
         Some(Node { scope, .. }) => {
             let error = Code::ScopeProfileConflict.at("key", &format!("is taken by {}", scope.scope_id));
             Err(error.with(json!({"scope_id": scope.scope_id})))

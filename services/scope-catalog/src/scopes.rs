@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use powercontext_db::sql;
-use powercontext_model::{Code, Error, Result, ids, page::Page};
+use powercontext_model::{Code, Error, Result, digest, ids, page::Page, request};
 use powercontext_proto::*;
 use serde_json::json;
 
-use crate::{Service, bindings, profiles, store};
+use crate::{Service, access::grants, bindings, profiles, store};
 
 pub async fn create(service: &Service, mut request: CreateScopeRequest) -> Result<Scope> {
     request.context_references.sort();
@@ -20,26 +20,34 @@ pub async fn create(service: &Service, mut request: CreateScopeRequest) -> Resul
         external_references: request.external_references,
         version: 1,
     };
+    // At the top each principal has keys of their own, or a guessed key would return someone else's project.
+    let key = match (request::principal(), &scope.parent_scope_id) {
+        (Some(name), None) => digest::hex_key(&[name.as_bytes(), request.idempotency_key.as_bytes()]),
+        _ => request.idempotency_key,
+    };
     let mut change = service.change().await?;
-    if let Some(first) = change.created_by(&request.idempotency_key).await? {
-        if first
-            != (Scope {
-                scope_id: first.scope_id.clone(),
-                version: first.version,
-                ..scope
-            })
-        {
+    if let Some(first) = change.created_by(&key).await? {
+        let current = &change.tree.get("idempotency_key", &first.scope_id)?.scope;
+        let repeated = Scope {
+            scope_id: first.scope_id.clone(),
+            version: first.version,
+            ..scope
+        };
+        if first != repeated {
             return Err(
                 Code::ScopeIdempotencyConflict.at("idempotency_key", "already created a Scope with other parameters")
             );
         }
-        return Ok(change.tree.get("idempotency_key", &first.scope_id)?.scope.clone());
+        return Ok(current.clone());
     }
     change.tree.check_relationships(&scope)?;
     change
         .append(&scope, &profiles::unset(&scope), change.effective_at)
         .await?;
-    change.claim_key(&request.idempotency_key).await?;
+    change.claim_key(&key).await?;
+    if scope.parent_scope_id.is_none() {
+        grants::make_caller_admin(&mut change, "create_scope", &scope.scope_id).await?;
+    }
     change.commit().await?;
     Ok(scope)
 }
@@ -71,6 +79,9 @@ pub async fn update(service: &Service, mut request: UpdateScopeRequest) -> Resul
     };
     change.tree.check_relationships(&scope)?;
     change.append(&scope, &current.profile, change.effective_at).await?;
+    if scope.parent_scope_id.is_none() && current.scope.parent_scope_id.is_some() {
+        grants::make_caller_admin(&mut change, "update_scope", &scope.scope_id).await?;
+    }
     change.commit().await?;
     Ok(scope)
 }
@@ -79,6 +90,7 @@ pub async fn list(service: &Service, mut request: ListScopesRequest) -> Result<S
     if request.query.is_some() != request.query_field.is_some() {
         return Err(Error::invalid("query", "must be given together with query_field"));
     }
+    let visibility = request.visibility.take();
     let paged = request != ListScopesRequest::default();
     let (limit, cursor) = (request.limit.take(), request.cursor.take());
     let page = Page::new(format!("{request:?}"), limit, cursor.as_deref())?;
@@ -96,11 +108,15 @@ pub async fn list(service: &Service, mut request: ListScopesRequest) -> Result<S
         bound.extend(matching.map(|(_, scope_id)| scope_id));
     }
     let tree = service.tree(&mut connection).await?;
-    let matching = tree.nodes().map(|node| &node.scope).filter(|scope| {
-        scope.scope_id.as_str() > page.after_text()
-            && (!by_binding || bound.contains(&scope.scope_id))
-            && scope_matches(&request, scope)
-    });
+    let matching = tree
+        .visible_nodes(visibility.as_ref())
+        .into_iter()
+        .map(|node| &node.scope)
+        .filter(|scope| {
+            scope.scope_id.as_str() > page.after_text()
+                && (!by_binding || bound.contains(&scope.scope_id))
+                && scope_matches(&request, scope)
+        });
     if !paged {
         return Ok(ScopePage {
             items: matching.cloned().collect(),

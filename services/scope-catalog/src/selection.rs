@@ -8,11 +8,13 @@ use crate::{Service, store};
 
 pub async fn catalog(service: &Service, request: ResolveCatalogRequest) -> Result<Catalog> {
     let mut connection = service.db.for_reports().read().await?;
+    let current = service.tree(&mut connection).await?;
     let tree = match request.as_of {
         Some(time) => service.tree_before(&mut connection, time).await?,
-        None => service.tree(&mut connection).await?,
+        None => current.clone(),
     };
-    tree.resolve(
+    tree.resolve_within(
+        &current,
         &request.selection.unwrap_or_default(),
         request.include_archived,
         request.as_of.is_some(),

@@ -1,7 +1,7 @@
 //! The catalog at one revision, and the rules that need the whole of it. No I/O.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     iter,
     sync::Arc,
 };
@@ -22,7 +22,6 @@ impl From<CatalogRevision> for Node {
         let (scope, profile) = (stored.scope.unwrap_or_default(), stored.profile.unwrap_or_default());
         Self {
             revision: stored.catalog_revision,
-
             scope,
             profile,
         }
@@ -88,6 +87,35 @@ impl Tree {
         iter::successors(Some(node), |node| self.find(node.scope.parent_scope_id.as_ref()?))
     }
 
+    pub fn lineage_ids<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = &'a str> {
+        self.lineage(node).map(|node| node.scope.scope_id.as_str())
+    }
+
+    /// Tells whether a caller may see a Scope. With no `visibility` they see all.
+    pub fn visible<'a>(&'a self, visibility: Option<&'a Visibility>) -> impl Fn(&Node) -> bool + 'a {
+        let set = |ids: &'a [String]| ids.iter().map(String::as_str).collect::<HashSet<_>>();
+        let limits = visibility.map(|visibility| (set(&visibility.scope_ids), set(&visibility.subtrees)));
+        move |node| match &limits {
+            Some((alone, subtrees)) => {
+                alone.contains(node.scope.scope_id.as_str()) || self.lineage_ids(node).any(|id| subtrees.contains(id))
+            }
+            None => true,
+        }
+    }
+
+    /// All that a caller may see, by ascending id. It does not walk the rest.
+    pub fn visible_nodes(&self, visibility: Option<&Visibility>) -> Vec<&Node> {
+        let Some(visibility) = visibility else {
+            return self.nodes().collect();
+        };
+        let roots = visibility.subtrees.iter().filter_map(|id| self.find(id));
+        let mut nodes: Vec<_> = roots.flat_map(|root| self.subtree(root)).collect();
+        nodes.extend(visibility.scope_ids.iter().filter_map(|id| self.find(id)));
+        nodes.sort_by_key(|node| &node.scope.scope_id);
+        nodes.dedup_by_key(|node| node.revision);
+        nodes
+    }
+
     /// Breadth first, siblings by id.
     pub fn subtree<'a>(&'a self, root: &'a Node) -> Vec<&'a Node> {
         let mut nodes = vec![root];
@@ -133,11 +161,28 @@ impl Tree {
             .try_for_each(|id| self.get("context_references", id).map(drop))
     }
 
-    /// The one resolver. In a `past` catalog, a Scope that does not exist yet is no error.
+    /// Resolves a selection in the catalog as it stands. With `past`, a Scope that does not exist is no error.
     pub fn resolve(&self, selection: &ScopeSelection, include_archived: bool, past: bool) -> Result<Catalog> {
+        self.resolve_within(self, selection, include_archived, past)
+    }
+
+    /// The one resolver. What a caller may see follows from where a Scope is in the `current` catalog, also if this one
+    /// is older. In a `past` catalog, a Scope that does not exist yet is no error.
+    pub fn resolve_within(
+        &self,
+        current: &Tree,
+        selection: &ScopeSelection,
+        include_archived: bool,
+        past: bool,
+    ) -> Result<Catalog> {
+        let visibility = selection.visibility.as_ref();
         let named = |field, id: &str| self.find(id).map(Ok).or_else(|| (!past).then(|| Err(not_found(field))));
-        let nodes = match (selection.mode(), &selection.scope_ids[..], &selection.root_scope_id) {
-            (SelectionMode::All, [], None) => self.nodes().collect(),
+        let mut nodes: Vec<_> = match (selection.mode(), &selection.scope_ids[..], &selection.root_scope_id) {
+            (SelectionMode::All, [], None) if visibility.is_none() => self.nodes().collect(),
+            (SelectionMode::All, [], None) => {
+                let visible = current.visible_nodes(visibility).into_iter();
+                visible.filter_map(|node| self.find(&node.scope.scope_id)).collect()
+            }
             (SelectionMode::Exact, ids @ [_, ..], None) => {
                 let ids: BTreeSet<_> = ids.iter().collect();
                 ids.into_iter()
@@ -155,6 +200,10 @@ impl Tree {
                 ));
             }
         };
+        if visibility.is_some() {
+            let is_visible = current.visible(visibility);
+            nodes.retain(|node| current.find(&node.scope.scope_id).is_some_and(&is_visible));
+        }
         let (mut catalog, mut known) = (Catalog::default(), HashMap::new());
         for node in nodes {
             let inherited = self.inherited(node, &mut known);

@@ -120,12 +120,16 @@ pub async fn detect(service: &Service, mut request: DetectWorkspaceRequest) -> R
     let records: Vec<WorkspaceBinding> = connection
         .all(sql!("SELECT body FROM workspaces"), |row| row.message("body"))
         .await?;
-    let mut candidates = candidates(&*service.tree(&mut connection).await?, &records, &request);
+    let tree = service.tree(&mut connection).await?;
+    let is_visible = tree.visible(request.visibility.as_ref());
+    let shows = |scope_id: &str| tree.find(scope_id).is_some_and(&is_visible);
+    let mut candidates = candidates(&tree, &records, &request);
+    candidates.retain(|candidate| shows(&candidate.scope_id));
     let more_candidates = candidates.len() > MOST_CANDIDATES;
     candidates.truncate(MOST_CANDIDATES);
     let binding = records
         .into_iter()
-        .find(|record| record.workspace_instance_id == request.workspace_instance_id);
+        .find(|record| record.workspace_instance_id == request.workspace_instance_id && shows(&record.scope_id));
     Ok(WorkspaceDetection {
         binding,
         candidates,

@@ -49,7 +49,11 @@ pub async fn prepare(service: &Service, request: PrepareContextRequest) -> Resul
         })
     )
     .await?;
-    let scope_ids: Vec<_> = [scope.scope_id].into_iter().chain(scope.context_references).collect();
+    let mut others = scope.context_references;
+    if let Some(visibility) = &request.visibility {
+        others.retain(|scope_id| visibility.scope_ids.contains(scope_id));
+    }
+    let scope_ids: Vec<_> = [scope.scope_id].into_iter().chain(others).collect();
     let (index, bytes) = service
         .indexes
         .get_with_by_ref(&scope_ids, || (Arc::new(Mutex::new(Index::new(scope_ids.len()))), 0));
