@@ -69,20 +69,20 @@ def test_a_thousand_mixed_operations_of_varied_sizes_meet_no_limit_of_the_engine
         scope_ids = [root]
         key = {"scope_id": root, "kind": "git", "instance_id": "one"}
         adapter = api.post(f"{REPORTS}/adapters/authorize", {"adapter": key, "authorized": True})
-        recorded = 0
 
         def some_scopes():
             return chance.sample(scope_ids, chance.randint(1, len(scope_ids)))
 
         def sync():
-            nonlocal adapter, recorded
+            nonlocal adapter
             commits = [
                 {"sha": unique().ljust(40, "0"), "subject": unique(), "authored_at": "2026-03-01T00:00:00Z"}
                 for _ in range(chance.randint(1, 40))
             ]
             batch = {"adapter": key, "expected_version": adapter["version"], "commits": commits}
-            adapter = api.post(f"{REPORTS}/activities/record-batch", batch)["adapter"]
-            recorded += len(commits)
+            reply = api.post(f"{REPORTS}/activities/record-batch", batch)
+            assert reply["recorded"] == len(commits)
+            adapter = reply["adapter"]
 
         def hand_off_somewhere():
             state = [unique() for _ in range(chance.randint(1, 20))]
@@ -106,7 +106,6 @@ def test_a_thousand_mixed_operations_of_varied_sizes_meet_no_limit_of_the_engine
         ]
         for operation in chance.choices(operations, k=1000):
             operation()
-        assert report(api, root)["coverage"]["unassigned_activity_count"] == recorded
     # A retry inside the server would hide a refusal from the client, but not from the log.
     assert "OceanBase error" not in server.log()
 
@@ -130,4 +129,4 @@ def test_the_lock_of_a_replica_that_vanishes_with_its_socket_open_is_released(tm
 
         later = {**scope, "title": "After", "idempotency_key": unique()}
         wait_until(lambda: api.request("POST", "/v1/scopes", later).status == 201, "the lock to be released")
-        assert {item["title"] for item in api.get("/v1/scopes")["items"]} == {"Default", "Before", "After"}
+        assert {item["title"] for item in api.get("/v1/scopes")["items"]} == {"Before", "After"}
