@@ -145,6 +145,14 @@ operations! {
     POST "/v1/work/handoffs/prepare-current" 200 Yes own continuity.handoff_current_work(HandoffCurrentWorkRequest) -> PreparedWork;
     POST "/v1/work/handoffs/acknowledge" 200 Yes own continuity.acknowledge_handoff(AcknowledgeHandoffRequest) -> Acknowledgement;
     POST "/v1/work/outcomes/record" 202 Yes own continuity.record_task_outcome(RecordTaskOutcomeRequest) -> StoredWork;
+    POST "/v1/work/hand-off" 200 Yes own continuity.hand_off(HandOffRequest) -> WorkStep;
+    POST "/v1/work/resume" 200 Yes read continuity.resume_work(ResumeWorkRequest) -> WorkState;
+    POST "/v1/work/acknowledge" 200 Yes own continuity.acknowledge_work(AcknowledgeWorkRequest) -> WorkStep;
+    POST "/v1/work/answer" 200 Yes own continuity.answer_question(AnswerQuestionRequest) -> WorkStep;
+    POST "/v1/work/contract" 200 Yes own continuity.set_contract(SetContractRequest) -> WorkStep;
+    POST "/v1/work/outcome" 200 Yes own continuity.report_outcome(ReportOutcomeRequest) -> WorkStep;
+    POST "/v1/work/close" 200 Yes own continuity.close_work(CloseWorkRequest) -> WorkStep;
+    POST "/v1/work/list" 200 Yes open continuity.list_work(ListWorkRequest) -> WorkList;
     POST "/v1/scopes/{scope_id}/artifacts" 201 No own continuity.create_artifact(CreateArtifactRequest) -> Artifact, as reply::new_artifact;
     GET "/v1/scopes/{scope_id}/artifacts/{family}" 200 No read continuity.list_artifacts(ListArtifactsRequest) -> ArtifactPage;
     GET "/v1/scopes/{scope_id}/artifacts/{family}/{artifact_id}" 200 No read continuity.get_artifact(GetArtifactRequest) -> Artifact, as reply::artifact;

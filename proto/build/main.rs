@@ -54,6 +54,7 @@ fn serde_attribute(field: &FieldDescriptor) -> String {
         (Form::Hidden, _) => return "#[serde(skip)]".into(),
         (Form::Time, _) => Some("crate::json::Time".to_owned()),
         (Form::Raw, _) => Some("crate::json::Raw".to_owned()),
+        (Form::Text, _) => Some("crate::json::OrText".to_owned()),
         (_, Kind::Enum(kind)) => Some(format!("crate::json::Name<{}>", kind.name())),
         _ => None,
     };

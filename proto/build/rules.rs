@@ -9,6 +9,7 @@ pub enum Form {
     Raw,
     Checks,
     Hidden,
+    Text,
 }
 
 /// A field's options, which `options.proto` explains.
@@ -32,7 +33,14 @@ impl Rules {
         let options = field.options();
         let get = |name: &str| option(field.parent_pool(), &options, name);
         let string = |name: &str| get(name).and_then(|value| value.as_str().map(str::to_owned));
-        let forms = [Form::Plain, Form::Time, Form::Raw, Form::Checks, Form::Hidden];
+        let forms = [
+            Form::Plain,
+            Form::Time,
+            Form::Raw,
+            Form::Checks,
+            Form::Hidden,
+            Form::Text,
+        ];
         Self {
             text: ["prose", "id", "verbatim"]
                 .into_iter()

@@ -47,6 +47,7 @@ fn property(field: &FieldDescriptor, rules: &Rules) -> Value {
             return json!({"anyOf": [{"type": "array", "items": link("EvidenceCheck")}, {"const": "not_checked"}]});
         }
         (Form::Time, _) => json!({"type": "string", "format": "date-time"}),
+        (Form::Text, Kind::Message(kind)) => json!({"anyOf": [{"type": "string", "minLength": 1}, link(kind.name())]}),
         (_, Kind::Message(kind)) => link(kind.name()),
         (_, Kind::Enum(kind)) => link(kind.name()),
         (_, Kind::Bool) => json!({"type": "boolean"}),

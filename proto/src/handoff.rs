@@ -80,6 +80,56 @@ impl Claim {
     }
 }
 
+impl From<String> for Claim {
+    fn from(text: String) -> Self {
+        Self::new(text, Vec::new())
+    }
+}
+
+impl From<String> for Omission {
+    fn from(text: String) -> Self {
+        Self { text, citation: None }
+    }
+}
+
+impl From<String> for Author {
+    fn from(name: String) -> Self {
+        Self {
+            name,
+            agent: None,
+            verified: false,
+        }
+    }
+}
+
+impl WorkEvent {
+    /// The name under which a Receipt answers, or an Outcome's Receipt did. A verified author cannot take another's.
+    pub fn answerer(&self) -> Option<&str> {
+        match &self.author {
+            Some(author) if author.verified && self.kind() == WorkKind::Receipt => Some(&author.name),
+            _ => self.receiver.as_deref(),
+        }
+    }
+
+    /// `None` unless this is a Receipt.
+    pub fn receipt_status(&self) -> Option<ReceiptStatus> {
+        match self.kind() {
+            WorkKind::Receipt => ReceiptStatus::from_name(self.status()),
+            _ => None,
+        }
+    }
+}
+
+impl Visibility {
+    /// Whether a Scope, with these ancestors, may be read.
+    pub fn allows(&self, scope_id: &str, path: &[ScopeName]) -> bool {
+        let is_root = |id: &str| self.subtrees.iter().any(|root| root == id);
+        self.scope_ids.iter().any(|id| id == scope_id)
+            || is_root(scope_id)
+            || path.iter().any(|ancestor| is_root(&ancestor.scope_id))
+    }
+}
+
 impl HandoffContent {
     /// The citations that count as evidence, each once, in order of appearance. An omission's does not count.
     pub fn citations(&self) -> Vec<&Citation> {

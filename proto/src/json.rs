@@ -110,6 +110,40 @@ impl<'de> DeserializeAs<'de, Option<EvidenceChecks>> for Checks {
     }
 }
 
+/// A message for which input may give a plain string.
+pub struct OrText;
+
+impl<T: Serialize> SerializeAs<T> for OrText {
+    fn serialize_as<S: Serializer>(message: &T, serializer: S) -> Result<S::Ok, S::Error> {
+        message.serialize(serializer)
+    }
+}
+
+impl<'de, T: Deserialize<'de> + From<String>> DeserializeAs<'de, T> for OrText {
+    fn deserialize_as<D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
+        deserializer.deserialize_any(TextOrObject(PhantomData))
+    }
+}
+
+/// An untagged enum would lose the name of the field that is wrong.
+struct TextOrObject<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de> + From<String>> Visitor<'de> for TextOrObject<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a string or an object")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+        Ok(text.to_owned().into())
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
+        T::deserialize(de::value::MapAccessDeserializer::new(map))
+    }
+}
+
 /// A list that is refused at its first item too many, before the rest takes any memory.
 pub struct AtMost<U, const N: usize>(PhantomData<U>);
 

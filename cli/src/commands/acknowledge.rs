@@ -87,6 +87,7 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
         }
     }
     let request = AcknowledgeHandoffRequest {
+        author: None,
         scope_id: scope.scope_id.clone(),
         source_id: ids::base32("receipt:"),
         receiver: args.receiver.clone(),

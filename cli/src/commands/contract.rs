@@ -79,6 +79,7 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
     contract.check()?;
     let scope = session.scope().await?;
     let request = CreateWorkContractRequest {
+        author: None,
         scope_id: scope.scope_id.clone(),
         source_id: ids::base32("contract:"),
         contract: Some(contract),

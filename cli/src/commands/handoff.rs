@@ -155,6 +155,7 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
         let attempt = async {
             let prepared = draft.prepare(session, revision).await?;
             let commit = CommitHandoffRequest {
+                author: None,
                 scope_id: scope.scope_id.clone(),
                 handoff: Some(prepared.clone()),
             };
@@ -227,6 +228,7 @@ struct Draft<'a> {
 impl Draft<'_> {
     async fn prepare(&self, session: &Session<'_>, base: i64) -> Result<PreparedHandoff> {
         let request = HandoffCurrentWorkRequest {
+            author: None,
             scope_id: self.scope.scope_id.clone(),
             source_id: format!("{}{base}", self.identity),
             handoff: Some(self.work.clone()),

@@ -137,6 +137,7 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
     };
     outcome.check()?;
     let request = RecordTaskOutcomeRequest {
+        author: None,
         scope_id: scope.scope_id.clone(),
         source_id: ids::base32("outcome:"),
         outcome: Some(outcome),

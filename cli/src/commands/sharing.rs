@@ -93,6 +93,7 @@ pub async fn publish(session: &Session<'_>, args: Publish) -> Result<Output> {
         revision,
     });
     let request = PublishArtifactRequest {
+        author: None,
         // Publishing the same revision again makes no second copy.
         idempotency_key: format!(
             "cli:{}",

@@ -63,6 +63,7 @@ impl Story<'_> {
         };
         self.api
             .create_work_contract(CreateWorkContractRequest {
+                author: None,
                 scope_id: scope_id.into(),
                 source_id: "contract".into(),
                 contract: Some(contract),
@@ -90,6 +91,7 @@ impl Story<'_> {
         };
         let source_id = ids::hex("handoff-")[..14].to_owned();
         let request = HandoffCurrentWorkRequest {
+            author: None,
             scope_id: scope_id.into(),
             source_id,
             handoff: Some(work),
@@ -98,6 +100,7 @@ impl Story<'_> {
         let handoff = self.api.handoff_current_work(request).await?.handoff;
         self.api
             .commit_handoff(CommitHandoffRequest {
+                author: None,
                 scope_id: scope_id.into(),
                 handoff,
             })
@@ -115,6 +118,7 @@ impl Story<'_> {
     ) -> Result<Option<SourceRef>> {
         let confirmed = Sufficiency::Confirmed.into();
         let request = AcknowledgeHandoffRequest {
+            author: None,
             scope_id: scope_id.into(),
             source_id: format!("receipt-{revision}"),
             receiver: receiver.into(),
@@ -154,6 +158,7 @@ impl Story<'_> {
         };
         self.api
             .record_task_outcome(RecordTaskOutcomeRequest {
+                author: None,
                 scope_id: scope_id.into(),
                 source_id: "outcome".into(),
                 outcome: Some(outcome),

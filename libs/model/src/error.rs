@@ -58,6 +58,8 @@ codes! {
     HandoffEvidenceNotFound "handoff_evidence_not_found" NotFound 404,
     InvalidHandoffGeneration "invalid_handoff_generation" InvalidArgument 422,
     RevisionConflict "revision_conflict" Aborted 409,
+    WorkHeld "work_held" FailedPrecondition 409,
+    WorkChanged "work_changed" Aborted 409,
     StaleEtag "revision_conflict" FailedPrecondition 412,
     PreconditionRequired "precondition_required" FailedPrecondition 428,
     ArtifactNotFound "artifact_not_found" NotFound 404,
@@ -119,7 +121,7 @@ impl Error {
     }
 
     pub fn internal(cause: impl fmt::Display) -> Self {
-        tracing::error!(%cause, request_id = crate::request::id(), "internal error");
+        tracing::error!(%cause, request_id = crate::context::id(), "internal error");
         Code::Internal.error("The server failed. Its log has the cause, under this request's id.")
     }
 

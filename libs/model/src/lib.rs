@@ -1,6 +1,7 @@
 //! What every part of the product means by an error, a digest, a time, an id and a piece of text. It does no I/O.
 
 pub mod clock;
+mod context;
 pub mod digest;
 mod error;
 pub mod export;

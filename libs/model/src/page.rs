@@ -60,7 +60,8 @@ impl Page {
             .map(|last| self.cursor(&key(last).to_string()))
     }
 
-    fn cursor(&self, key: &str) -> String {
+    /// The cursor of the page that follows `key`.
+    pub fn cursor(&self, key: &str) -> String {
         let check = digest::key(&[self.listing.as_bytes(), key.as_bytes()]);
         URL_SAFE_NO_PAD.encode([&check[..8], key.as_bytes()].concat())
     }

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::{Code, Result, ids};
-
-tokio::task_local! {
-    static CURRENT: (String, Instant);
-    static PRINCIPAL: String;
-}
+pub use crate::context::id;
+use crate::{
+    Code, Result,
+    context::{CURRENT, PRINCIPAL},
+    ids,
+};
 
 /// Runs `work` as the request `id`, and gives up on it after `timeout`.
 pub async fn scope<T>(id: String, timeout: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
@@ -27,10 +27,6 @@ pub async fn scope<T>(id: String, timeout: Duration, work: impl Future<Output = 
 pub async fn within<T>(timeout: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
     let timeout = time_left().map_or(timeout, |left| left.min(timeout));
     scope(id().unwrap_or_else(ids::request), timeout, work).await
-}
-
-pub fn id() -> Option<String> {
-    CURRENT.try_with(|(id, _)| id.clone()).ok()
 }
 
 pub fn time_left() -> Option<Duration> {

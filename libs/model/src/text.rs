@@ -7,6 +7,11 @@ pub fn composed(text: &str) -> String {
     unicode_normalization::UnicodeNormalization::nfc(text).collect()
 }
 
+/// One spelling for a person's or an agent's name, which people type in any letter case.
+pub fn name_key(name: &str) -> String {
+    composed(&name.to_lowercase())
+}
+
 /// At most `most` characters, ending in an ellipsis if any were cut.
 pub fn clip(text: &str, most: usize) -> String {
     match text.char_indices().nth(most) {

@@ -7,6 +7,15 @@ use serde_json::json;
 
 use crate::journal::store::SYSTEM;
 
+/// A field's name in errors. An empty `parent` is the request itself.
+pub fn path(parent: &str, field: &str) -> String {
+    if parent.is_empty() {
+        field.into()
+    } else {
+        format!("{parent}.{field}")
+    }
+}
+
 /// A citation and where in the request it stands, such as `("draft.state", Some(2))`.
 pub struct Cited<'a> {
     pub field: &'static str,
@@ -24,11 +33,10 @@ impl Cited<'_> {
     }
 
     fn path(&self, parent: &str) -> String {
-        format!(
-            "{parent}.{}{}",
-            self.field,
-            self.index.map(|index| format!("[{index}]")).unwrap_or_default()
-        )
+        match self.index {
+            Some(index) => format!("{}[{index}]", path(parent, self.field)),
+            None => path(parent, self.field),
+        }
     }
 
     pub fn check_shape(&self, parent: &str) -> Result<()> {

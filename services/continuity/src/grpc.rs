@@ -1,6 +1,6 @@
 use powercontext_proto::{continuity_server::*, *};
 
-use crate::{Service, artifacts, context, handoff, heads, import, journal, reads, work};
+use crate::{Service, artifacts, context, flow, handoff, heads, import, journal, reads, work};
 
 powercontext_rpc::rpc!(Continuity, ContinuityServer for Service {
     capture_content_source(CaptureSourceRequest) -> CapturedSource = journal::capture;
@@ -14,6 +14,14 @@ powercontext_rpc::rpc!(Continuity, ContinuityServer for Service {
     handoff_current_work(HandoffCurrentWorkRequest) -> PreparedWork = work::prepare_current;
     acknowledge_handoff(AcknowledgeHandoffRequest) -> Acknowledgement = work::acknowledge;
     record_task_outcome(RecordTaskOutcomeRequest) -> StoredWork = work::record_outcome;
+    hand_off(HandOffRequest) -> WorkStep = flow::hand_off::hand_off;
+    resume_work(ResumeWorkRequest) -> WorkState = flow::resume::resume;
+    acknowledge_work(AcknowledgeWorkRequest) -> WorkStep = flow::acknowledge::acknowledge;
+    answer_question(AnswerQuestionRequest) -> WorkStep = flow::revise::answer;
+    set_contract(SetContractRequest) -> WorkStep = flow::records::set_contract;
+    report_outcome(ReportOutcomeRequest) -> WorkStep = flow::records::report_outcome;
+    close_work(CloseWorkRequest) -> WorkStep = flow::revise::close;
+    list_work(ListWorkRequest) -> WorkList = flow::list::list;
     create_artifact(CreateArtifactRequest) -> Artifact = artifacts::create;
     replace_artifact(ReplaceArtifactRequest) -> Artifact = artifacts::replace;
     remember_memory(RememberRequest) -> Remembered = artifacts::remember;

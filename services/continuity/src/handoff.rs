@@ -7,8 +7,13 @@ use serde_json::json;
 
 use crate::{
     Service,
+    actor::Actor,
     artifacts::store,
+    checkout,
     evidence::{self, Cited},
+    heads::Write,
+    history::subject,
+    progress,
 };
 
 pub fn prepared(scope_id: String, base: i64, content: HandoffContent) -> PreparedHandoff {
@@ -78,90 +83,98 @@ fn open(field: &str, scope_id: &str, prepared: PreparedHandoff) -> Result<(i64, 
 
 pub async fn finalize(service: &Service, request: FinalizeHandoffRequest) -> Result<PreparedHandoff> {
     let (scope_id, content) = (request.scope_id, request.draft.unwrap_or_default());
-    let mut connection = service.read(&scope_id).await?;
+    let (head, mut connection) = service.head(&scope_id).await?;
     check_content("draft", &content)?;
     evidence::require(&mut connection, &scope_id, "draft", evidence::of_content(&content)).await?;
-    let base = store::head_number(&mut connection, &scope_id, HANDOFF, HANDOFF).await?;
-    Ok(prepared(scope_id, base, content))
+    Ok(prepared(scope_id, head.mark.revision, content))
+}
+
+impl Write {
+    /// Makes content the Scope's next revision. Whichever operation commits, the stamp keeps the question that was
+    /// open, and the last checkout unless it names a new one.
+    pub async fn add_handoff(&mut self, content: HandoffContent, stamp: HandoffStamp) -> Result<()> {
+        let mut stamp = self.stamp(stamp);
+        stamp.question = self.whole_open_question().await?;
+        if stamp.checkout.is_none() {
+            let before = self.head.progress.head.as_ref().and_then(|head| head.stamp.as_ref());
+            stamp.checkout = before.and_then(|before| before.checkout.clone());
+            stamp.checkout_carried = stamp.checkout.is_some();
+        }
+        let revision = self.head.mark.revision + 1;
+        progress::commit(&mut self.head.progress, revision, &content, &stamp);
+        let reference = ArtifactRef {
+            family: HANDOFF.into(),
+            artifact_id: HANDOFF.into(),
+            revision,
+        };
+        let stored = StoredRevision {
+            handoff: Some(content),
+            stamp: Some(stamp),
+            ..Default::default()
+        };
+        self.add_revision(&reference, &stored, store::State::Active).await
+    }
+
+    /// The head row holds only the start of its text.
+    async fn whole_open_question(&mut self) -> Result<Option<WorkEvent>> {
+        let question = progress::open_question(&self.head.progress);
+        let Some(handoff) = question.and_then(|question| question.handoff_ref.as_ref()) else {
+            return Ok(None);
+        };
+        let query = sql!(
+            "SELECT body FROM work_records WHERE scope_id = ? AND kind = ? AND subject = ? ORDER BY ordinal DESC LIMIT 1",
+            &self.head.mark.scope_id,
+            WorkKind::Receipt as i64,
+            subject(handoff)
+        );
+        self.transaction.optional(query, |row| row.message("body")).await
+    }
 }
 
 pub async fn commit(service: &Service, request: CommitHandoffRequest) -> Result<CommittedHandoff> {
     let scope_id = &request.scope_id;
-    let mut connection = service.read(scope_id).await?;
+    let mut write = service.write(scope_id, Actor::named(request.author)).await?;
     let (base, content) = open("handoff", scope_id, request.handoff.unwrap_or_default())?;
-    if let Some(revision) = already_there(&mut connection, scope_id, base, &content).await? {
-        return Ok(committed(revision, content, false));
+    if let Some(revision) = already_there(&mut write, base, &content).await? {
+        return Ok(committed(revision, content));
     }
     evidence::require(
-        &mut connection,
+        &mut write.transaction,
         scope_id,
         "handoff.content",
         evidence::of_content(&content),
     )
     .await?;
-    drop(connection);
-
-    // The row exists, because the Scope holds the evidence.
-    let mut transaction = service.db.write().await?;
-    let advance = sql!(
-        "UPDATE scope_heads SET revision = ? WHERE scope_id = ? AND revision = ?",
-        base + 1,
-        scope_id,
-        base
-    );
-    if transaction.execute(advance).await? == 0 {
-        let revision = already_there(&mut transaction, scope_id, base, &content).await?;
-        return Ok(committed(
-            revision.ok_or_else(|| Error::internal("the head moved back"))?,
-            content,
-            false,
-        ));
-    }
-    let stored = StoredRevision {
-        handoff: Some(content),
+    let stamp = HandoffStamp {
+        checkout: checkout::cited_by(&content),
         ..Default::default()
     };
-    store::insert(
-        &mut transaction,
-        scope_id,
-        &ArtifactRef::handoff(base + 1).unwrap_or_default(),
-        &stored,
-    )
-    .await?;
-    transaction.commit().await?;
-    Ok(committed(base + 1, stored.handoff.unwrap_or_default(), true))
+    write.add_handoff(content.clone(), stamp).await?;
+    write.commit().await?;
+    Ok(CommittedHandoff {
+        created: true,
+        ..committed(base + 1, content)
+    })
 }
 
 /// The revision that makes this commit needless: the one that it made before, or a head of the same content.
 /// `None` if it may go ahead, and a conflict if its base is stale.
-async fn already_there(
-    connection: &mut Connection,
-    scope_id: &str,
-    base: i64,
-    content: &HandoffContent,
-) -> Result<Option<i64>> {
-    let (head, stored) = store::head(connection, scope_id, HANDOFF, HANDOFF)
-        .await?
-        .unwrap_or_default();
-    if base + 1 < head {
-        let made = store::get(
-            connection,
-            scope_id,
-            &ArtifactRef::handoff(base + 1).unwrap_or_default(),
-        )
-        .await?;
-        if made.is_some_and(|made| made.handoff.as_ref() == Some(content)) {
-            return Ok(Some(base + 1));
+async fn already_there(write: &mut Write, base: i64, content: &HandoffContent) -> Result<Option<i64>> {
+    let head = write.head.mark.revision;
+    let made_before = (base + 1 < head).then_some(base + 1);
+    for reference in made_before.into_iter().chain([head]).filter_map(ArtifactRef::handoff) {
+        let stored = store::get(&mut write.transaction, &write.head.mark.scope_id, &reference).await?;
+        if stored.is_some_and(|stored| stored.handoff.as_ref() == Some(content)) {
+            return Ok(Some(reference.revision));
         }
     }
-    match stored.handoff.as_ref() == Some(content) {
-        true => Ok(Some(head)),
-        false if base == head => Ok(None),
-        false => Err(conflict("handoff.base", head)),
+    if base != head {
+        return Err(conflict("handoff.base", head));
     }
+    Ok(None)
 }
 
-fn committed(revision: i64, content: HandoffContent, created: bool) -> CommittedHandoff {
+fn committed(revision: i64, content: HandoffContent) -> CommittedHandoff {
     let citations = content.citations();
     CommittedHandoff {
         reference: ArtifactRef::handoff(revision),
@@ -174,75 +187,124 @@ fn committed(revision: i64, content: HandoffContent, created: bool) -> Committed
             .filter_map(|citation| citation.artifact_ref.clone())
             .collect(),
         content: Some(content),
-        created,
+        created: false,
     }
+}
+
+/// The Handoff that one of the loop's requests names, or else the head.
+pub fn named(
+    scope_id: &str,
+    revision: Option<i64>,
+    published: Option<String>,
+    prepared: Option<PreparedHandoff>,
+) -> Result<ContinueHandoffRequest> {
+    let (selection, revision) = match (revision, published, &prepared) {
+        (None, None, None) => (HandoffSelection::Latest, None),
+        (None, None, Some(_)) => (HandoffSelection::Prepared, None),
+        (Some(revision), None, None) => (HandoffSelection::Exact, ArtifactRef::handoff(revision)),
+        (None, Some(artifact_id), None) => (
+            HandoffSelection::Exact,
+            Some(ArtifactRef {
+                family: HANDOFF.into(),
+                artifact_id,
+                revision: 1,
+            }),
+        ),
+        _ => {
+            return Err(Error::invalid(
+                "revision",
+                "must not be given together with published or prepared",
+            ));
+        }
+    };
+    Ok(ContinueHandoffRequest {
+        scope_id: scope_id.into(),
+        selection: selection.into(),
+        prepared,
+        revision,
+    })
+}
+
+/// The Handoff that a request selects.
+pub struct Selected {
+    pub selection: HandoffSelection,
+    /// `None` for a Prepared Handoff, and in a Scope that has none.
+    pub reference: Option<ArtifactRef>,
+    pub stored: StoredRevision,
+}
+
+impl Selected {
+    /// A published copy's citations resolve where it was written.
+    pub fn evidence_scope_id<'a>(&'a self, scope_id: &'a str) -> &'a str {
+        self.stored
+            .origin
+            .as_ref()
+            .map_or(scope_id, |origin| &origin.evidence_scope_id)
+    }
+}
+
+pub async fn select(connection: &mut Connection, head: &Mark, request: ContinueHandoffRequest) -> Result<Selected> {
+    let selection = request.selection();
+    let mut stored = StoredRevision::default();
+    let reference = match (selection, request.prepared, request.revision) {
+        (HandoffSelection::Latest, None, None) => ArtifactRef::handoff(head.revision),
+        (HandoffSelection::Prepared, Some(prepared), None) => {
+            stored.handoff = Some(open("prepared", &head.scope_id, prepared)?.1);
+            None
+        }
+        (HandoffSelection::Exact, None, Some(exact)) if exact.family == HANDOFF => Some(exact),
+        (HandoffSelection::Exact, None, Some(_)) => return Err(Error::invalid("revision.family", "must be handoff")),
+        (_, prepared, _) if prepared.is_some() != (selection == HandoffSelection::Prepared) => {
+            return Err(Error::invalid(
+                "prepared",
+                "must be given with the selection prepared, and with no other",
+            ));
+        }
+        _ => {
+            return Err(Error::invalid(
+                "revision",
+                "must be given with the selection exact, and with no other",
+            ));
+        }
+    };
+    if let Some(reference) = &reference {
+        let found = store::get(connection, &head.scope_id, reference).await?;
+        stored = found.ok_or_else(|| Code::ArtifactNotFound.at("revision", "names no Handoff of this Scope"))?;
+    }
+    Ok(Selected {
+        selection,
+        reference,
+        stored,
+    })
 }
 
 /// Continue.
 pub async fn resolve(service: &Service, request: ContinueHandoffRequest) -> Result<HandoffResolution> {
-    let selection = request.selection();
-    let scope_id = request.scope_id;
-    let mut connection = service.read(&scope_id).await?;
-    let (selected_revision, current_revision, stored) = match (selection, request.prepared, request.revision) {
-        (HandoffSelection::Latest, None, None) => {
-            let (head, stored) = store::head(&mut connection, &scope_id, HANDOFF, HANDOFF)
-                .await?
-                .unwrap_or_default();
-            (ArtifactRef::handoff(head), ArtifactRef::handoff(head), stored)
-        }
-        (HandoffSelection::Prepared, Some(prepared), None) => {
-            let (_, content) = open("prepared", &scope_id, prepared)?;
-            let head = store::head_number(&mut connection, &scope_id, HANDOFF, HANDOFF).await?;
-            (
-                None,
-                ArtifactRef::handoff(head),
-                StoredRevision {
-                    handoff: Some(content),
-                    ..Default::default()
-                },
-            )
-        }
-        (HandoffSelection::Exact, None, Some(exact)) if exact.family == HANDOFF => {
-            let stored = store::get(&mut connection, &scope_id, &exact).await?;
-            let stored =
-                stored.ok_or_else(|| Code::ArtifactNotFound.at("revision", "names no Handoff of this Scope"))?;
-            let revision = store::head_number(&mut connection, &scope_id, HANDOFF, &exact.artifact_id).await?;
-            (Some(exact.clone()), Some(ArtifactRef { revision, ..exact }), stored)
-        }
-        (HandoffSelection::Exact, None, Some(_)) => return Err(Error::invalid("revision.family", "must be handoff")),
-        (selection, prepared, _) => {
-            let field = if prepared.is_some() != (selection == HandoffSelection::Prepared) {
-                "prepared"
-            } else {
-                "revision"
-            };
-            let needed_by = if field == "prepared" { "prepared" } else { "exact" };
-            return Err(Error::invalid(
-                field,
-                &format!("must be given with the selection {needed_by}, and with no other"),
-            ));
-        }
+    let scope_id = request.scope_id.clone();
+    let (head, mut connection) = service.head(&scope_id).await?;
+    let selected = select(&mut connection, &head.mark, request).await?;
+    let current_revision = match &selected.reference {
+        // A published copy never gets a second revision.
+        Some(published) if !published.is_own_handoff() => Some(published.clone()),
+        // A commit may have come between the two reads.
+        other => ArtifactRef::handoff(head.mark.revision.max(ArtifactRef::revision_of(other))),
     };
     let mut resolution = HandoffResolution {
         trust: HandoffResolution::TRUST.into(),
         status: ResolutionStatus::Empty.into(),
-        selected_revision,
         current_revision,
         ..Default::default()
     };
-    if let Some(content) = &stored.handoff {
-        // A published copy's citations resolve where it was written.
-        let evidence_scope = stored
-            .origin
-            .as_ref()
-            .map_or(&scope_id, |origin| &origin.evidence_scope_id);
-        resolution.evidence_checks = evidence::check(&mut connection, evidence_scope, content).await?;
+    if let Some(content) = &selected.stored.handoff {
+        resolution.evidence_checks =
+            evidence::check(&mut connection, selected.evidence_scope_id(&scope_id), content).await?;
         resolution.set_status(ResolutionStatus::Resolved);
-        resolution.set_selection(selection);
+        resolution.set_selection(selected.selection);
     }
     Ok(HandoffResolution {
         scope_id,
-        content: stored.handoff,
+        selected_revision: selected.reference,
+        content: selected.stored.handoff,
         ..resolution
     })
 }

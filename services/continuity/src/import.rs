@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::{
     Service,
+    actor::Actor,
     artifacts::{content, store},
     evidence::{self, Cited},
     handoff,
@@ -19,7 +20,7 @@ use crate::{
 };
 
 pub async fn records(service: &Service, request: ImportRecordsRequest) -> Result<ImportedRecords> {
-    let mut write = service.write(&request.scope_id).await?;
+    let mut write = service.write(&request.scope_id, Actor::default()).await?;
     let mut imported = ImportedRecords::default();
     for revision in request.revisions {
         imported.revisions += i64::from(add_revision(&mut write, revision).await?);
@@ -28,6 +29,7 @@ pub async fn records(service: &Service, request: ImportRecordsRequest) -> Result
         add_source(&mut write, source, &mut imported).await?;
     }
     if imported.revisions + imported.sources > 0 {
+        write.derive_again().await?;
         write.commit().await?;
     }
     Ok(imported)
@@ -107,7 +109,12 @@ async fn add_revision(write: &mut Write, imported: ImportedRevision) -> Result<b
             )),
         };
     }
-    write.add_revision(&reference, &stored, !imported.inactive).await?;
+    let state = if imported.inactive {
+        store::State::Forgotten
+    } else {
+        store::State::Active
+    };
+    write.add_revision(&reference, &stored, state).await?;
     if reference.is_own_handoff() {
         write.head.mark.imported_revision = reference.revision;
     } else if stored.origin.is_some() && reference.revision == 1 {
@@ -138,7 +145,7 @@ async fn add_source(write: &mut Write, source: ImportedSource, imported: &mut Im
     let stored = StoredSource {
         content,
         metadata,
-        base_revision: 0,
+        ..Default::default()
     };
     let earlier_role = earlier_role(write, &source_id, position, &stored).await?;
     let mut work = None;
@@ -160,7 +167,7 @@ async fn add_source(write: &mut Write, source: ImportedSource, imported: &mut Im
         .as_ref()
         .map_or(if system { SYSTEM } else { PLAIN }, |(_, event)| event.kind.into());
     write.head.source_count = position - 1;
-    if write.append(&source_id, role, &stored).await?.is_some() {
+    if write.append_as_given(&source_id, role, &stored).await?.is_some() {
         return Err(conflict(write, format!("the Source at position {position}")));
     }
     imported.sources += 1;
@@ -202,7 +209,9 @@ async fn validate(write: &mut Write, kind: WorkKind, stored: &StoredSource) -> R
         ));
     }
     let (record, scope_id) = (Record::from_source(kind, stored)?, &write.head.mark.scope_id);
-    let event = record.validate(&mut write.transaction, scope_id).await?;
+    let event = record
+        .validate(&mut write.transaction, scope_id, record.field())
+        .await?;
     // A new Receipt's revision was just resolved; an imported one only says so.
     let answered = event.handoff_ref.clone().map(Citation::artifact);
     let cited = Cited::all("selected_revision", None, answered.as_slice()).collect();

@@ -1,21 +1,26 @@
-//! Owns the Source journal, Artifact revisions, Handoffs, the four Work records, publication and prepared context.
+//! Owns the Source journal, Artifact revisions, Handoffs, the four Work records, the work loop, publication and prepared context.
 //!
 //! It calls scope-catalog on a Scope's first use and for its references, and never anything on the report side.
-//! A write checks its evidence, locks the Scope's row in [`heads`], appends, and commits. Nothing is ever updated in
+//! A write locks the Scope's row in [`heads`], appends with a stamp, and commits the new standing with it.
+//! Nothing is ever updated in
 //! place but that row and the pointers to Artifacts' heads, so evidence that was found once stays found.
 
+mod actor;
 mod artifacts;
+mod checkout;
 mod context;
 mod evidence;
+mod flow;
 mod grpc;
 mod handoff;
 mod heads;
+mod history;
 mod import;
 mod journal;
+mod progress;
 mod reads;
 mod work;
 
-use moka::sync::Cache;
 use powercontext_db::Db;
 use powercontext_model::Clock;
 use powercontext_rpc::CatalogClient;
@@ -24,8 +29,6 @@ pub struct Service {
     db: Db,
     clock: Clock,
     catalog: CatalogClient,
-    /// Scopes that exist. None is ever deleted.
-    known_scopes: Cache<String, ()>,
     indexes: context::Indexes,
 }
 
@@ -35,7 +38,7 @@ impl Service {
             db,
             clock,
             catalog,
-            known_scopes: Cache::new(20_000),
+
             indexes: context::indexes(),
         }
     }

@@ -1,8 +1,10 @@
-//! What a Scope held at a mark never changes, so its view is kept, ready to send. Evidence is not: it is looked up each time.
+//! What a Scope held at a mark never changes, so its view is kept. Evidence is not: it is looked up each time.
+//!
+//! A restore can give a mark's numbers to other records. The mark's nonce is part of the key, and a mark that has none
+//! is never cached.
 
 use std::sync::Arc;
 
-use bytes::Bytes;
 use powercontext_model::{Error, Result};
 use powercontext_proto::*;
 use powercontext_rpc::call;
@@ -12,85 +14,43 @@ use crate::{Service, projection};
 
 const BYTES: u64 = 32 << 20;
 
-pub type Cache = moka::sync::Cache<Mark, Arc<Cached>>;
-
-pub struct Cached {
-    /// The view, and then the checks that it has if all its evidence is there. Encoded messages merge when they are joined.
-    encoded: Bytes,
-    unchecked_length: usize,
-    pub citations: Vec<Citation>,
-    pub statements: u64,
-}
+pub type Cache = moka::sync::Cache<Mark, Arc<HandoffView>>;
 
 pub fn new() -> Cache {
-    let weigh = |_: &Mark, cached: &Arc<Cached>| (400 + cached.encoded.len() + 400 * cached.citations.len()) as u32;
+    // Decoded, a view takes about three times its encoded size, besides its structs.
+    let weigh = |_: &Mark, view: &Arc<HandoffView>| (2 * size_of::<HandoffView>() + 3 * view.encoded_len()) as u32;
     Cache::builder().max_capacity(BYTES).weigher(weigh).build()
 }
 
-impl Cached {
-    fn new(view: HandoffView) -> Self {
-        let checks = view
-            .content
-            .as_ref()
-            .map(|content| content.evidence_checks(&[]))
-            .unwrap_or_default();
-        let citations = view
-            .content
-            .iter()
-            .flat_map(HandoffContent::citations)
-            .cloned()
-            .collect();
-        let (statements, unchecked) = (checks.len() as u64, view.encode_to_vec());
-        let checked = HandoffView {
-            evidence_checks: Some(EvidenceChecks { checks }),
-            ..Default::default()
-        }
-        .encode_to_vec();
-        Self {
-            unchecked_length: unchecked.len(),
-            encoded: [unchecked, checked].concat().into(),
-            citations,
-            statements,
-        }
-    }
-
-    pub fn unchecked(&self) -> Bytes {
-        self.encoded.slice(..self.unchecked_length)
-    }
-
-    pub fn all_available(&self) -> Bytes {
-        self.encoded.clone()
-    }
-
-    pub fn view(&self) -> Result<HandoffView> {
-        HandoffView::decode(self.unchecked()).map_err(Error::internal)
-    }
-}
-
 /// In the order of `marks`. Those that are not cached are read in one call.
-pub async fn get(service: &Service, marks: &[Mark]) -> Result<Vec<Arc<Cached>>> {
-    let mut found: Vec<_> = marks.iter().map(|mark| service.cache.get(mark)).collect();
-    let (slots, missing): (Vec<_>, Vec<_>) = found
-        .iter_mut()
-        .zip(marks)
-        .filter(|(slot, _)| slot.is_none())
-        .map(|(slot, mark)| (slot, mark.clone()))
-        .unzip();
+pub async fn get(service: &Service, marks: &[Mark]) -> Result<Vec<HandoffView>> {
+    let cached: Vec<_> = marks.iter().map(|mark| service.cache.get(mark)).collect();
+    let missing: Vec<_> = marks
+        .iter()
+        .zip(&cached)
+        .filter(|(_, view)| view.is_none())
+        .map(|(mark, _)| mark.clone())
+        .collect();
+    let mut snapshots = Vec::new().into_iter();
     if !missing.is_empty() {
-        let request = Marks { marks: missing.clone() };
-        let snapshots = service
-            .guarded(call!(service.continuity, read_snapshots(request)))
-            .await?
-            .snapshots;
-        for ((slot, mark), snapshot) in slots.into_iter().zip(missing).zip(snapshots) {
-            service.cache.insert(
-                mark,
-                slot.insert(Arc::new(Cached::new(projection::view(snapshot)))).clone(),
-            );
-        }
+        let read = call!(service.continuity, read_snapshots(Marks { marks: missing }));
+        snapshots = service.guarded(read).await?.snapshots.into_iter();
     }
-    found
-        .into_iter()
-        .collect::<Option<_>>()
-        .ok_or_else(|| Error::internal("a snapshot was left out"))
+    let mut views = Vec::with_capacity(marks.len());
+    for (mark, cached) in marks.iter().zip(cached) {
+        if let Some(view) = cached {
+            views.push((*view).clone());
+            continue;
+        }
+        let view = projection::view(
+            snapshots
+                .next()
+                .ok_or_else(|| Error::internal("a snapshot was left out"))?,
+        );
+        if mark.nonce.is_some() {
+            service.cache.insert(mark.clone(), Arc::new(view.clone()));
+        }
+        views.push(view);
+    }
+    Ok(views)
 }

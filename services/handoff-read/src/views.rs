@@ -1,18 +1,12 @@
 //! Reading Handoffs at marks: from the cache where possible, but evidence from continuity every time.
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
 
-use bytes::Bytes;
 use powercontext_model::{Result, page::Page};
 use powercontext_proto::*;
 use powercontext_rpc::{call, metrics::METRICS};
-use prost::Message;
 
-use crate::{
-    Service,
-    cache::{self, Cached},
-    marks, projection,
-};
+use crate::{Service, cache, marks, projection};
 
 const HISTORY_REVISIONS: i64 = 20;
 
@@ -30,38 +24,32 @@ async fn histories(service: &Service, marks: &[Mark], revisions: i64, timeline: 
 
 pub async fn read(service: &Service, request: ReadHandoffsRequest) -> Result<HandoffViews> {
     let marks = &request.marks;
-    let cached = cache::get(service, marks).await?;
-    let mut views = match request.check_evidence {
-        true => checked(service, marks, &cached).await?,
-        false => cached.iter().map(|cached| cached.unchecked()).collect(),
-    };
+    let mut views = cache::get(service, marks).await?;
+    if request.check_evidence {
+        check_evidence(service, marks, &mut views).await?;
+    }
     if request.include_history {
         let histories = histories(service, marks, HISTORY_REVISIONS, true).await?;
         for ((view, mark), history) in views.iter_mut().zip(marks).zip(histories) {
-            let more = HandoffView {
-                history: history.revisions.into_iter().map(projection::summary).collect(),
-                timeline: Some(projection::timeline(mark, history.timeline)),
-                ..Default::default()
-            };
-            *view = [&view[..], &more.encode_to_vec()].concat().into();
+            view.history = history.revisions.into_iter().map(projection::summary).collect();
+            view.timeline = Some(projection::timeline(mark, history.timeline));
         }
     }
     Ok(HandoffViews { views })
 }
 
-/// Looks every citation up, and gives each view with its checks.
-async fn checked(service: &Service, marks: &[Mark], cached: &[Arc<Cached>]) -> Result<Vec<Bytes>> {
-    let citing = marks
-        .iter()
-        .zip(cached)
-        .filter(|(_, cached)| !cached.citations.is_empty());
-    let scopes = citing.map(|(mark, cached)| ScopeEvidence {
-        scope_id: mark.scope_id.clone(),
-        citations: cached.citations.clone(),
-    });
-    let evidence = Evidence {
-        scopes: scopes.collect(),
-    };
+/// Looks every citation up, and gives each view its checks.
+async fn check_evidence(service: &Service, marks: &[Mark], views: &mut [HandoffView]) -> Result<()> {
+    let mut evidence = Evidence::default();
+    for (mark, view) in marks.iter().zip(&*views) {
+        if let Some(content) = &view.content {
+            let citations = content.citations().into_iter().cloned().collect();
+            evidence.scopes.push(ScopeEvidence {
+                scope_id: mark.scope_id.clone(),
+                citations,
+            });
+        }
+    }
     let mut missing: HashMap<String, Vec<Citation>> = HashMap::new();
     for scope in service
         .guarded(call!(service.continuity, find_missing_evidence(evidence)))
@@ -70,45 +58,31 @@ async fn checked(service: &Service, marks: &[Mark], cached: &[Arc<Cached>]) -> R
     {
         missing.entry(scope.scope_id).or_default().extend(scope.citations);
     }
-    let mut unavailable = 0;
-    let check = |(mark, cached): (&Mark, &Arc<Cached>)| {
-        let Some(missing) = missing.get(&mark.scope_id) else {
-            return Ok(cached.all_available());
-        };
-        let view = cached.view()?;
+    for (mark, view) in marks.iter().zip(&mut *views) {
+        let missing = missing.get(&mark.scope_id).map_or(&[][..], Vec::as_slice);
         let checks = view
             .content
             .as_ref()
-            .map(|content| content.evidence_checks(missing))
-            .unwrap_or_default();
-        unavailable += checks
-            .iter()
-            .filter(|check| check.status() == EvidenceStatus::Unavailable)
-            .count() as u64;
-        Ok(HandoffView {
-            evidence_checks: Some(EvidenceChecks { checks }),
-            ..view
-        }
-        .encode_to_vec()
-        .into())
-    };
-    let views = marks.iter().zip(cached).map(check).collect::<Result<_>>()?;
-    let available = cached.iter().map(|cached| cached.statements).sum::<u64>() - unavailable;
-    for (status, count) in [
-        (EvidenceStatus::Available, available),
-        (EvidenceStatus::Unavailable, unavailable),
-    ] {
+            .map_or(Vec::new(), |content| content.evidence_checks(missing));
+        view.evidence_checks = Some(EvidenceChecks { checks });
+    }
+    let checks = views
+        .iter()
+        .flat_map(|view| &view.evidence_checks)
+        .flat_map(|checks| &checks.checks);
+    for status in [EvidenceStatus::Available, EvidenceStatus::Unavailable] {
+        let count = checks.clone().filter(|check| check.status() == status).count();
         METRICS
             .evidence_checks
             .get_or_create(&[("status", status.name())])
-            .inc_by(count);
+            .inc_by(count as u64);
     }
-    Ok(views)
+    Ok(())
 }
 
 pub async fn continuity(service: &Service, request: GetContinuityRequest) -> Result<WorkContinuity> {
     let marks = [marks::one(service, &request.scope_id, "revision", request.revision).await?];
-    let view = cache::get(service, &marks).await?[0].view()?;
+    let view = cache::get(service, &marks).await?.remove(0);
     let history = histories(service, &marks, 0, true).await?.pop().unwrap_or_default();
     Ok(WorkContinuity {
         trust: WorkContinuity::TRUST.into(),

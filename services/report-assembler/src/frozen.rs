@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use powercontext_model::{Error, Result};
+use powercontext_model::Result;
 use powercontext_proto::{json::TIMES, *};
 use powercontext_rpc::call;
-use prost::Message;
 
 use crate::Service;
 
@@ -32,6 +31,8 @@ pub struct Described {
 pub struct Row {
     pub entry: SelectionEntry,
     pub described: Described,
+    /// Of the head row that was frozen. A replay has none, and is read past the cache.
+    pub nonce: Option<i64>,
     pub view: HandoffView,
     /// Both as they were at a period's start.
     pub baseline: Option<Box<Described>>,
@@ -86,6 +87,7 @@ impl Row {
             invalid_record_count,
             publication_count,
             imported_revision: 0,
+            nonce: self.nonce,
         }
     }
 }
@@ -120,7 +122,7 @@ impl Frozen {
         };
         let views = call!(service.handoffs, read_handoffs(request)).await?.views;
         for (row, view) in self.rows.iter_mut().zip(views) {
-            row.view = HandoffView::decode(&*view).map_err(Error::internal)?;
+            row.view = view;
         }
         Ok(())
     }
@@ -136,7 +138,7 @@ impl Frozen {
             };
             let views = call!(service.handoffs, read_handoffs(request)).await?.views;
             for (row, view) in rows.into_iter().zip(views) {
-                row.baseline_view = Some(Box::decode(&*view).map_err(Error::internal)?);
+                row.baseline_view = Some(Box::new(view));
             }
         }
         Ok(())

@@ -50,6 +50,9 @@ fn add(a: Counts, b: &Counts) -> Counts {
         artifacts: sum!(artifacts: ArtifactCounts { memory, handoff, experience, skill }),
         work_records: sum!(work_records: WorkCounts { contracts, boundaries, receipts, outcomes, invalid }),
         clarification_rate: sum!(clarification_rate: Ratio { numerator, denominator }),
+        seconds_to_acceptance: sum!(seconds_to_acceptance: Ratio { numerator, denominator }),
+        seconds_to_outcome: sum!(seconds_to_outcome: Ratio { numerator, denominator }),
+        seconds_to_verified_action: sum!(seconds_to_verified_action: Ratio { numerator, denominator }),
         evidence_availability_rate: sum!(evidence_availability_rate: Ratio { numerator, denominator }),
         handoff_result_coverage_rate: sum!(handoff_result_coverage_rate: Ratio { numerator, denominator }),
     }

@@ -54,5 +54,6 @@ powercontext_rpc::rpc!(ScopeCatalog, ScopeCatalogServer for Service {
     get_server_id(Empty) -> ServerId = scopes::server_id;
     join_store(JoinStoreRequest) -> JoinedStore = members::join;
     describe_scopes(DescribeScopesRequest) -> Catalog = selection::describe;
+    list_catalog_changes(ListCatalogChangesRequest) -> CatalogChanges = selection::changes;
     import_catalog(ImportCatalogRequest) -> ImportedCatalog = import::catalog;
 });

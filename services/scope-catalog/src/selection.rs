@@ -1,10 +1,10 @@
 //! The RPCs over the one resolver.
 
-use powercontext_db::{keys, sql};
+use powercontext_db::{Row, keys, sql};
 use powercontext_model::Result;
 use powercontext_proto::*;
 
-use crate::{Service, store};
+use crate::{Service, store, tree::Node};
 
 pub async fn catalog(service: &Service, request: ResolveCatalogRequest) -> Result<Catalog> {
     let mut connection = service.db.for_reports().read().await?;
@@ -64,5 +64,33 @@ pub async fn describe(service: &Service, request: DescribeScopesRequest) -> Resu
         return Ok(Catalog::default());
     }
     let tree = store::with_ancestors(&mut service.db.read().await?, request.scope_ids.clone()).await?;
-    tree.resolve(&ScopeSelection::exact(request.scope_ids), true, true)
+    let mut catalog = tree.resolve(&ScopeSelection::exact(request.scope_ids), true, true)?;
+    for entry in &mut catalog.entries {
+        let Some(parent) = entry.scope.as_ref().and_then(|scope| scope.parent_scope_id.as_ref()) else {
+            continue;
+        };
+        let name = |node: &Node| ScopeName {
+            scope_id: node.scope.scope_id.clone(),
+            title: node.scope.title.clone(),
+        };
+        entry.path = tree.lineage(tree.get("parent_scope_id", parent)?).map(name).collect();
+        entry.path.reverse();
+    }
+    Ok(catalog)
+}
+
+pub async fn changes(service: &Service, request: ListCatalogChangesRequest) -> Result<CatalogChanges> {
+    let query = sql!(
+        "SELECT revision, scope_id FROM scope_revisions WHERE revision > ? ORDER BY revision LIMIT ?",
+        request.after_revision,
+        request.limit
+    );
+    let read = |row: &Row| {
+        Ok(CatalogChange {
+            catalog_revision: row.int("revision")?,
+            scope_id: row.text("scope_id")?,
+        })
+    };
+    let changes = service.db.read().await?.all(query, read).await?;
+    Ok(CatalogChanges { changes })
 }

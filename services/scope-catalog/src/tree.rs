@@ -219,6 +219,7 @@ impl Tree {
                 locale: inherited.locale.cloned(),
                 timezone: inherited.timezone.cloned(),
                 archived: inherited.archived,
+                path: Vec::new(),
             });
         }
         Ok(catalog)

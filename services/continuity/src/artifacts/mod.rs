@@ -9,41 +9,35 @@ use powercontext_model::{Code, Error, Result, ids, json};
 use powercontext_proto::*;
 use serde_json::json;
 
-use crate::{Service, heads::Write, journal::store::SYSTEM};
+use crate::{Service, actor::Actor, heads::Write, journal::store::SYSTEM};
 
 /// Stores a revision with a Source of its own as its provenance, and commits.
-async fn write_revision(
-    service: &Service,
-    mut write: Write,
-    reference: ArtifactRef,
-    mut stored: StoredRevision,
-) -> Result<Artifact> {
+async fn write_revision(mut write: Write, reference: ArtifactRef, mut stored: StoredRevision) -> Result<Artifact> {
     let source_id = ids::hex("src_");
     write
         .append(
             &source_id,
             SYSTEM,
-            &StoredSource {
+            StoredSource {
                 content: stored.content.clone(),
                 ..Default::default()
             },
         )
         .await?;
     stored.source_ids = vec![source_id];
-    stored.created_at = Some(service.clock.now());
-    write.add_revision(&reference, &stored, true).await?;
-    let scope_id = write.head.mark.scope_id.clone();
-    write.commit().await?;
-    read::whole(&scope_id, reference, stored)
+    stored.created_at = Some(write.now);
+    stored.stamp = Some(write.stamp(HandoffStamp::default()));
+    write.add_revision(&reference, &stored, store::State::Active).await?;
+    read::whole(&write.commit().await?.mark.scope_id, reference, stored)
 }
 
-async fn write_first(service: &Service, scope_id: &str, family: &str, stored: StoredRevision) -> Result<Artifact> {
+async fn write_first(write: Write, family: &str, stored: StoredRevision) -> Result<Artifact> {
     let reference = ArtifactRef {
         family: family.into(),
         artifact_id: ids::hex("art_"),
         revision: 1,
     };
-    write_revision(service, service.write(scope_id).await?, reference, stored).await
+    write_revision(write, reference, stored).await
 }
 
 pub async fn create(service: &Service, request: CreateArtifactRequest) -> Result<Artifact> {
@@ -51,9 +45,10 @@ pub async fn create(service: &Service, request: CreateArtifactRequest) -> Result
         content: content::checked(&request.family, &request.content)?,
         ..Default::default()
     };
+    let write = service.write(&request.scope_id, Actor::named(None)).await?;
     Ok(Artifact {
         content: None,
-        ..write_first(service, &request.scope_id, &request.family, stored).await?
+        ..write_first(write, &request.family, stored).await?
     })
 }
 
@@ -75,12 +70,13 @@ pub async fn remember(service: &Service, request: RememberRequest) -> Result<Rem
         reason: request.reason,
         ..Default::default()
     };
+    let write = service.write(&request.scope_id, Actor::named(request.author)).await?;
     let Artifact {
         family,
         artifact_id,
         revision,
         ..
-    } = write_first(service, &request.scope_id, content::MEMORY, stored).await?;
+    } = write_first(write, content::MEMORY, stored).await?;
     let artifact = Some(ArtifactRef {
         family,
         artifact_id,
@@ -115,7 +111,7 @@ pub async fn replace(service: &Service, request: ReplaceArtifactRequest) -> Resu
         reason,
         ..Default::default()
     };
-    let mut write = service.write(&scope_id).await?;
+    let mut write = service.write(&scope_id, Actor::named(None)).await?;
     let provided = request
         .if_match
         .ok_or_else(|| Code::PreconditionRequired.at("If-Match", "is required: send the head's ETag"))?;
@@ -152,5 +148,5 @@ pub async fn replace(service: &Service, request: ReplaceArtifactRequest) -> Resu
             return Err(Error::invalid("content", "must equal the revision that it restores"));
         }
     }
-    write_revision(service, write, reference, stored).await
+    write_revision(write, reference, stored).await
 }

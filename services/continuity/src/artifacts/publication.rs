@@ -6,13 +6,13 @@ use powercontext_proto::*;
 use powercontext_rpc::call;
 
 use super::{content, store};
-use crate::Service;
+use crate::{Service, actor::Actor};
 
 pub async fn publish(service: &Service, request: PublishArtifactRequest) -> Result<Publication> {
     let (source, target_id) = (request.source.unwrap_or_default(), request.target_scope_id);
     let reference = source.artifact.clone().unwrap_or_default();
     content::check_family("source.artifact.family", &reference.family)?;
-    service.require(&target_id).await?;
+    service.read(&target_id).await?;
     let original = store::get(&mut service.read(&source.scope_id).await?, &source.scope_id, &reference).await?;
     if source.scope_id == target_id {
         return Err(Error::invalid("target_scope_id", "must differ from source.scope_id"));
@@ -24,7 +24,7 @@ pub async fn publish(service: &Service, request: PublishArtifactRequest) -> Resu
     }
     let content_digest = content::digest(&original)?;
 
-    let mut write = service.write(&target_id).await?;
+    let mut write = service.write(&target_id, Actor::named(request.author)).await?;
     let query = sql!(
         "SELECT /*+ ORDERED USE_NL(t) */ p.artifact_id, t.body FROM publications p CROSS JOIN revisions t
          ON t.scope_id = p.scope_id AND t.family = p.family AND t.artifact_id = p.artifact_id AND t.revision = 1
@@ -54,7 +54,11 @@ pub async fn publish(service: &Service, request: PublishArtifactRequest) -> Resu
                 .origin
                 .map_or(source.scope_id.clone(), |origin| origin.evidence_scope_id);
             let stored = StoredRevision {
-                created_at: original.handoff.is_none().then(|| service.clock.now()),
+                created_at: original.handoff.is_none().then_some(write.now),
+                stamp: Some(write.stamp(HandoffStamp {
+                    checkout: original.stamp.and_then(|stamp| stamp.checkout),
+                    ..Default::default()
+                })),
                 handoff: original.handoff,
                 content: original.content,
                 origin: Some(Origin {
@@ -65,9 +69,10 @@ pub async fn publish(service: &Service, request: PublishArtifactRequest) -> Resu
                 ..Default::default()
             };
             let copy = copy(ids::base32("pub_"));
-            write.add_revision(&copy, &stored, true).await?;
+            write.add_revision(&copy, &stored, store::State::Active).await?;
             write.add_publication(&request.idempotency_key, &copy).await?;
-            write.commit().await.map(|()| copy)?
+            write.commit().await?;
+            copy
         }
     };
     let target = ArtifactAddress {

@@ -8,6 +8,13 @@ use prost::Message;
 use super::content::is_searchable;
 use crate::heads::Write;
 
+/// Whether a memory or an experience may enter prepared context.
+#[derive(Clone, Copy, PartialEq)]
+pub enum State {
+    Active,
+    Forgotten,
+}
+
 pub async fn get(
     connection: &mut Connection,
     scope_id: &str,
@@ -83,33 +90,29 @@ pub async fn head_number(connection: &mut Connection, scope_id: &str, family: &s
         .unwrap_or(0))
 }
 
-pub async fn insert(
-    transaction: &mut Connection,
-    scope_id: &str,
-    reference: &ArtifactRef,
-    stored: &StoredRevision,
-) -> Result<()> {
-    let ArtifactRef {
-        family,
-        artifact_id,
-        revision,
-    } = reference;
-    let insert = sql!(
-        "INSERT INTO revisions (scope_id, family, artifact_id, revision, body) VALUES (?, ?, ?, ?, ?)",
-        scope_id,
-        family,
-        artifact_id,
-        *revision,
-        stored.encode_to_vec()
-    );
-    transaction.execute(insert).await?;
-    Ok(())
-}
-
 impl Write {
-    /// Adds a revision and makes it its Artifact's head.
-    pub async fn add_revision(&mut self, reference: &ArtifactRef, stored: &StoredRevision, active: bool) -> Result<()> {
-        insert(&mut self.transaction, &self.head.mark.scope_id, reference, stored).await?;
+    /// The stamp of what this write stores, with `rest`'s other fields.
+    pub fn stamp(&self, rest: HandoffStamp) -> HandoffStamp {
+        HandoffStamp {
+            author: self.actor.author.clone(),
+            session: self.actor.session.clone(),
+            recorded_at: Some(self.now),
+            ..rest
+        }
+    }
+
+    /// Adds a revision as it is given, and makes it its Artifact's head.
+    pub async fn add_revision(&mut self, reference: &ArtifactRef, stored: &StoredRevision, state: State) -> Result<()> {
+        let insert = sql!(
+            "INSERT INTO revisions (scope_id, family, artifact_id, revision, recorded_at, body) VALUES (?, ?, ?, ?, ?, ?)",
+            &self.head.mark.scope_id,
+            &reference.family,
+            &reference.artifact_id,
+            reference.revision,
+            stored.stamp.as_ref().and_then(|stamp| stamp.recorded_at).unwrap_or(0),
+            stored.encode_to_vec()
+        );
+        self.transaction.execute(insert).await?;
         if reference.is_own_handoff() {
             self.head.mark.revision = reference.revision;
             return Ok(());
@@ -123,7 +126,7 @@ impl Write {
             &reference.artifact_id,
             reference.revision,
             self.head.change_count,
-            active && is_searchable(&reference.family)
+            state == State::Active && is_searchable(&reference.family)
         );
         self.transaction.execute(replace).await?;
         Ok(())

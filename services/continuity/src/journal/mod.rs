@@ -8,7 +8,7 @@ use powercontext_proto::*;
 use serde_json::Value;
 use store::{Entry, PLAIN};
 
-use crate::Service;
+use crate::{Service, actor::Actor};
 
 /// A page ends at the first Source that takes it past this many bytes.
 const PAGE_BYTES: usize = 4 << 20;
@@ -33,16 +33,15 @@ pub async fn capture(service: &Service, request: CaptureSourceRequest) -> Result
     let stored = StoredSource {
         content: json::write(&request.content)?,
         metadata: request.metadata,
-        base_revision: 0,
+        ..Default::default()
     };
-    let mut write = service.write(&request.scope_id).await?;
-    let position = match write.append(&request.source_id, PLAIN, &stored).await? {
+    let mut write = service.write(&request.scope_id, Actor::named(None)).await?;
+    let position = match write.append(&request.source_id, PLAIN, stored).await? {
         Some(first) => first.position,
         None => {
             // Only the Work operations make Work records, so a capture that poses as one can cover nothing.
             write.head.mark.invalid_record_count += i64::from(claims_work);
-            let position = write.head.source_count;
-            write.commit().await.map(|()| position)?
+            write.commit().await?.source_count
         }
     };
     Ok(CapturedSource {
@@ -64,10 +63,9 @@ pub async fn create(service: &Service, request: CreateSourceRequest) -> Result<S
             ..Default::default()
         },
     );
-    let mut write = service.write(&request.scope_id).await?;
-    write.append(&source_id, PLAIN, &stored).await?;
-    let position = write.head.source_count;
-    write.commit().await?;
+    let mut write = service.write(&request.scope_id, Actor::named(None)).await?;
+    write.append(&source_id, PLAIN, stored.clone()).await?;
+    let position = write.commit().await?.source_count;
     source(
         &request.scope_id,
         Entry {

@@ -1,7 +1,7 @@
 //! The journal's rows.
 
 use powercontext_db::{Connection, Row, sql};
-use powercontext_model::{Code, Result};
+use powercontext_model::{Code, Result, json};
 use powercontext_proto::StoredSource;
 use prost::Message;
 use serde_json::Value;
@@ -50,8 +50,33 @@ pub async fn get(connection: &mut Connection, scope_id: &str, source_id: &str) -
 }
 
 impl Write {
-    /// Appends a Source at the next position. If this is a retry, it returns the first one instead.
-    pub async fn append(&mut self, source_id: &str, role: i64, stored: &StoredSource) -> Result<Option<Entry>> {
+    /// Appends a Source at the next position, with this write's stamp. If this is a retry, it returns the first one instead.
+    pub async fn append(&mut self, source_id: &str, role: i64, stored: StoredSource) -> Result<Option<Entry>> {
+        let stamped = StoredSource {
+            author: self.actor.author.clone(),
+            recorded_at: Some(self.now),
+            ..stored
+        };
+        self.append_as_given(source_id, role, &stamped).await
+    }
+
+    /// Appends a text for statements to cite, unless it is there already.
+    pub async fn append_text(&mut self, source_id: &str, text: &str) -> Result<()> {
+        let stored = StoredSource {
+            content: json::write(&text)?,
+            ..Default::default()
+        };
+        self.append(source_id, PLAIN, stored).await?;
+        Ok(())
+    }
+
+    /// [`Self::append`] with no stamp of this write's, for a Source that was made elsewhere.
+    pub async fn append_as_given(
+        &mut self,
+        source_id: &str,
+        role: i64,
+        stored: &StoredSource,
+    ) -> Result<Option<Entry>> {
         if stored.encoded_len() > BODY_LIMIT {
             return Err(Code::RequestTooLarge.at("body", "must make a record of at most 8 MiB"));
         }
@@ -68,14 +93,12 @@ impl Write {
             self.head.source_count = position;
             return Ok(None);
         }
-        let first = get(&mut self.transaction, scope_id, source_id)
-            .await?
-            .filter(|first| first.role == role && first.holds(stored));
-        first.map(Some).ok_or_else(|| {
-            Code::SourceConflict.at(
+        match get(&mut self.transaction, scope_id, source_id).await? {
+            Some(first) if first.role == role && first.holds(stored) => Ok(Some(first)),
+            _ => Err(Code::SourceConflict.at(
                 "source_id",
                 "already holds other content in this Scope; choose a new id",
-            )
-        })
+            )),
+        }
     }
 }

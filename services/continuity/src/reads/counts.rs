@@ -6,15 +6,24 @@ use powercontext_db::{Row, keys, sql};
 use powercontext_model::Result;
 use powercontext_proto::*;
 
-use crate::{Service, artifacts::content};
+use crate::{Service, artifacts::content, heads};
 
 pub async fn count(service: &Service, ScopeIds { scope_ids }: ScopeIds) -> Result<ScopeCounts> {
+    service.upgrade_heads().await?;
     let mut connection = service.db.for_reports().read().await?;
     let mut counts: HashMap<String, Counts> = HashMap::new();
-    for head in super::heads(&mut connection, scope_ids.iter()).await? {
+    for head in heads::of_scopes(&mut connection, &scope_ids).await? {
         let scope = Counts {
             sources: head.source_count,
             handoff_revisions: head.mark.revision,
+            handoff_result_coverage_rate: Some(Ratio {
+                numerator: 0,
+                denominator: head.mark.revision + head.mark.publication_count,
+            }),
+            evidence_availability_rate: head.tally.readable_claims,
+            seconds_to_acceptance: head.tally.seconds_to_acceptance,
+            seconds_to_outcome: head.tally.seconds_to_outcome,
+            seconds_to_verified_action: head.tally.seconds_to_verified_action,
             artifacts: Some(ArtifactCounts {
                 handoff: head.mark.revision.min(1),
                 ..Default::default()
@@ -49,44 +58,32 @@ pub async fn count(service: &Service, ScopeIds { scope_ids }: ScopeIds) -> Resul
     connection.each(query, add_artifacts).await?;
 
     let query = sql!(
-        "SELECT scope_id, kind, COUNT(*) AS total, COUNT(DISTINCT subject) AS subjects,
-             COUNT(CASE WHEN available = 1 THEN 1 END) AS available,
+        "SELECT scope_id, kind, COUNT(*) AS total, COUNT(DISTINCT subject) AS handoffs,
              COUNT(DISTINCT CASE WHEN status = ? THEN subject END) AS questioned,
-             COUNT(DISTINCT CASE WHEN committed = 1 AND status IN (0, ?) THEN subject END) AS accepted
+             COUNT(DISTINCT CASE WHEN committed = 1 THEN subject END) AS exact_handoffs
          FROM work_records WHERE scope_id IN (?) GROUP BY scope_id, kind",
         ReceiptStatus::NeedsClarification as i64,
-        ReceiptStatus::Accepted as i64,
         keys(&scope_ids)
     );
     let add_records = |row: &Row| {
         let scope = counts.entry(row.text("scope_id")?).or_default();
-        let (records, subjects, available, questioned, accepted) = (
-            row.int("total")?,
-            row.int("subjects")?,
-            row.int("available")?,
-            row.int("questioned")?,
-            row.int("accepted")?,
-        );
-        let (work, coverage) = (
-            scope.work_records.get_or_insert_default(),
-            scope.handoff_result_coverage_rate.get_or_insert_default(),
-        );
-        match WorkKind::try_from(row.int("kind")? as i32).unwrap_or_default() {
-            WorkKind::Receipt => {
-                (work.receipts, coverage.denominator) = (records, accepted);
+        let (work, total) = (scope.work_records.get_or_insert_default(), row.int("total")?);
+        match WorkKind::try_from(row.int("kind")? as i32) {
+            Ok(WorkKind::Contract) => work.contracts = total,
+            Ok(WorkKind::Boundary) => work.boundaries = total,
+            Ok(WorkKind::Receipt) => {
+                work.receipts = total;
                 scope.clarification_rate = Some(Ratio {
-                    numerator: questioned,
-                    denominator: subjects,
-                });
-                scope.evidence_availability_rate = Some(Ratio {
-                    numerator: available,
-                    denominator: records,
+                    numerator: row.int("questioned")?,
+                    denominator: row.int("handoffs")?,
                 });
             }
-            // An Outcome has a subject only by citing an accepted Receipt on a committed Handoff.
-            WorkKind::Outcome => (work.outcomes, coverage.numerator) = (records, accepted),
-            WorkKind::Boundary => work.boundaries = records,
-            WorkKind::Contract | WorkKind::Unspecified => work.contracts = records,
+            Ok(WorkKind::Outcome) => {
+                work.outcomes = total;
+                // An Outcome names a Handoff only by citing an accepted Receipt on it.
+                scope.handoff_result_coverage_rate.get_or_insert_default().numerator = row.int("exact_handoffs")?;
+            }
+            Ok(WorkKind::Unspecified) | Err(_) => {}
         }
         Ok(())
     };

@@ -6,7 +6,7 @@ use powercontext_proto::*;
 use serde::Serialize;
 
 use crate::{
-    evidence::{self, Cited},
+    evidence::{self, Cited, path},
     journal,
 };
 
@@ -40,7 +40,7 @@ impl Record {
         Ok(StoredSource {
             content: json::write(&text)?,
             metadata: Some(metadata.to_string()),
-            base_revision: 0,
+            ..Default::default()
         })
     }
 
@@ -54,30 +54,61 @@ impl Record {
         })
     }
 
-    /// Checks the record against its Scope, and returns its line of the timeline, as yet without a place.
-    pub async fn validate(&self, connection: &mut Connection, scope_id: &str) -> Result<WorkEvent> {
+    /// The whole record behind a line of the timeline.
+    pub async fn of_event(
+        connection: &mut Connection,
+        scope_id: &str,
+        event: Option<&WorkEvent>,
+    ) -> Result<Option<Self>> {
+        let Some((event, source)) = event.and_then(|event| Some((event, event.source.as_ref()?))) else {
+            return Ok(None);
+        };
+        let entry = journal::store::get(connection, scope_id, &source.source_id).await?;
+        let entry = entry.ok_or_else(|| Error::internal("a Work record is missing from the journal"))?;
+        Self::from_source(event.kind(), &entry.stored).map(Some)
+    }
+
+    /// The field that holds such a record in the operations of RFC 1223.
+    pub fn field(&self) -> &'static str {
+        match self {
+            Self::Contract(_) => "contract",
+            Self::Boundary(_) => "handoff",
+            Self::Receipt(_) => "",
+            Self::Outcome(_) => "outcome",
+        }
+    }
+
+    /// Whether it reports work that has evidence.
+    pub fn has_verified_claim(&self) -> bool {
+        let any = |claims: &[Claim]| claims.iter().any(|claim| claim.basis() == ClaimBasis::Verified);
+        match self {
+            Self::Boundary(work) => any(&work.state),
+            Self::Outcome(outcome) => {
+                any(&outcome.observations) || outcome.checks.iter().any(|check| check.basis() == ClaimBasis::Verified)
+            }
+            Self::Contract(_) | Self::Receipt(_) => false,
+        }
+    }
+
+    /// Checks the record against its Scope, and returns its line of the timeline, as yet without a position or a stamp.
+    /// Errors name fields within `parent`.
+    pub async fn validate(&self, connection: &mut Connection, scope_id: &str, parent: &str) -> Result<WorkEvent> {
         let mut event = WorkEvent {
             kind: self.kind().into(),
             ..Default::default()
         };
         match self {
             Self::Contract(contract) => {
-                evidence::require(
-                    connection,
-                    scope_id,
-                    "contract",
-                    cited("contract", "facts", &contract.facts)?,
-                )
-                .await?;
+                evidence::require(connection, scope_id, parent, cited(parent, "facts", &contract.facts)?).await?;
                 event.summary = Some(text::clip(&contract.objective, 200));
             }
             Self::Boundary(work) => {
-                let mut citations = cited("handoff", "state", &work.state)?;
+                let mut citations = cited(parent, "state", &work.state)?;
                 if let Some(next) = &work.next_action {
-                    check_basis(next.basis(), &next.evidence).map_err(|v| v.within("handoff.next_action"))?;
+                    check_basis(next.basis(), &next.evidence).map_err(|v| v.within(&path(parent, "next_action")))?;
                     citations.extend(Cited::all("next_action", None, &next.evidence));
                 }
-                evidence::require(connection, scope_id, "handoff", citations).await?;
+                evidence::require(connection, scope_id, parent, citations).await?;
                 event.status = Some(work.disposition().name().into());
                 event.summary = Some(text::clip(&work.objective, 200));
             }
@@ -89,7 +120,7 @@ impl Record {
                 event.handoff_ref = receipt.selected_revision.clone();
             }
             Self::Outcome(outcome) => {
-                check_outcome_evidence(connection, scope_id, outcome).await?;
+                check_outcome_evidence(connection, scope_id, parent, outcome).await?;
                 if let Some(reference) = &outcome.handoff_receipt_ref {
                     let receipt = accepted_receipt(connection, scope_id, reference).await?;
                     (event.receiver, event.handoff_ref) = (Some(receipt.receiver), receipt.selected_revision);
@@ -115,26 +146,31 @@ fn check_basis(basis: ClaimBasis, evidence: &[Citation]) -> Checked {
 fn cited<'a>(parent: &str, field: &'static str, claims: &'a [Claim]) -> Result<Vec<Cited<'a>>> {
     let mut citations = Vec::new();
     for (i, claim) in claims.iter().enumerate() {
-        check_basis(claim.basis(), &claim.evidence).map_err(|v| v.within(&format!("{parent}.{field}[{i}]")))?;
+        check_basis(claim.basis(), &claim.evidence).map_err(|v| v.within(&path(parent, &format!("{field}[{i}]"))))?;
         citations.extend(Cited::all(field, Some(i), &claim.evidence));
     }
     Ok(citations)
 }
 
-async fn check_outcome_evidence(connection: &mut Connection, scope_id: &str, outcome: &TaskOutcome) -> Result<()> {
+async fn check_outcome_evidence(
+    connection: &mut Connection,
+    scope_id: &str,
+    parent: &str,
+    outcome: &TaskOutcome,
+) -> Result<()> {
     let produced: Vec<_> = outcome
         .produced_artifacts
         .iter()
         .cloned()
         .map(Citation::artifact)
         .collect();
-    let mut citations = cited("outcome", "observations", &outcome.observations)?;
+    let mut citations = cited(parent, "observations", &outcome.observations)?;
     for (i, check) in outcome.checks.iter().enumerate() {
-        check_basis(check.basis(), &check.evidence).map_err(|v| v.within(&format!("outcome.checks[{i}]")))?;
+        check_basis(check.basis(), &check.evidence).map_err(|v| v.within(&path(parent, &format!("checks[{i}]"))))?;
         citations.extend(Cited::all("checks", Some(i), &check.evidence));
     }
     citations.extend(Cited::all("produced_artifacts", None, &produced));
-    evidence::require(connection, scope_id, "outcome", citations).await
+    evidence::require(connection, scope_id, parent, citations).await
 }
 
 fn check_receipt(receipt: &Receipt) -> Result<()> {
@@ -185,20 +221,31 @@ async fn accepted_receipt(connection: &mut Connection, scope_id: &str, reference
         .await?
         .filter(|_| reference.name == Source::SOURCE_TYPE);
     let entry = entry.ok_or_else(|| Code::HandoffEvidenceNotFound.at(FIELD, "names no Source of this Scope"))?;
+    let verified = entry.stored.author.as_ref().filter(|author| author.verified);
     let record =
         (entry.role == WorkKind::Receipt as i64).then(|| Record::from_source(WorkKind::Receipt, &entry.stored));
     let rule = match record.transpose()? {
         Some(Record::Receipt(receipt)) if receipt.status() != ReceiptStatus::Accepted => {
             "must name a Receipt whose status is accepted"
         }
-        Some(Record::Receipt(receipt)) if receipt.selected_revision.is_some() => return Ok(receipt),
+        Some(Record::Receipt(receipt)) if receipt.selected_revision.is_some() => {
+            // The Outcome goes by the name under which the Receipt holds the work.
+            let receiver = verified.map_or(receipt.receiver.clone(), |author| author.name.clone());
+            return Ok(Receipt { receiver, ..receipt });
+        }
         Some(_) => "names a Receipt for an uncommitted Handoff: commit it, and acknowledge the exact revision",
         None => "must name a Receipt that acknowledge_handoff made",
     };
     Err(Error::invalid(FIELD, rule))
 }
 
-/// How the timeline's rows name an exact Handoff.
-pub fn subject(reference: &ArtifactRef) -> String {
-    format!("{}@{}", reference.artifact_id, reference.revision)
+/// The objective of the last contract, or else of the last Outcome.
+pub async fn objective(connection: &mut Connection, scope_id: &str, progress: &Progress) -> Result<Option<String>> {
+    let event = progress.contract.as_ref().or(progress.last_outcome.as_ref());
+    Ok(match Record::of_event(connection, scope_id, event).await? {
+        Some(Record::Contract(WorkContract { objective, .. }) | Record::Outcome(TaskOutcome { objective, .. })) => {
+            Some(objective)
+        }
+        _ => None,
+    })
 }

@@ -143,6 +143,7 @@ fn row(resolved: CatalogEntry) -> Row {
         locale,
         timezone,
         archived,
+        ..
     } = resolved;
     let described = Described {
         scope: scope.unwrap_or_default(),
@@ -195,7 +196,8 @@ async fn heads(service: &Service, frozen: &mut Frozen, boundaries: Vec<i64>) -> 
     };
     let activity = call!(service.activity, freeze_activity(request)).await?;
     frozen.envelope.adapters = activity.adapters;
-    for ((Row { entry, .. }, mark), scope) in frozen.rows.iter_mut().zip(&marks).zip(&activity.scopes) {
+    for ((Row { entry, nonce, .. }, mark), scope) in frozen.rows.iter_mut().zip(&marks).zip(&activity.scopes) {
+        *nonce = mark.nonce;
         entry.handoff_ref = ArtifactRef::handoff(mark.revision);
         entry.work_record_count = mark.work_record_count;
         entry.invalid_record_count = mark.invalid_record_count;
