@@ -27,10 +27,16 @@ def old(tmp_path_factory):
     """The original is killed, so its last writes are in the log alone."""
     with Original(tmp_path_factory.mktemp("original")) as original, original.client() as api:
         scopes = write_scopes(api)
+        expiring = {"source_id": "brief", "content": "Door code 4711", "session_id": "s1", "note_kind": "inspection"}
+        expiring |= {"scope_id": scopes.billing, "expires_at": "2999-01-01T00:00:00Z"}
+        api.post("/v1/sources/working-notes", expiring)
         held = everything(api)
-        # Its lists leave out what was forgotten or merged.
+        # Its lists leave out what was merged.
         with closing(sqlite3.connect(original.database)) as db:
-            rows = db.execute("SELECT scope_id, family, artifact_id, revision FROM pc_artifacts").fetchall()
+            query = (
+                "SELECT scope_id, family, artifact_id, revision FROM pc_artifacts WHERE NOT instr(content, 'by fax')"
+            )
+            rows = db.execute(query).fetchall()
     return SimpleNamespace(**vars(scopes), file=original.database, held=held, rows=rows)
 
 
@@ -65,12 +71,17 @@ def more_sources(old, count, size):
         FROM n, pc_sources s WHERE scope_id = '{old.review}' AND source_id = 'notes'"""
 
 
+def is_withheld(record):
+    return "by fax" in str(record) or "Door code" in str(record)
+
+
 def test_scopes_sources_and_revisions_are_the_same(old, new):
     held = everything(new.api)
     assert {key: held[key]["scope"] for key in held} == {key: old.held[key]["scope"] for key in old.held}
     for scope_id in old.held.keys() - {old.odd}:
-        assert held[scope_id]["sources"] == old.held[scope_id]["sources"]
-        assert old.held[scope_id]["revisions"].items() <= held[scope_id]["revisions"].items()
+        assert held[scope_id]["sources"] == [kept for kept in old.held[scope_id]["sources"] if not is_withheld(kept)]
+        for key, revision in old.held[scope_id]["revisions"].items():
+            assert is_withheld(revision) or held[scope_id]["revisions"][key] == revision
     revisions = {(scope_id, *key) for scope_id in held for key in held[scope_id]["revisions"]}
     assert revisions == {row for row in old.rows if row[1] not in ["topic-memory", "profile"]}
     assert new.summary["added"] == {
@@ -114,6 +125,11 @@ def test_what_was_forgotten_or_merged_stays_out_of_context(old, new):
     assert not any(text in found for text in ["half to even", "fax", "are due"])
 
 
+def test_forgotten_memories_and_expiring_notes_cannot_be_read(old, new):
+    assert "by fax" in str(old.held) and "Door code" in str(old.held)
+    assert not is_withheld(everything(new.api))
+
+
 def test_a_source_of_another_type_can_still_be_cited(old, new):
     (check,) = resume(new.api, old.odd)["evidence_checks"]
     assert check["status"] == "available"
@@ -124,6 +140,9 @@ def test_a_source_of_another_type_can_still_be_cited(old, new):
 
 def test_the_summary_names_what_was_left_out_or_changed(new):
     assert counts(new.summary["left_out"]) == {
+        "Revisions of forgotten memories": 1,
+        "Sources of forgotten memories": 1,
+        "Working notes that expire": 1,
         "Revisions of other Artifact families": 2,
         "Metadata of Sources": 1,
         "Tags and handles of Artifacts": 1,

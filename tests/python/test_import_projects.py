@@ -78,6 +78,7 @@ def test_memory_entries_become_artifacts_that_work_records_still_cite(old, new):
     assert second["content"]["text"] == "Invoices round half up"
     found = context(new.api, old.billing, "invoices")
     assert "half up" in found and "fax" not in found
+    assert "by fax" not in str(held)
     contract = json.loads(held["sources"][1]["content"])
     assert contract["facts"][0]["evidence"][1]["artifact_ref"]["artifact_id"] == old.entry_id
     (shown,) = report(new.api, old.billing)["scopes"]
@@ -115,12 +116,13 @@ def test_old_handoffs_are_not_this_weeks_work(new):
 
 
 def test_the_summary_counts_and_names(new):
-    added = {"scopes": 5, "workspaces": 2, "sources": 16, "work_records": 14, "revisions": 9, "activity_events": 5}
+    added = {"scopes": 5, "workspaces": 2, "sources": 16, "work_records": 14, "revisions": 8, "activity_events": 5}
     assert new.summary["added"] == {**added, "bindings": 0}
     assert counts(new.summary["left_out"]) == {
         "Events of basis current_only": 1,
         "Events of source handoff_observation": 1,
         "Review candidates": 3,
+        "Revisions of forgotten memories": 1,
         "Earlier versions of Projects and Workstreams": 1,
     }
     changed = {"Versions of memory entries": 3, "Handoffs and Work records": 3, "Events of basis first_seen": 1}
@@ -159,4 +161,4 @@ def test_a_project_becomes_a_parent_only_once_that_is_confirmed(old, tmp_path):
 def test_a_server_without_reports_takes_all_but_the_activity(old, tmp_path):
     with Server(tmp_path, "--no-reports") as server:
         summary = summary_of(tmp_path, old.file, CONFIRM, "--server-url", server.url)
-    assert (summary["added"]["revisions"], counts(summary["left_out"])["Activity Events"]) == (9, 7)
+    assert (summary["added"]["revisions"], counts(summary["left_out"])["Activity Events"]) == (8, 7)

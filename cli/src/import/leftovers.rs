@@ -17,7 +17,7 @@ const COVERED: &[&str] = &[
     "artifact_processing_",
     "artifact_publications",
     "artifacts",
-    "access_relationship_heads",
+    "access_relationship",
     "atomic_memory_current",
     "candidate_versions",
     "lexical_projection_versions",
@@ -40,7 +40,7 @@ const COVERED_IN_FIRST_RELEASE: &[&str] = &["handoff_report_", "memory_entry_"];
 
 const NO_PLACE: &str = "Nothing here corresponds to them";
 const KINDS: &[(&str, &[&str])] = &[
-    ("Access rules and their audit trail", &["access_"]),
+    ("Owners of Artifacts, and the audit trail of access", &["access_"]),
     (
         "Review candidates",
         &["candidate_", "artifact_candidate_", "retained_dream_candidate_"],

@@ -12,6 +12,7 @@ mod leftovers;
 mod projects;
 mod records;
 mod summary;
+mod withheld;
 
 use std::path::PathBuf;
 
@@ -68,6 +69,7 @@ async fn run(api: &Api, args: &Args) -> Result<Summary> {
         Err(error) if error.code == Code::NotFound => leftovers::name_activity(&mut file, &mut summary).await?,
         result => result?,
     }
+    withheld::name_access_rules(&mut file, &mut summary).await?;
     leftovers::name(&mut file, &mut summary).await?;
     if conflicts {
         let error = Code::ImportConflict.error(format!("Some Scopes could not be imported in full.\n{summary}"));

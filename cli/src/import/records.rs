@@ -12,6 +12,7 @@ use super::{
     citations::{self, Citations, MEMORY},
     file::{File, Release},
     summary::{Summary, Topic},
+    withheld::{FORGOTTEN, Forgotten},
 };
 
 const FAMILIES: Topic = Topic::LeftOut(
@@ -49,6 +50,7 @@ pub async fn import(api: &Api, file: &mut File, scope_id: &str, summary: &mut Su
             concat!(include_str!("sql/lineage.sql"), include_str!("sql/first_revisions.sql"))
         }
     };
+    let forgotten = Forgotten::read(file, scope_id).await?;
     let mut batch = Batch::new(api, scope_id, summary);
 
     let mut rows = file.rows::<(String, Vec<u8>)>(revisions, scope_id);
@@ -61,6 +63,10 @@ pub async fn import(api: &Api, file: &mut File, scope_id: &str, summary: &mut Su
         let artifact = revision.artifact.get_or_insert_default();
         if ![MEMORY, "experience", "skill", HANDOFF].contains(&artifact.family.as_str()) {
             batch.summary.note(FAMILIES, revision_name(scope_id, artifact));
+            continue;
+        }
+        if forgotten.includes(artifact) {
+            batch.summary.note(FORGOTTEN, revision_name(scope_id, artifact));
             continue;
         }
         match revision_content(scope_id, artifact, &content, &citations, batch.summary) {
@@ -79,7 +85,14 @@ pub async fn import(api: &Api, file: &mut File, scope_id: &str, summary: &mut Su
     while let Some((source_type, source_id, position, payload)) = rows.try_next().await? {
         let source_id = citations::source_id(&source_type, &source_id);
         let name = source_name(scope_id, &source_id);
-        match source(&name, &source_type, &payload, &citations, batch.summary) {
+        let stored = stored_value(&payload);
+        if let Ok(stored) = &stored
+            && let Some(reason) = forgotten.reason_to_withhold(stored)
+        {
+            batch.summary.note(reason, name);
+            continue;
+        }
+        match stored.and_then(|stored| source(&name, &source_type, stored, &citations, batch.summary)) {
             Ok(source) => {
                 batch
                     .add_source(ImportedSource {
@@ -130,17 +143,22 @@ struct Captured {
     internal: Option<Value>,
 }
 
+/// What the original stored of a Source, without the wrapping that 1.4.1 adds.
+fn stored_value(payload: &[u8]) -> Result<Value> {
+    let mut payload: Value = json::parse("payload", payload)?;
+    if payload["encoding"] == "powercontext-source-v1" {
+        return Ok(payload["value"].take());
+    }
+    Ok(payload)
+}
+
 fn source(
     name: &str,
     source_type: &str,
-    payload: &[u8],
+    payload: Value,
     citations: &Citations,
     summary: &mut Summary,
 ) -> Result<ImportedSource> {
-    let mut payload: Value = json::parse("payload", payload)?;
-    if payload["encoding"] == "powercontext-source-v1" {
-        payload = payload["value"].take();
-    }
     if source_type != Source::SOURCE_TYPE {
         summary.note(RENAMED, name);
         return Ok(ImportedSource {

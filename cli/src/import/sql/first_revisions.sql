@@ -21,12 +21,7 @@ SELECT described, content FROM (
                             = (v.scope_id, 'memory', v.memory_artifact_id, v.created_in_revision)
                         AND change.value ->> 'to_entry_version_id' = v.entry_version_id
                 )
-            ),
-            -- A retired entry has no head.
-            'inactive', json(iif(EXISTS (
-                SELECT 1 FROM pc_memory_entry_heads h
-                WHERE (h.scope_id, h.memory_artifact_id, h.entry_id) = (v.scope_id, v.memory_artifact_id, v.entry_id)
-            ), 'false', 'true'))
+            )
         )
     FROM pc_memory_entry_versions v WHERE scope_id = ?1
 )
