@@ -31,3 +31,9 @@ CREATE TABLE IF NOT EXISTS catalog_cursor (
     id BIGINT NOT NULL PRIMARY KEY,
     revision BIGINT NOT NULL
 );
+
+-- When the Scope's history was moved into this store, if it was.
+ALTER TABLE scope_heads ADD COLUMN arrived_at BIGINT;
+
+-- The server that the Scope has been moved to, if it has. It takes no more writes here.
+ALTER TABLE scope_heads ADD COLUMN moved_to VARBINARY(2048);

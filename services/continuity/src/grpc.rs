@@ -1,6 +1,6 @@
 use powercontext_proto::{continuity_server::*, *};
 
-use crate::{Service, artifacts, context, flow, handoff, heads, import, journal, reads, work};
+use crate::{Service, artifacts, changes, context, flow, handoff, heads, import, journal, reads, work};
 
 powercontext_rpc::rpc!(Continuity, ContinuityServer for Service {
     capture_content_source(CaptureSourceRequest) -> CapturedSource = journal::capture;
@@ -33,6 +33,8 @@ powercontext_rpc::rpc!(Continuity, ContinuityServer for Service {
     prepare_context(PrepareContextRequest) -> PreparedContext = context::prepare;
     read_marks(ScopeIds) -> Marks = reads::marks;
     scan_marks(ScanMarksRequest) -> Marks = reads::scan;
+    list_changed_heads(ListChangedHeadsRequest) -> ChangedHeads = changes::list;
+    find_unstamped_revisions(RevisionRanges) -> RevisionRanges = changes::unstamped;
     read_snapshots(Marks) -> Snapshots = reads::snapshots;
     read_histories(ReadHistoriesRequest) -> Histories = reads::histories;
     find_missing_evidence(Evidence) -> Evidence = reads::missing_evidence;

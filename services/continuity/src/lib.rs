@@ -7,6 +7,7 @@
 
 mod actor;
 mod artifacts;
+mod changes;
 mod checkout;
 mod context;
 mod evidence;

@@ -4,6 +4,7 @@
 //! It is a bulkhead: however many reports run, few calls reach continuity at once, and each has a deadline.
 
 mod cache;
+mod follow;
 mod grpc;
 mod marks;
 mod projection;

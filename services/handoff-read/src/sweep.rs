@@ -1,109 +1,184 @@
-//! Finding the revisions that no host reported, and keeping the list of known Scopes.
+//! Keeping the list of known Scopes, and telling activity-ingest when each revision with no stamp was first seen.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use powercontext_db::{Row, keys, rows, sql};
-use powercontext_model::{Result, page::Page};
+use powercontext_model::{Result, clock::SECOND, page::Page};
 use powercontext_proto::*;
 use powercontext_rpc::call;
 
-use crate::Service;
+use crate::{
+    Service,
+    follow::{Extent, Follower, Pass},
+};
 
 const PAGE: usize = 5000;
 
-async fn last_sweep(service: &Service) -> Result<i64> {
-    Ok(service
-        .db
-        .read()
-        .await?
-        .optional(sql!("SELECT began_at FROM sweeps"), |row| row.int("began_at"))
-        .await?
-        .unwrap_or(0))
+const SWEEP: Follower = Follower {
+    name: "sweep",
+    // Twice as long as a transaction may last by default.
+    overlap: 60 * SECOND,
+    page_size: PAGE,
+};
+
+/// A row of `known_scopes`.
+#[derive(Clone, Copy)]
+struct Known {
+    revision: i64,
+    first_seen_at: i64,
+}
+
+/// When the last whole sweep began.
+async fn last_sweep(service: &Service) -> Result<Option<i64>> {
+    let query = sql!("SELECT began_at FROM sweeps");
+    let mut connection = service.db.read().await?;
+    connection.optional(query, |row| row.int("began_at")).await
 }
 
 /// Replicas may sweep at once: sightings are idempotent, and a head is noted only after its sightings are stored.
 pub async fn run(service: &Service, _: Empty) -> Result<Swept> {
-    let (began_at, previous) = (service.clock.now(), last_sweep(service).await?);
-    let (mut after_scope_id, mut new_revisions) = (String::new(), 0);
-    loop {
-        let request = ScanMarksRequest {
-            after_scope_id,
-            limit: PAGE as i64,
-        };
-        let marks = service
-            .guarded(call!(service.continuity, scan_marks(request)))
-            .await?
-            .marks;
-        new_revisions += note(service, &marks, previous).await?;
-        match marks.get(PAGE - 1) {
-            Some(last) => after_scope_id = last.scope_id.clone(),
-            None => break,
-        }
+    let began_at = service.clock.now();
+    let mut pass = Pass::begin(service, SWEEP).await?;
+    let previous_sweep = match pass.extent {
+        Extent::Rebuild => None,
+        Extent::Recent | Extent::Full => last_sweep(service).await?,
+    };
+    if pass.extent != Extent::Recent {
+        forget_missing(service).await?;
+    }
+    let mut new_revisions = 0;
+    while let Some(heads) = pass.next_page().await? {
+        let marks: Vec<_> = heads.iter().filter_map(|head| head.mark.as_ref()).collect();
+        new_revisions += note(service, &marks, previous_sweep).await?;
     }
     let mut transaction = service.db.write().await?;
     transaction
         .execute(sql!("REPLACE INTO sweeps (id, began_at) VALUES (1, ?)", began_at))
         .await?;
-    transaction.commit().await.map(|()| Swept { new_revisions })
+    transaction.commit().await?;
+    Ok(Swept { new_revisions })
 }
 
-async fn note(service: &Service, marks: &[Mark], previous_sweep: i64) -> Result<i64> {
+/// Drops the known Scopes in which continuity has no Handoff.
+async fn forget_missing(service: &Service) -> Result<()> {
+    let mut after = String::new();
+    loop {
+        let query = sql!(
+            "SELECT scope_id FROM known_scopes WHERE scope_id > ? ORDER BY scope_id LIMIT ?",
+            after,
+            PAGE as i64
+        );
+        let scope_ids = service.db.read().await?.all(query, |row| row.text("scope_id")).await?;
+        let Some(last) = scope_ids.last() else { return Ok(()) };
+        after = last.clone();
+        let mut missing: HashSet<_> = scope_ids.iter().cloned().collect();
+        let found = service
+            .guarded(call!(service.continuity, read_marks(ScopeIds { scope_ids })))
+            .await?;
+        for mark in found.marks.iter().filter(|mark| mark.revision > 0) {
+            missing.remove(&mark.scope_id);
+        }
+        if !missing.is_empty() {
+            let mut transaction = service.db.write().await?;
+            transaction
+                .execute(sql!("DELETE FROM known_scopes WHERE scope_id IN (?)", keys(&missing)))
+                .await?;
+            transaction.commit().await?;
+        }
+    }
+}
+
+/// Brings the known Scopes up to these marks, and returns how many revisions were new.
+async fn note(service: &Service, marks: &[&Mark], previous_sweep: Option<i64>) -> Result<i64> {
     let observed_at = service.clock.now();
+    let known = read_known(service, marks).await?;
+    let (mut new, mut changed) = (Vec::new(), Vec::new());
+    for mark in marks.iter().filter(|mark| mark.revision > 0) {
+        let known = known.get(&mark.scope_id).copied().unwrap_or(Known {
+            revision: 0,
+            first_seen_at: observed_at,
+        });
+        if mark.revision > known.revision {
+            new.push(RevisionRange {
+                scope_id: mark.scope_id.clone(),
+                after: known.revision,
+                through: mark.revision,
+            });
+        }
+        if mark.revision != known.revision {
+            changed.push([
+                (&mark.scope_id).into(),
+                mark.revision.into(),
+                known.first_seen_at.into(),
+            ]);
+        }
+    }
+    if changed.is_empty() {
+        return Ok(0);
+    }
+    let new_revisions = new.iter().map(|range| range.through - range.after).sum();
+    let request = RevisionRanges { ranges: new };
+    let unstamped = service
+        .guarded(call!(service.continuity, find_unstamped_revisions(request)))
+        .await?;
+    for part in sightings(marks, &unstamped.ranges, observed_at, previous_sweep).chunks(PAGE) {
+        let sightings = part.to_vec();
+        call!(service.activity, observe_handoffs(Sightings { sightings })).await?;
+    }
+    let mut transaction = service.db.write().await?;
+    transaction
+        .execute(sql!(
+            "REPLACE INTO known_scopes (scope_id, revision, first_seen_at) VALUES ?",
+            rows(changed)
+        ))
+        .await?;
+    transaction.commit().await?;
+    Ok(new_revisions)
+}
+
+async fn read_known(service: &Service, marks: &[&Mark]) -> Result<HashMap<String, Known>> {
     let query = sql!(
         "SELECT scope_id, revision, first_seen_at FROM known_scopes WHERE scope_id IN (?)",
         keys(marks.iter().map(|mark| &mark.scope_id))
     );
-    let known = service
-        .db
-        .read()
-        .await?
-        .all(query, |row| {
-            Ok((row.text("scope_id")?, (row.int("revision")?, row.int("first_seen_at")?)))
-        })
-        .await?;
-    let known: HashMap<_, _> = known.into_iter().collect();
+    let read = |row: &Row| {
+        let known = Known {
+            revision: row.int("revision")?,
+            first_seen_at: row.int("first_seen_at")?,
+        };
+        Ok((row.text("scope_id")?, known))
+    };
+    Ok(service.db.read().await?.all(query, read).await?.into_iter().collect())
+}
 
-    let (mut sightings, mut moved) = (Vec::new(), Vec::new());
-    for mark in marks {
-        let (seen, first_seen_at) = known.get(&mark.scope_id).copied().unwrap_or((0, observed_at));
-        sightings.extend((seen + 1..=mark.revision).map(|revision| Sighting {
-            scope_id: mark.scope_id.clone(),
-            observation: Some(Observation {
-                revision,
-                observed_at,
-                time_basis: TimeBasis::FirstSeen.into(),
-            }),
+fn sightings(
+    marks: &[&Mark],
+    ranges: &[RevisionRange],
+    observed_at: i64,
+    previous_sweep: Option<i64>,
+) -> Vec<Sighting> {
+    let imported: HashMap<_, _> = marks
+        .iter()
+        .map(|mark| (&mark.scope_id, mark.imported_revision))
+        .collect();
+    let mut sightings = Vec::new();
+    for range in ranges {
+        for revision in range.after + 1..=range.through {
             // An imported revision was made long before it arrived, so its absence here says nothing.
-            absent_at: if revision > mark.imported_revision {
-                previous_sweep
-            } else {
-                0
-            },
-        }));
-        moved.extend(
-            (mark.revision > seen).then(|| [(&mark.scope_id).into(), mark.revision.into(), first_seen_at.into()]),
-        );
+            let is_imported = imported.get(&range.scope_id).is_some_and(|last| revision <= *last);
+            let absent_at = if is_imported { None } else { previous_sweep };
+            sightings.push(Sighting {
+                scope_id: range.scope_id.clone(),
+                observation: Some(Observation {
+                    revision,
+                    observed_at,
+                    time_basis: TimeBasis::FirstSeen.into(),
+                }),
+                absent_at: absent_at.unwrap_or(0),
+            });
+        }
     }
-    for part in sightings.chunks(PAGE) {
-        call!(
-            service.activity,
-            observe_handoffs(Sightings {
-                sightings: part.to_vec()
-            })
-        )
-        .await?;
-    }
-    if !moved.is_empty() {
-        let mut transaction = service.db.write().await?;
-        transaction
-            .execute(sql!(
-                "REPLACE INTO known_scopes (scope_id, revision, first_seen_at) VALUES ?",
-                rows(moved)
-            ))
-            .await?;
-        transaction.commit().await?;
-    }
-    Ok(sightings.len() as i64)
+    sightings
 }
 
 pub async fn known_scopes(service: &Service, request: ListKnownScopesRequest) -> Result<KnownScopePage> {
@@ -115,7 +190,7 @@ pub async fn known_scopes(service: &Service, request: ListKnownScopesRequest) ->
             scope_id: row.text("scope_id")?,
             revision: row.int("revision")?,
             first_seen_at,
-            last_seen_at: swept_at.max(first_seen_at),
+            last_seen_at: swept_at.map_or(first_seen_at, |swept_at| swept_at.max(first_seen_at)),
         })
     };
     let query = sql!(
