@@ -39,7 +39,7 @@ fn pointers(value: &Value, at: &str) -> Vec<String> {
 }
 
 /// Mostly keeps a value's type, so that the damage gets past the parser.
-fn damage(envelope: &Value, random: &mut StdRng) -> Value {
+pub fn damage(envelope: &Value, random: &mut StdRng) -> Value {
     let mut damaged = envelope.clone();
     for _ in 0..random.random_range(1..3) {
         let pointers = pointers(&damaged, "");

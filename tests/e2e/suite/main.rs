@@ -19,6 +19,7 @@ mod bindings;
 mod compare;
 mod context;
 mod fuzz;
+mod fuzz_requests;
 mod guards;
 mod handoff;
 mod isolation;
