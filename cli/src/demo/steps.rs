@@ -174,7 +174,7 @@ impl Story<'_> {
             authored_at: self.at(hundredths) - DAY / 100,
             subject: Some(subject.into()),
             bound_scope_id: scope_id.cloned(),
-            trailer: None,
+            ..Default::default()
         };
         self.record(
             AdapterKind::Git,
@@ -220,6 +220,7 @@ impl Story<'_> {
             .authorize_handoff_report_adapter(AuthorizeAdapterRequest {
                 adapter: Some(key),
                 authorized: true,
+                implied: false,
             })
             .await?;
         self.api

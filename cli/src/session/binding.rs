@@ -58,6 +58,7 @@ impl Session<'_> {
             .authorize_handoff_report_adapter(AuthorizeAdapterRequest {
                 adapter: Some(key),
                 authorized,
+                implied: false,
             })
             .await
     }
@@ -78,6 +79,7 @@ impl Session<'_> {
             .api
             .list_handoff_report_adapters(ListAdaptersRequest {
                 scope_id: binding.scope_id.clone(),
+                instance_ids: Vec::new(),
             })
             .await?
             .items;

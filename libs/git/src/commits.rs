@@ -98,6 +98,6 @@ pub fn describe(commit: &Commit) -> GitCommit {
         trailer: scope
             .and_then(|(_, value)| prose(value, 256))
             .map(|name| text::composed(&name)),
-        bound_scope_id: None,
+        ..Default::default()
     }
 }

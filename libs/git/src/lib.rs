@@ -58,7 +58,7 @@ where
     let began = Instant::now();
     let mut total = RecordedBatch {
         adapter: Some(adapter.clone()),
-        recorded: 0,
+        ..Default::default()
     };
     // The next batch is read while the last one is being stored.
     let (sender, mut batches) = tokio::sync::mpsc::channel(1);

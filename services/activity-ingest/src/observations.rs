@@ -1,7 +1,7 @@
 //! Sightings of Handoff revisions, and what they prove about a Scope's head at a past time.
 //!
-//! A commit has no time of its own. All that is known is that a revision was made after it was last seen to be absent,
-//! and no later than it was first seen.
+//! They matter for revisions that have no stamp. All that is known of one is that it was made after it was last seen to
+//! be absent, and no later than it was first seen.
 
 use std::collections::BTreeMap;
 
@@ -14,28 +14,60 @@ use crate::Service;
 const LISTED: usize = 20;
 
 pub async fn record(service: &Service, Sightings { sightings }: Sightings) -> Result<Empty> {
-    let values = sightings.iter().map(|sighting| {
-        let Observation {
+    let mut transaction = service.db.write().await?;
+    insert(&mut transaction, &sightings).await?;
+    transaction.commit().await?;
+    Ok(Empty {})
+}
+
+/// Only the first sighting of a revision on each basis is kept.
+pub async fn insert(transaction: &mut Connection, sightings: &[Sighting]) -> Result<()> {
+    let values = sightings.iter().filter_map(|sighting| {
+        let observation = sighting.observation?;
+        Some([
+            (&sighting.scope_id).into(),
+            observation.revision.into(),
+            observation.time_basis.into(),
+            observation.observed_at.into(),
+            sighting.absent_at.into(),
+        ])
+    });
+    let insert = sql!(
+        "INSERT IGNORE INTO observations (scope_id, revision, time_basis, observed_at, absent_at) VALUES ?",
+        rows(values)
+    );
+    transaction.execute(insert).await?;
+    Ok(())
+}
+
+/// The sighting that a host reports with an event of the source `handoff_observation`.
+pub fn sighting_in(event: &ActivityEvent) -> Result<Option<Sighting>, Violation> {
+    if event.source() != ActivitySource::HandoffObservation {
+        return Ok(None);
+    }
+    let handoff = event
+        .source_ref
+        .as_ref()
+        .filter(|reference| reference.kind == "handoff");
+    let revision = handoff.and_then(|reference| reference.external_id.parse::<i64>().ok());
+    let Some(revision) = revision.filter(|revision| *revision >= 1) else {
+        let rule = "must have the kind handoff, and the revision's number as its external_id, in a handoff_observation";
+        return Err(Violation::new("source_ref", rule));
+    };
+    if event.time_basis() != TimeBasis::HostObserved {
+        let rule = "must be host_observed in a handoff_observation";
+        return Err(Violation::new("time_basis", rule));
+    }
+    let observed_at = event.occurred_at.unwrap_or(event.observed_at());
+    Ok(Some(Sighting {
+        scope_id: event.scope_id.clone(),
+        observation: Some(Observation {
             revision,
             observed_at,
-            time_basis,
-        } = sighting.observation.unwrap_or_default();
-        [
-            (&sighting.scope_id).into(),
-            revision.into(),
-            time_basis.into(),
-            observed_at.into(),
-            sighting.absent_at.into(),
-        ]
-    });
-    let mut transaction = service.db.write().await?;
-    transaction
-        .execute(sql!(
-            "INSERT IGNORE INTO observations (scope_id, revision, time_basis, observed_at, absent_at) VALUES ?",
-            rows(values)
-        ))
-        .await?;
-    transaction.commit().await.map(|()| Empty {})
+            time_basis: event.time_basis,
+        }),
+        absent_at: observed_at,
+    }))
 }
 
 /// One Scope's sightings by revision, each with the time at which that revision was last known to be absent.
@@ -128,7 +160,8 @@ pub async fn read(connection: &mut Connection, heads: &[ScopeHead], since: Optio
             .all(query, |row| Ok((row.index("n")?, row.int("revision")?)))
             .await?
         {
-            // One lower still, in case the host's later word replaces the sweep's for this one.
+            // A host's sighting of this revision may be later than the sweep's and outrank it. The revision before
+            // it was then the head at `since`, so that one is read too.
             lows[n] = revision - 1;
         }
     }

@@ -30,7 +30,11 @@ pub async fn sync(service: &Service, request: SyncActivitiesRequest) -> Result<S
         }
     }
     if let Some(scope_id) = request.scope_id.clone() {
-        synced.adapters = adapters::list(service, ListAdaptersRequest { scope_id }).await?.items;
+        let request = ListAdaptersRequest {
+            scope_id,
+            instance_ids: Vec::new(),
+        };
+        synced.adapters = adapters::list(service, request).await?.items;
     }
     let is_git = matches!(
         request.source(),
@@ -54,19 +58,17 @@ async fn scan(service: &Service, scope_id: &str, path: &Path) -> Result<Recorded
         kind: AdapterKind::Git.into(),
         instance_id,
     };
-    let known = adapters::get(&mut service.db.read().await?, &key).await?;
+    let known = adapters::with_cursor(&mut service.db.read().await?, &key).await?;
     // Configuring a repository is the operator's authorization, until someone withdraws it.
     let adapter = match known {
         Some(adapter) => adapter,
         None => {
-            adapters::authorize(
-                service,
-                AuthorizeAdapterRequest {
-                    adapter: Some(key),
-                    authorized: true,
-                },
-            )
-            .await?
+            let request = AuthorizeAdapterRequest {
+                adapter: Some(key),
+                authorized: true,
+                implied: true,
+            };
+            adapters::authorize(service, request).await?
         }
     };
     let target = git::Target {

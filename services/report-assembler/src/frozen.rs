@@ -178,6 +178,7 @@ impl Frozen {
                 cursor,
                 start,
                 end,
+                ..Default::default()
             },
             _ => Window::default(),
         };

@@ -41,6 +41,8 @@ pub enum Command {
 pub struct List {
     #[arg(long, value_parser = choice::<ActivitySource>())]
     source: Vec<String>,
+    #[arg(long, value_parser = choice::<TimeBasis>())]
+    time_basis: Vec<String>,
     /// A date or a time
     #[arg(long, value_name = "TIME")]
     from: Option<String>,
@@ -164,6 +166,7 @@ async fn list(session: &Session<'_>, args: List) -> Result<Output> {
         period_end: args.to.map(|text| instant("--to", &text)).transpose()?,
         limit: Some(args.limit),
         cursor: args.cursor,
+        time_bases: numbers::<TimeBasis>("--time-basis", &args.time_basis)?,
     };
     let page = session.api.list_handoff_report_activities(request).await?;
     let row = |event: &ActivityEvent| {

@@ -183,6 +183,7 @@ async fn heads(service: &Service, frozen: &mut Frozen, boundaries: Vec<i64>) -> 
             .map(|mark| ScopeHead {
                 scope_id: mark.scope_id.clone(),
                 revision: mark.revision,
+                ..Default::default()
             })
             .collect(),
         root_scope_ids: roots(&frozen.rows).into_iter().cloned().collect(),

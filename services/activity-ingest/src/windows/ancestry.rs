@@ -1,0 +1,44 @@
+//! Which commits are after a Handoff, where their times say otherwise. No I/O.
+//!
+//! Git's times are whatever a machine's clock, a rebase or `--date` made them. Ancestry cannot be wrong.
+
+use std::collections::{HashMap, HashSet};
+
+use powercontext_proto::Window;
+
+use crate::ledger::{Stored, commit_twin};
+
+/// The commits on which ancestry and time disagree.
+#[derive(Default)]
+pub struct Corrections {
+    /// Descendants of the Handoff's commit that are dated before the window.
+    pub missed: Vec<Stored>,
+    /// Commits that are dated within the window, though the Handoff came after them.
+    pub mistaken: Vec<Stored>,
+}
+
+pub fn corrections(window: &Window, commits: &[Stored]) -> Corrections {
+    let handoff = commit_twin(window.handoff_commit());
+    let parents: HashMap<&[u8], &[u8]> = commits
+        .iter()
+        .filter_map(|row| Some((&row.entry.twin[..], row.entry.facts.parent.as_deref()?)))
+        .collect();
+    // Parents are a caller's word, so the line is cut off in case it runs in a circle.
+    let line = |from| std::iter::successors(Some(from), |twin| parents.get(twin).copied()).take(parents.len() + 1);
+    let ancestors: HashSet<_> = line(&handoff[..]).collect();
+
+    let mut corrections = Corrections::default();
+    for row in commits {
+        let entry = &row.entry;
+        let observed_at = entry.event.observed_at();
+        let is_before = observed_at < window.start || ancestors.contains(&entry.twin[..]);
+        if (window.start..window.end).contains(&entry.happened_at) {
+            if is_before {
+                corrections.mistaken.push(row.clone());
+            }
+        } else if !is_before && observed_at < window.end && line(&entry.twin[..]).any(|twin| twin == handoff) {
+            corrections.missed.push(row.clone());
+        }
+    }
+    corrections
+}
