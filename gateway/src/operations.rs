@@ -124,6 +124,7 @@ macro_rules! first {
 operations! {
     POST "/v1/scopes" 201 OptIn child catalog.create_scope(CreateScopeRequest) -> Scope;
     GET "/v1/scopes" 200 Yes open catalog.list_scopes(ListScopesRequest) -> ScopePage;
+    POST "/v1/scopes/find" 200 No open catalog.find_scopes(FindScopesRequest) -> FoundScopes;
     GET "/v1/scopes/default" 200 No open catalog.get_default_scope(Empty) -> Scope;
     PUT "/v1/scopes/default" 200 No host catalog.set_default_scope(GetScopeRequest) -> Scope;
     POST "/v1/scopes/selection/resolve" 200 No open catalog.resolve_scope_selection(ResolveSelectionRequest) -> ScopePage;

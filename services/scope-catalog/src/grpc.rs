@@ -7,7 +7,7 @@ use crate::{
         original::{questions, role_bindings},
         policy, users,
     },
-    bindings, import, members, profiles, scopes, selection, workspaces,
+    bindings, find, import, members, profiles, scopes, selection, workspaces,
 };
 
 powercontext_rpc::rpc!(ScopeCatalog, ScopeCatalogServer for Service {
@@ -15,6 +15,7 @@ powercontext_rpc::rpc!(ScopeCatalog, ScopeCatalogServer for Service {
     get_scope(GetScopeRequest) -> Scope = scopes::get;
     update_scope(UpdateScopeRequest) -> Scope = scopes::update;
     list_scopes(ListScopesRequest) -> ScopePage = scopes::list;
+    find_scopes(FindScopesRequest) -> FoundScopes = find::find;
     get_default_scope(Empty) -> Scope = bindings::get_default;
     set_default_scope(GetScopeRequest) -> Scope = bindings::set_default;
     set_scope_binding(ScopeBinding) -> ScopeBinding = bindings::set;

@@ -6,6 +6,7 @@
 
 mod access;
 mod bindings;
+mod find;
 mod grpc;
 mod import;
 mod members;

@@ -116,13 +116,18 @@ impl Tree {
         nodes
     }
 
+    /// By ascending id.
+    pub fn children_of<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = &'a Node> {
+        let ids = self.children.get(&node.scope.scope_id).into_iter().flatten();
+        ids.filter_map(|id| self.find(id))
+    }
+
     /// Breadth first, siblings by id.
     pub fn subtree<'a>(&'a self, root: &'a Node) -> Vec<&'a Node> {
         let mut nodes = vec![root];
         let mut next = 0;
         while let Some(node) = nodes.get(next) {
-            let children = self.children.get(&node.scope.scope_id).into_iter().flatten();
-            nodes.extend(children.filter_map(|id| self.find(id)));
+            nodes.extend(self.children_of(node));
             next += 1;
         }
         nodes
