@@ -5,10 +5,10 @@ import axe from "axe-core";
 import { expect, test } from "./support/fixtures.js";
 import { project } from "./support/project.js";
 
-const MARKUP = '<img src=x onerror=alert(1)><script>alert(2)</script>"{n}$&\u202e[a](javascript:b)';
+const MARKUP = '<img src=x onerror=alert(1)><script>alert(2)</script>"{n}$&\u202e\u{e0041}[a](javascript:b)';
 
 /** Opens each page and dialog in turn, in any locale, and hands it to `check`. */
-async function tour(page, api, { refunds, emails, tax }, check) {
+async function tour(page, api, { refunds, emails, tax, search, wallet }, check) {
   const report = async () => {
     const exported = await api.call("/v1/handoff-reports/get", { format: "json", download: true });
     return { name: `${MARKUP}.json`, mimeType: "application/json", buffer: Buffer.from(JSON.stringify(exported)) };
@@ -21,18 +21,35 @@ async function tour(page, api, { refunds, emails, tax }, check) {
     await page.goto(`/?${query}`);
     await stop(query, ready);
   };
-  await visit("view=overview", ".tree");
+  await visit("view=inbox", ".work");
+  await page.goto("/?view=overview");
+  await page.locator(".folded summary").click();
+  await stop("overview", ".folded .work");
+  await page.locator(".tools .primary").click();
+  await page.locator(".chooser button").click();
+  await stop("new Scope", "dialog .option + .option");
+  await visit("view=report", ".tree");
   await page.locator(".toolbar summary").click();
   await stop("filters", ".filters");
   await page.keyboard.press("Control+k");
-  await stop("picker", ".option");
-  await page.keyboard.press("Escape");
-  await page.locator(".tools .primary").click();
-  await stop("new Scope", "dialog form");
+  await stop("picker", ".option + .option");
+  await visit(`view=scope&scope=${search}`, ".asked");
+  await visit(`view=scope&scope=${wallet}`, ".outcome");
+  await api.acknowledge(tax, 1, "accepted", "reviewer");
+  await page.goto(`/?view=scope&scope=${tax}`);
+  await page.locator(".outcome summary").click();
+  await page.locator(".outcome .add").first().click();
+  await stop("Outcome form", ".outcome form");
   await page.goto(`/?view=scope&scope=${refunds}`);
-  await page.locator(".again summary").click();
+  await page.locator(".bench summary").click();
   await page.locator(".diff summary").click();
   await stop("workbench", ".lines");
+  for (const opener of [".heading .tools > button:nth-child(1)", ".heading .tools > button:nth-child(2)", ".heading .sheet > :nth-child(2)"]) {
+    if (opener.includes("sheet")) await page.locator(".heading summary").click();
+    await page.locator(opener).click();
+    await stop(opener, "dialog form");
+    await page.keyboard.press("Escape");
+  }
   await page.locator('.checks a[title="test-run"]').click();
   await stop("evidence", "dialog pre");
   await page.goto(`/?view=scope&scope=${emails}`);
@@ -40,7 +57,7 @@ async function tour(page, api, { refunds, emails, tax }, check) {
   await stop("published", ".checks");
   await visit("view=periodic", ".chart");
   await visit("view=statistics", ".numbers");
-  await visit("view=overview&markdown=1", "pre");
+  await visit("view=report&markdown=1", "pre");
 
   await page.goto("/?view=compare");
   await page.locator("[type=file]").first().setInputFiles(await report());
@@ -52,8 +69,7 @@ async function tour(page, api, { refunds, emails, tax }, check) {
 async function expectAccessible(page, name) {
   await page.evaluate(`window.axe || (() => { ${axe.source} })(), null`);
   const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"], preload: false }));
-  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  expect.soft(serious.map(({ id, nodes }) => `${id}: ${nodes.map(({ target }) => target).join(", ")}`), name).toEqual([]);
+  expect.soft(violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ target }) => target).join(", ")}`), name).toEqual([]);
 }
 
 async function expectNoOverflow(page, name) {
@@ -73,8 +89,8 @@ test("hostile text stays text on every page, under a strict policy", async ({ pa
   await tour(page, api, scopes, async (name) => {
     const text = await page.locator("body").textContent();
     // The server's Markdown escapes it in its own way.
-    if (!name.includes("markdown")) expect(text, name).toContain(MARKUP.replace("\u202e", "[U+202E]"));
-    expect(text, name).not.toContain("\u202e");
+    if (!name.includes("markdown")) expect(text, name).toContain(MARKUP.replace("\u202e\u{e0041}", "[U+202E][U+E0041]"));
+    expect(text, name).not.toMatch(/[\u202e\u{e0041}]/u);
     await expect(page.locator('body script, img:not(.brand img), [onerror], a:not([href^="?"])'), name).toHaveCount(0);
     await expectNoOverflow(page, name);
   });
@@ -89,7 +105,7 @@ test("hostile text that is typed into the workbench is stored exactly", async ({
   await page.getByRole("button", { name: "Send Handoff" }).click();
   await expect(page.locator(".checks")).toContainText("<script>alert(2)</script>");
   const text = `${MARKUP}\n## Billing`;
-  expect((await api.latest(id)).content).toMatchObject({ objective: text, state: [{ text }], next_action: { text }, omissions: [{ text }] });
+  expect((await api.resume(id)).content).toMatchObject({ objective: text, state: [{ text }], next_action: { text }, omissions: [{ text }] });
 });
 
 for (const [name, options] of Object.entries({
@@ -98,7 +114,7 @@ for (const [name, options] of Object.entries({
 })) {
   test.describe(name, () => {
     test.use(options);
-    test("no page has a serious axe violation, or scrolls sideways", async ({ page, api }) => {
+    test("no page has an axe violation, or scrolls sideways", async ({ page, api }) => {
       await page.goto("/");
       await expect(page.locator(".hero form")).toBeVisible();
       await expect(page.locator("html")).toHaveAttribute("lang", options.locale.replace("-US", ""));
@@ -113,7 +129,7 @@ for (const [name, options] of Object.entries({
 
 test.describe("signed out", () => {
   test.use({ token: "a-token-for-the-browser-tests" });
-  test("the sign-in page has no serious axe violation, and the chosen theme and locale are kept", async ({ page }) => {
+  test("the sign-in page has no axe violation, and the chosen theme and locale are kept", async ({ page }) => {
     await page.goto("/");
     await page.getByLabel("Theme").selectOption("dark");
     await page.getByLabel("Language").selectOption("zh-CN");

@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { button, expect, link, region, test } from "./support/fixtures.js";
+import { button, expect, link, pick, region, test, tick } from "./support/fixtures.js";
 import { project } from "./support/project.js";
 
 async function exported(page, label) {
@@ -37,15 +37,29 @@ test("the chart counts activity by source and by day of the report's zone, besid
   await expect(page.getByLabel("Last day")).toBeVisible();
 });
 
+test("a period takes the project's zone, also after a refused period and after all Scopes", async ({ page, api }) => {
+  await api.profile(await api.scope("Checkout"), { timezone: "Asia/Shanghai" });
+  await api.profile(await api.scope("Docs"), { timezone: "Europe/Berlin" });
+  await page.goto("/?view=periodic&period=custom&from=2026-03-01&to=2026-03-07");
+  const chart = region(page, "Activity by day").getByRole("img");
+  await expect(chart).toHaveCount(7);
+  await expect(page.getByLabel("Time zone")).toHaveValue("UTC");
+  await pick(page, "Checkout");
+  await expect(page.getByLabel("Time zone")).toHaveValue("Asia/Shanghai");
+  await page.getByLabel("First day").fill("2026-04-01");
+  await expect(page.getByRole("alert")).toContainText("Choose a period");
+  await page.getByLabel("Last day").fill("2026-04-03");
+  await expect(chart).toHaveCount(3);
+  await expect(page.getByLabel("Time zone")).toHaveValue("Asia/Shanghai");
+});
+
 test("a running period marks observed Handoffs, shows before and after, and says that it is incomplete", async ({ page, api }) => {
   await project(api);
   const day = (offset) => new Date(Date.now() + offset * 86_400_000).toISOString().slice(0, 10);
   await page.goto(`/?view=periodic&period=custom&from=${day(-2)}&to=${day(1)}`);
   await expect(page.getByText("This period has not ended")).toBeVisible();
-  // One of the two trees has no zone, so the reader's was named.
-  await expect(page).toHaveURL(/zone=UTC/);
   await expect(page.getByRole("img", { name: /Handoffs observed: \d/ }).first()).toBeVisible();
-  await expect(page.locator(".tile").first()).toContainText("Handoffs observed5");
+  await expect(page.locator(".tile").first()).toContainText("Handoffs observed6");
   const change = region(page, "Before and after").getByRole("listitem").filter({ hasText: "Refunds" });
   await expect(change).toContainText(/No Handoff.*→Revision 2/);
   await expect(change.getByRole("insertion")).toContainText(["Refund part of an order"]);
@@ -54,7 +68,7 @@ test("a running period marks observed Handoffs, shows before and after, and says
 
 test("Markdown is shown and downloaded for the report on screen, in the page's locale", async ({ page, api }) => {
   const { tax } = await project(api);
-  await page.goto("/?status=blocked");
+  await page.goto("/?view=report&status=blocked");
   const digest = await region(page, "Coverage").getByText(/^sha256:/).textContent();
   await api.handoff(tax, { objective: "Sent after the page was loaded", disposition: "blocked" });
   const file = await exported(page, "Download Markdown");
@@ -74,11 +88,11 @@ test("Markdown is shown and downloaded for the report on screen, in the page's l
 
 test("two exports are compared field by field", async ({ page, api }) => {
   const { tax } = await project(api);
-  await page.goto("/");
+  await page.goto("/?view=report");
   const earlier = await exported(page, "Download JSON");
   await api.handoff(tax, { objective: "Charge the right sales tax", disposition: "complete" });
   await button(page, "Refresh").click();
-  await expect(region(page, "Blockers")).toContainText("Nothing is blocked");
+  await expect(page.locator(".tile").first()).toHaveText("Blocked0");
   const later = await exported(page, "Download JSON");
 
   await link(page, "Compare").click();
@@ -97,9 +111,12 @@ test("statistics show totals and rates, and no rate where there is nothing to co
   const { totals } = await api.call("/v1/statistics", {});
   await page.goto("/?view=statistics");
   await expect(page.locator(".tile")).toContainText([
-    `Sources${totals.sources}`, "Handoff revisions5", "Work records10",
+    `Sources${totals.sources}`, "Handoff revisions6", "Work records10",
     "Clarification33%1 of 3", "Evidence available100%3 of 3", "Result coverage50%1 of 2",
   ]);
+  await api.call("/v1/memory/remember", { scope_id: tax, kind: "fact", text: "Rates change in January" });
+  for (let ticks = 0; ticks < 6; ticks++) await tick(page);
+  await expect(region(page, "Artifacts")).toContainText(/Memory\s*1/);
   await page.goto(`/?view=statistics&only=${tax}`);
   await expect(page.locator(".tile", { hasText: "Result coverage" })).toContainText("None yet");
 });

@@ -15,6 +15,11 @@ export class ApiError extends Error {
     this.code = code;
     this.details = details;
   }
+
+  /** The server understood the request and did nothing, so sending it again unchanged is pointless. */
+  get refused() {
+    return this.status >= 400 && this.status < 500 && this.status !== 408 && this.status !== 429;
+  }
 }
 
 export const session = {
@@ -38,18 +43,17 @@ export function useToken(token, refused = false) {
 /** Whether a call failed only because nobody wants its reply any more. @param {unknown} error */
 export const dropped = (error) => error instanceof DOMException && error.name === "AbortError";
 
-/** @typedef {{signal?: AbortSignal, headers?: Record<string, string>}} CallOptions */
+/** @typedef {{signal?: AbortSignal, method?: string}} CallOptions */
 
 /** A POST if there is a body, else a GET. @param {string} path @param {object | null} body @param {CallOptions} options */
-export async function send(path, body, { signal, headers } = {}) {
+export async function send(path, body, { signal, method = body ? "POST" : "GET" } = {}) {
   const wanted = AbortSignal.any([session.calls.signal, ...(signal ? [signal] : [])]);
   let response, text;
   try {
     response = await fetch(path, {
-      method: body ? "POST" : "GET",
+      method,
       body: body && JSON.stringify(body),
       headers: {
-        ...headers,
         ...(body && { "Content-Type": "application/json" }),
         ...(session.token && { Authorization: `Bearer ${session.token}` }),
       },
@@ -74,6 +78,17 @@ export async function call(path, body = null, options) {
   return text ? JSON.parse(text) : null;
 }
 
+/**
+ * The same, for a POST whose request and reply are checked against the API's types.
+ * @template {keyof Api.Posts} Path
+ * @param {Path} path @param {Api.Input<Api.Posts[Path]["request"]>} body @param {CallOptions} [options]
+ * @returns {Promise<Api.Posts[Path]["reply"]>}
+ */
+export const post = (path, body, options) => call(path, body, options);
+
+/** Whether a call failed with one of these codes. @param {unknown} error @param {...string} codes */
+export const failedWith = (error, ...codes) => error instanceof ApiError && codes.includes(error.code);
+
 /** The value of JSON text, or undefined. @param {string} text */
 export function parse(text) {
   try {
@@ -86,15 +101,19 @@ export function parse(text) {
 /** A path under a Scope. @param {...(string | number)} segments */
 export const scopePath = (...segments) => `/v1/scopes/${segments.map(encodeURIComponent).join("/")}`;
 
-/** An id that makes a write safe to retry. `randomUUID` is missing over plain HTTP. @param {string} kind */
-export function newId(kind) {
+/** An id that makes a write safe to retry. `randomUUID` is missing over plain HTTP. */
+export function newId() {
   const bytes = Array.from(crypto.getRandomValues(new Uint8Array(10)), (byte) => byte.toString(16).padStart(2, "0"));
-  return `dashboard-${kind}-${bytes.join("")}`;
+  return `dashboard-${bytes.join("")}`;
 }
 
 /** What went wrong, in the reader's language where the code alone says it. @param {unknown} error */
 export function explain(error) {
   if (!(error instanceof ApiError)) return String(error);
   if (hasWord(`ui.error.${error.code}`)) return t(`ui.error.${error.code}`);
-  return error.status === 503 ? t("ui.error.unavailable") : error.message;
+  if (error.status === 503) return t("ui.error.unavailable");
+  // The server names a field by its path, such as `contract.in_scope[0]`.
+  const names = String(error.details?.field).split(/[.[\]]/).map((name) => `field.${name}`);
+  const label = names.find(hasWord);
+  return label ? t("ui.error.field", { name: t(label), reason: error.details.reason ?? error.message }) : error.message;
 }

@@ -12,7 +12,8 @@
 const TEXT = "#text";
 const SVG_TAGS = new Set(["svg", "path"]);
 const LIVE_PROPERTIES = ["value", "checked"];
-const BIDI_CONTROLS = /[\u202a-\u202e\u2066-\u2069]/g;
+/** Bidirectional controls and invisible tag characters. Three flags are made of tags, and are matched first to be spared. */
+const HIDDEN_CHARACTERS = /(\p{RGI_Emoji_Tag_Sequence})|[\u202a-\u202e\u2066-\u2069\u{e0000}-\u{e007f}]/gv;
 
 export class VNode {
   /** @type {any} */
@@ -54,7 +55,7 @@ function adopt(parent, children, path) {
 
 /** Spells out the controls that would make text read differently from how it is stored. @param {string} text */
 export function showControls(text) {
-  return text.replace(BIDI_CONTROLS, (control) => `[U+${control.charCodeAt(0).toString(16).toUpperCase()}]`);
+  return text.replace(HIDDEN_CHARACTERS, (control, flag) => flag ?? `[U+${control.codePointAt(0)?.toString(16).toUpperCase()}]`);
 }
 
 /** @param {VNode} node @param {VNode | undefined} old @param {VNode[]} mounted */
@@ -124,6 +125,12 @@ export function attach(element, view) {
     for (const node of mounted) node.props.mount(node.element);
   };
   draw();
+}
+
+/** Moves the focus, once the drawing that was asked for is done. @param {string} selector */
+export function focusAfterDraw(selector) {
+  redraw();
+  queueMicrotask(() => /** @type {HTMLElement | null} */ (document.querySelector(selector))?.focus());
 }
 
 /** Draws once the running code is done, however often it asks. */

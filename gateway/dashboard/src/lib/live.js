@@ -1,152 +1,162 @@
-// Loads the report behind the page on screen, and keeps it fresh.
+// What the page on screen reads from the server. A view names what it needs while it is drawn; that is then loaded, kept
+// fresh, and dropped once no view names it.
 
-import { ApiError, call, dropped, session } from "./api.js";
-import { catalog, loadCatalog, remember } from "./catalog.js";
+import { ApiError, dropped, session } from "./api.js";
 import { redraw } from "./dom.js";
-import { adjust, route, selectedId, selection } from "./route.js";
-import { toast } from "./toast.js";
-
-/**
- * @typedef {object} Page
- * @property {() => string} title
- * @property {() => object | null} request The report that it shows.
- * @property {(report: Api.Report, signal: AbortSignal) => Promise<unknown>} [extend] Reads what else it shows.
- * @property {(error: ApiError) => boolean} [recover] Changes the route to get past an error, if it can.
- * @property {() => boolean} [paused] Whether refreshing would get in the user's way.
- * @property {(report: Api.Report) => void} [watch] Runs in place of a refresh while paused.
- * @property {() => import("./dom.js").Child} view
- */
 
 const INTERVAL = 5000;
+/** A request that takes longer is reported as slow, so an outage shows within ten seconds. */
+const SLOW_AFTER = 4000;
 
-export const live = {
-  /** @type {Api.Report | null} */
-  report: null,
-  /** What the page's `extend` gave. @type {any} */
-  extra: null,
+/**
+ * @template T
+ * @typedef {(signal: AbortSignal, known: T | undefined) => Promise<T>} Loader
+ *   `known` is the last value for the same request, which the loader may return if nothing has changed.
+ */
+
+/**
+ * @typedef {object} FeedOptions
+ * @property {unknown} [request] When this changes, the old value stays until the new one comes, so that controls keep the focus.
+ * @property {number} [every] Refresh on every nth tick of five seconds.
+ * @property {boolean} [optional] The page works without it, so nothing waits for it to load.
+ * @property {boolean} [paused] Go on looking for news, but leave `value` as it is.
+ */
+
+/** @template T */
+export class Feed {
+  /** What the page shows. @type {T | undefined} */
+  value;
+  /** The newest that was read for the current request. It is ahead of `value` while the feed is paused. @type {T | undefined} */
+  latest;
   /** @type {unknown} */
-  error: null,
+  error = null;
   /** A load that the user asked for is under way. */
-  loading: false,
-};
+  loading = false;
+  slow = false;
+  request = "";
+  /** @type {FeedOptions} */
+  options = {};
+  /** @type {AbortController | null} */
+  #running = null;
+  #ticks = 0;
 
-/** @type {Page} */
-let page;
-let subject = "";
-let asked = "";
-/** @type {AbortController | null} */
-let running = null;
-/** @type {Map<string, {value?: any, error?: unknown}>} */
-const reads = new Map();
+  /** @param {Loader<T>} load */
+  constructor(load) {
+    this.load = load;
+  }
 
-/** Loads what the route needs, and returns whether it is about something else than before. @param {Page} next */
-export function show(next) {
-  page = next;
-  const about = JSON.stringify([route().get("view") ?? "overview", route().get("scope"), selection()]);
-  const moved = about !== subject;
-  subject = about;
-  // Under new filters the old report stays until the new one comes, so that the controls keep the focus.
-  if (moved) clear();
-  if (moved || JSON.stringify(page.request()) !== asked) refresh();
-  redraw();
-  return moved;
-}
-
-function clear() {
-  Object.assign(live, { report: null, extra: null, error: null });
-  reads.clear();
-}
-
-/** Drops everything that was read with the last token. */
-export function forget() {
-  clear();
-  catalog.clear();
-}
-
-/** Loads the page anew, in place of any load that is under way. */
-export async function refresh({ background = false } = {}) {
-  running?.abort();
-  const { signal } = (running = new AbortController());
-  const request = page.request();
-  asked = JSON.stringify(request);
-  const unless = background && !live.error ? live.report?.selection_digest : undefined;
-  if (!background) {
-    live.loading = true;
+  /** Loads anew, in place of any load that is under way. */
+  async refresh({ background = false } = {}) {
+    this.stop();
+    const { signal } = (this.#running = new AbortController());
+    const timer = setTimeout(() => signal.aborted || this.#fallBehind(), SLOW_AFTER);
+    this.loading = !background;
+    try {
+      const value = await this.load(signal, background && !this.error ? this.latest : undefined);
+      signal.throwIfAborted();
+      this.latest = value;
+      this.error = null;
+      if (!background || !this.options.paused || this.value === undefined) this.value = value;
+    } catch (error) {
+      if (signal.aborted || dropped(error)) return;
+      if (!(error instanceof ApiError)) reportError(error);
+      // What is merely stale is worth showing. What is refused now, or was read for another request, is not.
+      if (error instanceof ApiError && error.refused) this.latest = undefined;
+      if (this.latest === undefined) this.value = undefined;
+      this.error = error;
+    } finally {
+      clearTimeout(timer);
+    }
+    this.#running = null;
+    this.loading = false;
+    this.slow = false;
     redraw();
   }
-  try {
-    const loaded = request && (await load({ ...request, format: "json", unless_selection_digest: unless }, signal));
-    signal.throwIfAborted();
-    // The user may have begun a draft while the reply was on its way.
-    if (background && (!loaded || (live.report && page.paused?.()))) return;
-    if (loaded && selectionIsGone(loaded.report)) return fallBack();
-    Object.assign(live, loaded, { error: null });
-    for (const [key, result] of reads) if (result.error) reads.delete(key);
-    if (!background) loadCatalog();
-  } catch (error) {
-    if (dropped(error) || (error instanceof ApiError && recover(error))) return;
-    // A report that is merely stale is worth showing; one for other filters is not.
-    if (error instanceof ApiError && error.status >= 400 && error.status < 500) live.report = null;
-    live.error = error;
-  } finally {
-    if (!signal.aborted) [running, live.loading] = [null, false];
+
+  #fallBehind() {
+    this.slow = true;
+    if (this.latest === undefined) this.value = undefined;
+    redraw();
   }
-  redraw();
+
+  /** Shows what came while the feed was paused. */
+  catchUp() {
+    this.value = this.latest ?? this.value;
+    redraw();
+  }
+
+  tick() {
+    this.#ticks += 1;
+    const due = this.error || this.#ticks % (this.options.every ?? 1) === 0;
+    if (due && !this.#running) return this.refresh({ background: true });
+  }
+
+  stop() {
+    this.#running?.abort();
+  }
 }
 
-/** @param {object} request @param {AbortSignal} signal */
-async function load(request, signal) {
-  /** @type {Api.Report | undefined} */
-  const report = (await call("/v1/handoff-reports/get", request, { signal }))?.report;
-  if (!report) return null;
-  // A past period's names are not today's.
-  if (!report.period?.complete) remember(report.scopes.map(({ scope }) => scope));
-  return { report, extra: await page.extend?.(report, signal) };
-}
+/** @type {Map<string, Feed<any>>} */
+const feeds = new Map();
+/** Those that the drawing under way has named. @type {Set<string>} */
+const named = new Set();
 
-/** A root is gone once it has a parent or is archived. @param {Api.Report} report */
-function selectionIsGone(report) {
-  const root = route().get("root");
-  if (!root || route().has("scope") || report.period) return false;
-  return Boolean(catalog.get(root)?.parent_scope_id) || report.coverage.total_included_scopes === 0;
-}
-
-/** @param {ApiError} error */
-function recover(error) {
-  if (error.code !== "scope_not_found" || !selectedId() || route().has("scope")) return page.recover?.(error);
-  fallBack();
-  return true;
-}
-
-function fallBack() {
-  toast("ui.selection.gone");
-  adjust({ root: null, only: null });
+/**
+ * Something that changes, which is loaded now if it is new and is refreshed from then on.
+ * @template T
+ * @param {unknown[]} subject What it is about. @param {Loader<T>} load @param {FeedOptions} [options]
+ * @returns {Feed<T>}
+ */
+export function watch(subject, load, options = {}) {
+  const key = JSON.stringify(subject);
+  const feed = feeds.get(key) ?? new Feed(load);
+  feeds.set(key, feed);
+  named.add(key);
+  feed.load = load;
+  feed.options = options;
+  const request = JSON.stringify(options.request ?? null);
+  if (request !== feed.request) {
+    feed.request = request;
+    feed.latest = undefined;
+    feed.error = null;
+    feed.refresh();
+  } else if (!options.paused && feed.latest !== undefined) {
+    feed.value = feed.latest;
+  }
+  return feed;
 }
 
 /**
- * Something immutable that a view needs, read the first time that it is asked for.
- * @template T
- * @param {unknown[]} identity @param {() => Promise<T>} fetcher
- * @returns {{value?: T, error?: unknown}}
+ * Something that does not change, which is loaded again only after a failure.
+ * @template T @param {unknown[]} subject @param {Loader<T>} load
  */
-export function read(identity, fetcher) {
-  const key = JSON.stringify(identity);
-  const known = reads.get(key);
-  if (known) return known;
-  /** @type {{value?: T, error?: unknown}} */
-  const result = {};
-  reads.set(key, result);
-  fetcher().then((value) => (result.value = value), (error) => (result.error = error)).then(redraw);
-  return result;
+export const read = (subject, load) => watch(subject, load, { every: Infinity });
+
+/** Draws `view`, and drops the feeds that it no longer names. @template T @param {() => T} view */
+export function withFeeds(view) {
+  named.clear();
+  const drawn = view();
+  for (const [key, feed] of feeds) {
+    if (named.has(key)) continue;
+    feed.stop();
+    feeds.delete(key);
+  }
+  return drawn;
 }
 
-function tick() {
-  if (document.visibilityState !== "visible" || session.locked || running) return;
-  if (live.report && page.paused?.()) page.watch?.(live.report);
-  else refresh({ background: true });
+/** Loads everything on screen that can have changed. */
+export async function refresh() {
+  const changing = [...feeds.values()].filter((feed) => feed.error || feed.options.every !== Infinity);
+  for (const feed of changing) if (feed.options.optional) feed.refresh();
+  redraw();
+  await Promise.all(changing.filter((feed) => !feed.options.optional).map((feed) => feed.refresh()));
 }
 
 export function keepFresh() {
+  const tick = () => {
+    if (document.visibilityState !== "visible" || session.locked) return;
+    for (const feed of feeds.values()) feed.tick();
+  };
   setInterval(tick, INTERVAL);
   document.addEventListener("visibilitychange", tick);
 }

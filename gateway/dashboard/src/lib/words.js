@@ -54,6 +54,27 @@ export function dateFormat(options, language = locale) {
   return format;
 }
 
+/** @type {[Intl.RelativeTimeFormatUnit, number][]} */
+const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60], ["second", 1]];
+
+/** The largest unit that suits a span of time, and how many of it the span has. @param {number} seconds */
+function inUnits(seconds) {
+  const [unit, size] = UNITS.find(([, length]) => seconds >= length) ?? ["second", 1];
+  return { unit, amount: seconds / size };
+}
+
+/** Such as "3 hours ago". @param {string} instant */
+export function ago(instant) {
+  const { unit, amount } = inUnits((Date.now() - Date.parse(instant)) / 1000);
+  return unit === "second" ? t("ui.just_now") : new Intl.RelativeTimeFormat(locale).format(-Math.floor(amount), unit);
+}
+
+/** Such as "2.5 hours". @param {number} seconds */
+export function duration(seconds) {
+  const { unit, amount } = inUnits(seconds);
+  return amount.toLocaleString(locale, { style: "unit", unit, unitDisplay: "long", maximumFractionDigits: 1 });
+}
+
 /** @param {string} instant @param {string} [timeZone] The browser's unless given. */
 export function time(instant, timeZone) {
   const date = new Date(instant);

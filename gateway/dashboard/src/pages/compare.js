@@ -1,6 +1,6 @@
 // Comparing two exported reports. Only their exact selections go to the server, which reads both sides anew.
 
-import { call, parse } from "../lib/api.js";
+import { parse, post } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
 import { read } from "../lib/live.js";
 import { number, t, time } from "../lib/words.js";
@@ -11,7 +11,7 @@ import { icon } from "../parts/icons.js";
 import { button, figure, hero, notice, whenRead } from "../parts/kit.js";
 import { status, WORK_STATUSES } from "../parts/status.js";
 
-/** @typedef {{name: string, envelope?: object, generated?: string}} Export */
+/** @typedef {{name: string, envelope?: Api.ExactSelection, generated?: string}} Export */
 
 const COMPARE = "/v1/handoff-reports/compare";
 const SIDES = /** @type {const} */ (["baseline", "end"]);
@@ -58,15 +58,14 @@ function result({ baseline_summary: before, end_summary: after, changes, purged_
   ];
 }
 
-/** @type {import("../lib/live.js").Page} */
+/** @type {import("../parts/frame.js").Page} */
 export const compare = {
   title: () => t("ui.compare"),
-  request: () => null,
   view() {
     const request = { baseline: files.baseline?.envelope, end: files.end?.envelope };
     const ready = Boolean(request.baseline && request.end);
     const save = () => download(COMPARE, { ...request, format: "markdown" });
-    const compared = async () => /** @type {Api.Comparison} */ ((await call(COMPARE, { ...request, format: "json" })).report);
+    const compared = async (/** @type {AbortSignal} */ signal) => (await post(COMPARE, { ...request, format: "json" }, { signal })).report;
     return [
       topBar(t("ui.compare"), null, ready && button(t("ui.export.markdown"), save, { icon: "download" })),
       h("div.content",

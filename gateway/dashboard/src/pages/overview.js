@@ -1,80 +1,77 @@
-// The overview: what is blocked and who is waiting on whom, then every Scope.
+// The overview: the selection's open work, most urgent first, with finished work folded away.
 
 import { h } from "../lib/dom.js";
-import { live } from "../lib/live.js";
-import { selectedId, selection } from "../lib/route.js";
+import { me } from "../lib/identity.js";
+import { adjust, route, selectedId, selection } from "../lib/route.js";
 import { number, t } from "../lib/words.js";
-import { coverage } from "../parts/coverage.js";
-import { chosen, filterBar, filters, setFilter } from "../parts/filters.js";
-import { reportPage } from "../parts/frame.js";
-import { figure, nothing, panel, rows, scopeLink } from "../parts/kit.js";
-import { newScopeButton, welcome } from "../parts/new-scope.js";
-import { progress, status, WORK_STATUSES } from "../parts/status.js";
-import { scopeTree } from "./tree.js";
+import { chosen, setFilter } from "../parts/filters.js";
+import { page } from "../parts/frame.js";
+import { checkbox, select } from "../parts/inputs.js";
+import { disclosure, figure, panel, whenRead } from "../parts/kit.js";
+import { newScopeButton } from "../parts/new-scope.js";
+import { OPEN_STANDINGS, status } from "../parts/status.js";
+import { total, watchWork, workRows } from "../parts/work.js";
 
-/** What stalls work comes first. */
-const WAITS = ["needs_clarification", "declined", "awaiting_receipt", "accepted"];
-
-/** @type {import("../lib/live.js").Page} */
-export const overview = {
-  title: () => t("ui.overview"),
-  request: () => ({ selection: selection(), filters: filters(), detail: "summary", include_evidence_checks: false }),
-  view: () => reportPage({
-    title: t("ui.overview"),
-    tools: !isEmpty(live.report) && newScopeButton(selectedId()),
-    exportable: !isEmpty(live.report),
-    lead: !live.report && Boolean(live.error) && filters() && h("div.row", filterBar(null)),
-  }, content),
-};
-
-/** @param {Api.Report | null} report */
-const isEmpty = (report) => report?.coverage.total_included_scopes === 0 && report.coverage.archived_scopes === 0;
-
-/** @param {Api.Report} report */
-function content(report) {
-  if (isEmpty(report)) return welcome();
-  return [statusCounts(report), h("div.columns", blockers(report), waiting(report)), scopeTree(report), coverage(report)];
+function asked() {
+  return {
+    selection: selection(),
+    waiting_on: chosen("person")[0],
+    author: chosen("sender")[0],
+    include_archived: route().has("archived") || undefined,
+  };
 }
 
-/** Each count also filters by its status. @param {Api.Report} report */
-function statusCounts({ summary }) {
-  const filtered = chosen("status");
-  return h("div.tiles", { role: "group", "aria-label": t("ui.filter.status") }, WORK_STATUSES.map((name) => {
-    const pressed = filtered.includes(name);
-    // A status that is filtered out was not counted, which is not the same as none.
-    const count = filtered.length && !pressed ? "–" : number(summary[`${name}_count`]);
-    return h("button.tile", { type: "button", "aria-pressed": pressed, onclick: () => setFilter("status", name, !pressed) },
-      figure(status("work_status", name), count));
+/** @type {import("../parts/frame.js").Page} */
+export const overview = {
+  title: () => t("ui.overview"),
+  view() {
+    // The tiles count every standing, so a filter by standing is a second list.
+    const all = watchWork("open", asked());
+    const frame = { title: t("ui.overview"), tools: newScopeButton(selectedId()), lead: !all.value && Boolean(all.error) && h("div.row", people([])) };
+    return page(frame, all, (list) => [tiles(list), openWork(list), finished()]);
+  },
+};
+
+/** Each count also filters by its standing. @param {Api.WorkList} list */
+function tiles(list) {
+  return h("div.tiles.standings", { role: "group", "aria-label": t("ui.filter.standing") }, OPEN_STANDINGS.map((name) => {
+    const pressed = chosen("standing").includes(name);
+    return h("button.tile", { type: "button", "aria-pressed": pressed, onclick: () => setFilter("standing", name, !pressed) },
+      figure(status("standing", name), number(total(list, [name]))));
   }));
 }
 
-/** @param {string} title @param {Api.ScopeReport[]} entries @param {string} none @param {(entry: Api.ScopeReport) => import("../lib/dom.js").Child} view */
-function shortlist(title, entries, none, view) {
-  return panel(title, { count: number(entries.length) }, entries.length
-    ? rows(title, entries, 4, (entry) => h("li.lead", { key: entry.scope.scope_id }, view(entry)))
-    : nothing(filters() ? t("ui.no_match") : none));
+/** @param {"person" | "sender"} name @param {(string | null | undefined)[]} seen The names in the list. */
+function personFilter(name, seen) {
+  const value = chosen(name)[0] ?? "";
+  const names = [...new Set([me.name, value, ...seen].flatMap((person) => person || []))].sort();
+  /** @type {[string, string][]} */
+  const options = names.map((person) => [person, t(`ui.filter.${name}.is`, { name: person })]);
+  return select(value, [["", t(`ui.filter.${name}.any`)], ...options], (person) => adjust({ [name]: person }), { "aria-label": t(`ui.filter.${name}`) });
 }
 
-/** @param {Api.Report} report */
-function blockers({ scopes }) {
-  return shortlist(t("ui.blockers"), scopes.filter((entry) => entry.status === "blocked"), t("ui.blockers.none"), ({ scope, content: handoff }) => [
-    h("p.row.spread", scopeLink(scope.scope_id), status("work_status", "blocked")),
-    h("p.clamp.muted", handoff?.objective),
-    handoff?.next_action && h("p.clamp", h("span.label", t("field.next_action")), handoff.next_action.text),
-  ]);
+/** @param {Api.WorkItem[]} items */
+function people(items) {
+  return [
+    personFilter("person", items.map((item) => item.waiting_on)),
+    personFilter("sender", items.map((item) => item.author?.name)),
+    checkbox(t("ui.filter.archived"), route().has("archived"), (on) => adjust({ archived: on ? 1 : null })),
+  ];
 }
 
-/** Finished work needs nobody to pick it up. @param {Api.ScopeReport} entry */
-function isWaiting({ status: state, transfer_state: transfer, outcome_state: outcome }) {
-  return WAITS.includes(transfer) && outcome !== "covered" && !(state === "complete" && transfer === "awaiting_receipt");
+/** @param {Api.WorkList} all */
+function openWork(all) {
+  const standings = chosen("standing");
+  const narrowed = standings.length > 0;
+  const filtered = narrowed || chosen("person").length > 0 || chosen("sender").length > 0;
+  const none = t(filtered ? "ui.no_match" : "ui.inbox.open.none");
+  return panel(t("ui.inbox.open"), { count: number(total(all, narrowed ? standings : undefined)), aside: people(all.items), class: "filtered" },
+    narrowed
+      ? whenRead(watchWork("narrowed", { ...asked(), standings }), (list) => workRows("narrowed", list, none))
+      : workRows("open", all, none));
 }
 
-/** @param {Api.Report} report */
-function waiting({ scopes }) {
-  const entries = scopes.filter(isWaiting).sort((a, b) => WAITS.indexOf(a.transfer_state) - WAITS.indexOf(b.transfer_state));
-  return shortlist(t("ui.waiting"), entries, t("ui.waiting.none"), (entry) => [
-    h("p.row.spread", scopeLink(entry.scope.scope_id), progress(entry)),
-    h("p.clamp.muted", t(`ui.waiting.${entry.transfer_state}`, { receiver: entry.receipt?.receiver ?? "", revision: entry.revision_count })),
-    entry.transfer_state !== "accepted" && entry.receipt?.summary && h("blockquote.clamp", entry.receipt.summary),
-  ]);
+function finished() {
+  const list = () => whenRead(watchWork("done", { ...asked(), standings: ["done"] }), (done) => workRows("done", done, t("ui.finished.none")));
+  return h("section.panel.folded", { "aria-label": t("ui.finished") }, disclosure("done", h("h2", t("ui.finished")), list));
 }

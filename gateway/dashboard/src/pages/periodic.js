@@ -1,8 +1,10 @@
 // The periodic report: a week, a month or a range of days, beside the period before it.
 
+import { failedWith } from "../lib/api.js";
 import { addDays, bounds, dayOf, periodName } from "../lib/calendar.js";
 import { h } from "../lib/dom.js";
-import { live } from "../lib/live.js";
+import { watch } from "../lib/live.js";
+import { loadReport } from "../lib/loaders.js";
 import { adjust, go, here, route, selection } from "../lib/route.js";
 import { number, t } from "../lib/words.js";
 import { activityPanel, newestFirst } from "../parts/activity.js";
@@ -10,7 +12,7 @@ import { changesPanel } from "../parts/changes.js";
 import { coverage } from "../parts/coverage.js";
 import { filterBar, filters } from "../parts/filters.js";
 import { reportPage } from "../parts/frame.js";
-import { segments, select, terms, withValue } from "../parts/inputs.js";
+import { segments, select, terms, withValue, zoneOptions } from "../parts/inputs.js";
 import { button, facts, figure, iconButton, notice, panel } from "../parts/kit.js";
 import { status, WORK_STATUSES } from "../parts/status.js";
 import { chart } from "./chart.js";
@@ -27,20 +29,30 @@ function asked() {
   return { preset, start, end: preset === "custom" && last ? addDays(last, 1) : undefined, timezone };
 }
 
-/** @type {import("../lib/live.js").Page} */
+/**
+ * The selection's own zone applies. Only if it has none, or several, does the browser's stand in.
+ * @param {Api.Input<Api.ReportRequest>} request @param {AbortSignal} signal @param {Api.Report} [known]
+ */
+async function load(request, signal, known) {
+  try {
+    return await loadReport(request, signal, known);
+  } catch (error) {
+    if (!failedWith(error, "invalid_report_period") || request.period?.timezone) throw error;
+    return loadReport({ ...request, period: { ...request.period, timezone: browserZone() } }, signal, known);
+  }
+}
+
+/** @type {import("../parts/frame.js").Page} */
 export const periodic = {
   title: () => t("ui.periodic"),
-  request: () => ({ selection: selection(), filters: filters(), period: asked(), compare_to_previous_period: true }),
-  // The Scopes have no zone, or several. The reader's own then goes into the URL, where it is explicit.
-  recover(error) {
-    if (error.code !== "invalid_report_period" || route().has("zone")) return false;
-    adjust({ zone: browserZone() });
-    return true;
+  view() {
+    const request = { selection: selection(), filters: filters(), period: asked(), compare_to_previous_period: true };
+    const feed = watch(["periodic", selection()], (signal, /** @type {Api.Report | undefined} */ known) => load(request, signal, known), { request });
+    return reportPage({ title: t("ui.periodic"), lead: controls(feed.value) }, feed, content);
   },
-  view: () => reportPage({ title: t("ui.periodic"), lead: controls(live.report) }, content),
 };
 
-/** @param {Api.Report | null} report */
+/** @param {Api.Report | undefined} report */
 function controls(report) {
   const { preset } = asked();
   const period = report?.period;
@@ -58,7 +70,6 @@ function controls(report) {
     type: "date", "aria-label": t(`ui.period.${name}`), value: route().get(name) ?? "",
     onchange: withValue((value) => adjust({ [name]: value })),
   });
-  const zones = [...new Set([zone, "UTC", ...Intl.supportedValuesOf("timeZone")])].sort();
   return h("div.row.controls",
     segments(t("ui.period"), preset, terms("ui.period", PRESETS), usePreset),
     preset === "custom" ? h("div.row.range", day("from"), "–", day("to")) : period && h("div.row.stepper",
@@ -66,7 +77,7 @@ function controls(report) {
       h("h2", periodName(period)),
       iconButton("right", t("ui.period.next"), () => move({ from: addDays(last, 1) }), { disabled: !period.complete }),
       period.complete && button(t(`ui.period.this_${preset}`), () => move({ from: null }))),
-    select(zone, zones.map((name) => [name, name]), (name) => adjust({ zone: name }), { class: "zone", "aria-label": t("field.timezone") }),
+    select(zone, zoneOptions(zone), (name) => adjust({ zone: name }), { class: "zone", "aria-label": t("field.timezone") }),
     filterBar(report));
 }
 
@@ -85,7 +96,7 @@ function content(report) {
     h("div.columns.wide.loose",
       h("div.stack",
         changesPanel(changes, report.scopes),
-        activityPanel(t("ui.activity"), assigned, listing),
+        activityPanel(t("ui.activity"), assigned, { ...listing, empty: t(unassigned.length ? "ui.activity.none_assigned" : "ui.activity.none") }),
         unassigned.length > 0 && activityPanel(t("ui.activity.unassigned"), unassigned, listing)),
       h("div.stack", standing(report), coverage(report))),
   ];

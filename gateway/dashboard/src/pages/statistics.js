@@ -1,12 +1,12 @@
 // What the selected Scopes hold, and how their Handoffs have fared.
 
-import { call } from "../lib/api.js";
+import { post } from "../lib/api.js";
 import { byTitle } from "../lib/catalog.js";
 import { h } from "../lib/dom.js";
-import { live } from "../lib/live.js";
+import { watch } from "../lib/live.js";
 import { selection } from "../lib/route.js";
 import { locale, number, t } from "../lib/words.js";
-import { reportPage } from "../parts/frame.js";
+import { page } from "../parts/frame.js";
 import { facts, figure, nothing, panel, scopeLink, some } from "../parts/kit.js";
 
 const RATES = /** @type {const} */ (["clarification_rate", "evidence_availability_rate", "handoff_result_coverage_rate"]);
@@ -27,13 +27,15 @@ function percent({ numerator, denominator }) {
   return denominator ? (numerator / denominator).toLocaleString(locale, { style: "percent" }) : "–";
 }
 
-/** @type {import("../lib/live.js").Page} */
+/** @type {import("../parts/frame.js").Page} */
 export const statistics = {
   title: () => t("ui.statistics"),
-  // The report's digest says when to count again, so that an idle page stays quiet.
-  request: () => ({ selection: selection(), detail: "summary", include_evidence_checks: false }),
-  extend: (_, signal) => call("/v1/statistics", { selection: selection() }, { signal }),
-  view: () => reportPage({ title: t("ui.statistics"), exportable: false }, () => content(live.extra)),
+  view() {
+    const request = { selection: selection() };
+    // Counting has no cheap way to say that nothing changed, so it is done every half minute.
+    const feed = watch(["statistics", request], (signal) => post("/v1/statistics", request, { signal }), { every: 6 });
+    return page({ title: t("ui.statistics"), needs: "reports" }, feed, content);
+  },
 };
 
 /** @param {Api.Statistics} counted */

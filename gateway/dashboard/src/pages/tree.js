@@ -1,6 +1,6 @@
 // The overview's table: Scopes under their parents, with the branches that hold a blocker first.
 
-import { matches } from "../lib/catalog.js";
+import { fold, matches, titleOf } from "../lib/catalog.js";
 import { h, redraw } from "../lib/dom.js";
 import { scopesWithDrafts } from "../lib/drafts.js";
 import { adjust, go, route, toScope } from "../lib/route.js";
@@ -9,13 +9,14 @@ import { filterBar } from "../parts/filters.js";
 import { icon } from "../parts/icons.js";
 import { withValue } from "../parts/inputs.js";
 import { iconButton, nothing, scopeLink, some } from "../parts/kit.js";
-import { activityStatus, progress, status } from "../parts/status.js";
+import { activityStatus, status } from "../parts/status.js";
+import { waitingOn } from "../parts/work.js";
 
 /** @typedef {{entry: Api.ScopeReport, depth: number, parent: boolean}} Row */
 
 const FIRST_ROWS = 40;
 const MAX_INDENT = 6;
-const COLUMNS = ["ui.scope", "field.disposition", "field.next_action", "ui.handoff", "ui.activity"];
+const COLUMNS = ["ui.scope", "field.disposition", "field.next_action", "field.standing", "ui.activity"];
 
 /** @type {Set<string>} */
 const folded = new Set();
@@ -45,7 +46,25 @@ function arrange(entries) {
 
 /** @param {Api.ScopeReport} entry */
 function searchable({ scope, profile, content, receipt }) {
-  return [scope.title, scope.summary, scope.scope_id, profile.key, ...profile.labels, content?.objective, content?.next_action?.text, receipt?.receiver];
+  return [scope.title, scope.summary, profile.key, ...profile.labels, content?.objective, content?.next_action?.text, receipt?.receiver];
+}
+
+/** The Scopes that match, those whose name matches best first. An id matches only as a whole. @param {Api.ScopeReport[]} entries @param {string} query */
+function search(entries, query) {
+  const wanted = fold(query);
+  /** @param {Api.ScopeReport} entry */
+  const rank = (entry) => {
+    const names = [entry.scope.title, entry.profile.key ?? ""].map(fold);
+    const tests = [
+      names.includes(wanted) || entry.scope.scope_id === query.trim(),
+      names.some((name) => name.includes(wanted)),
+      matches(query, names),
+      matches(query, searchable(entry)),
+    ];
+    return tests.indexOf(true);
+  };
+  const ranked = entries.map((entry) => ({ entry, rank: rank(entry) })).filter((match) => match.rank >= 0);
+  return ranked.sort((a, b) => a.rank - b.rank).map(({ entry }) => entry);
 }
 
 /** @param {Api.Scope} scope */
@@ -72,18 +91,19 @@ function tableRow({ entry, depth, parent }, drafts) {
       h("span.fold", parent && foldButton(scope)),
       scopeLink(scope.scope_id, scope.title),
       profile.key && h("span.key", profile.key),
+      depth === 0 && scope.parent_scope_id && h("span.clip.note.path", titleOf(scope.parent_scope_id)),
       profile.catalog_state === "archived" && h("span.badge", t("membership.archived")),
       drafts.includes(scope.scope_id) && h("span.badge.amber", icon("pencil"), t("ui.draft")))),
     h("td", status("work_status", entry.status)),
     h("td.next", { title: next }, next),
-    h("td", progress(entry), published.length > 0 && h("span.status", icon("inbox"), t("ui.published.count", { n: published.length }))),
+    h("td", entry.standing && status("standing", entry.standing), h("span.clip.note", waitingOn(entry)), published.length > 0 && h("span.status", icon("inbox"), t("ui.published.count", { n: published.length }))),
     h("td", notable ? activityStatus(entry) : h("span.muted.minor", t(`activity_status.${entry.activity_status}`))));
 }
 
 /** @param {Api.Report} report */
 export function scopeTree(report) {
   const query = route().get("q") ?? "";
-  const found = query.trim() ? report.scopes.filter((entry) => matches(query, searchable(entry))) : null;
+  const found = query.trim() ? search(report.scopes, query) : null;
   const all = found?.map((entry) => ({ entry, depth: 0, parent: false })) ?? arrange(report.scopes);
   const [shown, more] = some("tree", all, FIRST_ROWS);
   const drafts = scopesWithDrafts();

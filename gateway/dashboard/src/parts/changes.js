@@ -2,13 +2,14 @@
 
 import { titleOf } from "../lib/catalog.js";
 import { h } from "../lib/dom.js";
+import { same } from "../lib/merge.js";
 import { hasWord, t } from "../lib/words.js";
 import { icon } from "./icons.js";
-import { facts, nothing, panel, revisionName, rows, scopeLink } from "./kit.js";
+import { button, facts, nothing, notice, panel, revisionName, rows, scopeLink } from "./kit.js";
 import { status } from "./status.js";
 
 /** Fields whose values are terms, with their families. @type {Record<string, string>} */
-const TERMS = { disposition: "work_status", transfer_state: "transfer_state", outcome_state: "outcome_state", kind: "kind" };
+const TERMS = { disposition: "work_status", transfer_state: "transfer_state", outcome_state: "outcome_state", standing: "standing", kind: "kind" };
 const SCOPE_FIELDS = ["parent_scope_id", "context_references"];
 
 const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
@@ -58,6 +59,32 @@ function difference({ field, before, after, added, removed }) {
 
 /** @param {Api.FieldChange[]} changes */
 export const fieldChanges = (changes) => h("div.diff", facts(changes.map((change) => [t(`field.${change.field}`), difference(change)])));
+
+/** @param {string} field @param {unknown} before @param {unknown} after Each a text, or each a list of texts. @returns {Api.FieldChange} */
+function fieldChange(field, before, after) {
+  if (!Array.isArray(before) || !Array.isArray(after)) return { field, before: String(before) || null, after: String(after) || null, added: [], removed: [] };
+  const added = after.filter((text) => !before.includes(text));
+  const removed = before.filter((text) => text && !after.includes(text));
+  const reordered = added.length + removed.length === 0;
+  return { field, before: null, after: null, added: reordered ? after : added, removed: reordered ? before : removed };
+}
+
+/** What differs between two versions of a form's fields. @param {Record<string, unknown>} older @param {Record<string, unknown>} newer */
+export function differences(older, newer) {
+  return Object.keys(newer).filter((field) => !same(older[field], newer[field])).map((field) => fieldChange(field, older[field], newer[field]));
+}
+
+/** The fields of a draft that someone else has changed too, each with both versions to choose from. @param {import("../lib/drafts.js").Form<any, any>} editor */
+export function clashes(editor) {
+  const { draft } = editor;
+  return draft?.clashes.map((field) => {
+    const [theirs, mine] = [draft.base[field], draft.fields[field]];
+    return notice("amber",
+      [h("p", t(Array.isArray(mine) ? "ui.clash.list" : "ui.clash", { name: t(`field.${field}`) })), fieldChanges([fieldChange(field, theirs, mine)])],
+      button(t("ui.clash.mine"), () => editor.settle(field, mine)),
+      button(t("ui.clash.theirs"), () => editor.settle(field, theirs)));
+  });
+}
 
 /** @param {Api.ScopeChange} change @param {Api.ScopeReport} [entry] */
 function scopeChange(change, entry) {

@@ -2,7 +2,7 @@
 
 import { call, parse, scopePath } from "../lib/api.js";
 import { titleOf } from "../lib/catalog.js";
-import { h } from "../lib/dom.js";
+import { h, showControls } from "../lib/dom.js";
 import { read } from "../lib/live.js";
 import { adjust, here, route } from "../lib/route.js";
 import { t } from "../lib/words.js";
@@ -18,16 +18,18 @@ export function citationName({ source_ref: source, artifact_ref: artifact }) {
 
 /** @param {string} scope The one in which the citation resolves. @param {Api.Citation} citation */
 export function citationLink(scope, citation, label = citationName(citation)) {
-  return h("a.chip", { href: here({ in: scope, [citation.kind]: citationName(citation) }), title: citationName(citation) },
+  return h("a.chip", { href: here({ in: scope, [citation.kind]: citationName(citation) }), title: showControls(citationName(citation)), "aria-haspopup": "dialog" },
     icon("file"), h("span.clip", label));
 }
 
+/** @param {string} scope @param {Api.Claim} claim */
+export const claimView = (scope, { text, evidence }) => [text, evidence.map((citation) => [" ", citationLink(scope, citation)])];
+
 /**
  * Each statement of a resolved Handoff, with whether its citations can be read.
- * @param {Api.HandoffResolution} resolution @param {string} scope The one in which they resolve.
- * @param {string | null} [boundary] The Source that holds only the sender's own word.
+ * @param {Api.WorkState & {boundaries: string[]}} work `boundaries` are the Sources that hold only a sender's own word.
  */
-export function evidenceChecks({ content, evidence_checks: checks }, scope, boundary) {
+export function evidenceChecks({ content, evidence_checks: checks, evidence_scope_id: scope, boundaries }) {
   return h("ul.checks", checks.map((check) => {
     const statement = /** @type {Api.Statement} */ (check.claim === "state" ? content?.state[check.state_index ?? 0] : content?.next_action);
     const lost = check.unavailable_evidence.map(citationName);
@@ -37,7 +39,7 @@ export function evidenceChecks({ content, evidence_checks: checks }, scope, boun
         status("reporting_status", lost.length ? "evidence_unavailable" : "reported", t(`ui.evidence.${check.status}`)),
         statement.citations.map((citation) => lost.includes(citationName(citation))
           ? h("s.chip", h("span.clip", citationName(citation)))
-          : citationLink(scope, citation, citationName(citation) === boundary ? t("ui.evidence.declared") : undefined))));
+          : citationLink(scope, citation, boundaries.includes(citationName(citation)) ? t("ui.evidence.declared") : undefined))));
   }));
 }
 

@@ -47,7 +47,7 @@ let shown = { url: "", text: /** @type {string | undefined} */ (undefined) };
 
 /** @param {Api.Report} report */
 export function markdownView(report) {
-  const { value, error } = read(["markdown", report.selection_digest, locale], () => send(REPORT, replay(report, "markdown")));
+  const { value, error } = read(["markdown", report.selection_digest, locale], (signal) => send(REPORT, replay(report, "markdown"), { signal }));
   const text = value?.text ?? (!error && shown.url === location.search ? shown.text : undefined);
   shown = { url: location.search, text };
   const aside = [downloadButton(report, "markdown"), h("a.button", { href: here({ markdown: null }) }, t("ui.close"))];

@@ -6,12 +6,14 @@ import { t } from "../lib/words.js";
 import { icon } from "./icons.js";
 import { checkbox, field, group, terms, withValue } from "./inputs.js";
 import { button, menu } from "./kit.js";
-import { WORK_STATUSES } from "./status.js";
+import { OPEN_STANDINGS, WORK_STATUSES } from "./status.js";
+
+export const KINDS = ["feature", "bug", "refactor", "operations", "research", "other"];
 
 /** By URL parameter: the family of terms, and the values. @type {Record<string, [string, readonly string[]]>} */
 const CHOICES = {
   status: ["work_status", WORK_STATUSES],
-  kind: ["kind", ["feature", "bug", "refactor", "operations", "research", "other"]],
+  kind: ["kind", KINDS],
   activity: ["source", ["git_commit", "git_worktree", "coding_session", "other"]],
   time: ["time_basis", ["source_reported", "host_observed", "first_seen", "current_only", "unknown"]],
 };
@@ -19,7 +21,8 @@ const TEXTS = ["label", "agent", "reference"];
 
 /** @param {string} name */
 export function chosen(name) {
-  return route().getAll(name).filter((value) => (CHOICES[name] ? CHOICES[name][1].includes(value) : value.trim()));
+  const allowed = name === "standing" ? OPEN_STANDINGS : CHOICES[name]?.[1];
+  return route().getAll(name).filter((value) => (allowed ? allowed.includes(value) : value.trim()));
 }
 
 /** `branch` matches any branch, and `branch:main` that one. @param {string} text */
@@ -71,7 +74,7 @@ function chip(name, value, label) {
   return button([h("span.clip", label), icon("close")], remove, { key: name + value, class: "chip", "aria-label": t("ui.remove", { name: label }) });
 }
 
-/** @param {Api.Report | null} report @param {number} [shown] How many Scopes are left after a search. */
+/** @param {Api.Report | undefined} report @param {number} [shown] How many Scopes are left after a search. */
 export function filterBar(report, shown = report?.coverage.selected_scopes) {
   return [
     filterMenu(),

@@ -1,30 +1,53 @@
 // Form controls.
 
-import { h } from "../lib/dom.js";
+import { h, redraw, showControls, VNode } from "../lib/dom.js";
 import { t } from "../lib/words.js";
-import { button, iconButton } from "./kit.js";
+import { button, iconButton, notice } from "./kit.js";
 
 /** @typedef {import("../lib/dom.js").Child} Child */
 /** @typedef {import("../lib/dom.js").Props} Props */
 /** @typedef {(value: string) => void} Setter */
 
-/** The API's limit on prose. */
-const MAX_LENGTH = 8192;
+/** The API's limits on prose and on a name, in characters. */
+const MAX_PROSE = 8192;
+const MAX_NAME = 256;
 const MAX_ITEMS = 64;
 
 /** @param {Setter} set */
 export const withValue = (set) => (/** @type {Event} */ event) => void set(/** @type {HTMLInputElement} */ (event.target).value);
 
 /** @param {string} label @param {Child} control */
-export const field = (label, control) => h("label.field", h("span.label", label), control);
+export function field(label, control) {
+  // Notes beside a control lie inside its label, and must not become part of its name.
+  const [first] = [control].flat();
+  if (first instanceof VNode) first.props["aria-label"] ??= label;
+  return h("label.field", h("span.label", label), control);
+}
 
 /** @param {string} label @param {...Child} controls */
 export const group = (label, ...controls) => h("fieldset.field", h("legend.label", label), controls);
 
-/** @param {string} value @param {Setter} set @param {Props} [props] */
-export function textArea(value, set, props) {
-  return h("textarea", { value, oninput: withValue(set), rows: 2, maxlength: MAX_LENGTH, ...props });
+/** @param {string} text */
+const length = (text) => [...text.trim()].length;
+
+/**
+ * A `limit` stands in for `maxlength`, which would cut pasted text without a word.
+ * @param {string} tag @param {string} value @param {Setter} set @param {Props} props
+ */
+function textControl(tag, value, set, { limit, ...props }) {
+  const over = length(value) > limit;
+  return [
+    h(tag, { value, oninput: withValue(set), "data-limit": limit, "aria-invalid": over || null, ...props }),
+    over && h("span.note.problem", t("ui.input.over", { n: length(value), limit })),
+    showControls(value) !== value && h("span.note", t("ui.input.hidden", { text: showControls(value) })),
+  ];
 }
+
+/** @param {string} value @param {Setter} set @param {Props} [props] */
+export const textArea = (value, set, props) => textControl("textarea", value, set, { rows: 2, limit: MAX_PROSE, ...props });
+
+/** @param {string} value @param {Setter} set @param {Props} [props] */
+export const textInput = (value, set, props) => textControl("input", value, set, { limit: MAX_NAME, ...props });
 
 /** @param {string} value @param {[string, string][]} options Values with their labels. @param {Setter} set @param {Props} [props] */
 export function select(value, options, set, props) {
@@ -34,6 +57,11 @@ export function select(value, options, set, props) {
 
 /** @param {string} family @param {readonly string[]} values @returns {[string, string][]} */
 export const terms = (family, values) => values.map((value) => [value, t(`${family}.${value}`)]);
+
+/** Every time zone, and `current` even if the browser does not list it. @param {string} current @returns {[string, string][]} */
+export function zoneOptions(current) {
+  return [...new Set([current, "UTC", ...Intl.supportedValuesOf("timeZone")])].filter(Boolean).sort().map((name) => [name, name]);
+}
 
 /** Radio buttons, side by side. @param {string} name @param {string} value @param {[string, Child][]} options @param {Setter} set */
 export function segments(name, value, options, set) {
@@ -46,13 +74,43 @@ export function checkbox(label, checked, set) {
   return h("label.check", h("input", { type: "checkbox", checked, onchange: () => set(!checked) }), h("span", label));
 }
 
-/** A form whose controls are locked while `locked`. @param {() => unknown} submit @param {boolean} locked @param {...Child} body */
-export function form(submit, locked, ...body) {
-  const onsubmit = (/** @type {Event} */ event) => {
+/** Why the last form was not sent. It is shown in that form, until something is typed. */
+let refusal = /** @type {{form: string, key: string, values: Record<string, string | number>} | null} */ (null);
+
+/** What is wrong with a control, as a key of words. @param {HTMLInputElement} control */
+function problemOf({ required, value, dataset, validity }) {
+  if (required && !value.trim()) return "ui.input.required";
+  if (length(value) > Number(dataset.limit)) return "ui.input.too_long";
+  return validity.valid ? null : "ui.input.invalid";
+}
+
+/**
+ * A form that checks its controls before it is sent, and says what is wrong in the page's language, as the browser would not.
+ * @param {{name: string, submit: (choice: string) => unknown, locked?: boolean}} options `choice` is the pressed button's `data-choice`.
+ * @param {...Child} body
+ */
+export function form({ name, submit, locked = false }, ...body) {
+  /** @param {SubmitEvent} event */
+  const onsubmit = (event) => {
     event.preventDefault();
-    submit();
+    const controls = /** @type {HTMLFormElement} */ (event.target).querySelectorAll("input, textarea, select");
+    for (const control of /** @type {NodeListOf<HTMLInputElement>} */ (controls)) {
+      const key = problemOf(control);
+      if (!key) continue;
+      refusal = { form: name, key, values: { name: control.getAttribute("aria-label") ?? "", limit: Number(control.dataset.limit) } };
+      control.focus();
+      return redraw();
+    }
+    refusal = null;
+    submit(event.submitter?.dataset.choice ?? "");
   };
-  return h("form", { onsubmit }, h("fieldset.stack", { disabled: locked }, body));
+  const oninput = () => {
+    refusal = null;
+    redraw();
+  };
+  return h("form", { onsubmit, oninput, novalidate: true, "data-name": name },
+    refusal?.form === name && notice("red", t(refusal.key, refusal.values)),
+    h("fieldset.stack", { disabled: locked }, body));
 }
 
 /** @param {Child} label @param {Props} [props] */
@@ -89,9 +147,11 @@ export function editableList({ label, add, blank, least = 0 }, items, set, view)
     items.length < MAX_ITEMS && button(add, () => resize([...items, blank], items.length), { icon: "plus", class: "quiet add" }));
 }
 
-/** @param {{label: string, add: string}} list @param {string[]} items @param {(items: string[]) => void} set */
+/** @param {{label: string, add: string, least?: number}} list @param {string[]} items @param {(items: string[]) => void} set */
 export function textList(list, items, set) {
-  return editableList({ ...list, blank: "" }, items, set, (text, change, name) => textArea(text, change, { "aria-label": name }));
+  const missing = tidy(items).length < (list.least ?? 0);
+  return editableList({ ...list, blank: "" }, items, set,
+    (text, change, name) => textArea(text, change, { "aria-label": name, required: missing }));
 }
 
 /** Without blanks and repeats, which the API refuses. @param {string[]} texts */

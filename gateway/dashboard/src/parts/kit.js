@@ -4,7 +4,7 @@ import { explain } from "../lib/api.js";
 import { titleOf } from "../lib/catalog.js";
 import { h, redraw, showControls } from "../lib/dom.js";
 import { toScope } from "../lib/route.js";
-import { t } from "../lib/words.js";
+import { ago, t, time } from "../lib/words.js";
 import { icon } from "./icons.js";
 
 /** @typedef {import("../lib/dom.js").Child} Child */
@@ -30,7 +30,7 @@ export function panel(title, { count, aside, ...props }, ...body) {
 /** @param {"red" | "amber" | "blue"} tone @param {Child} text @param {...Child} actions */
 export function notice(tone, text, ...actions) {
   return h("div.notice", { class: tone, role: tone === "blue" ? null : "alert" },
-    icon(tone === "blue" ? "info" : "warning"), h("p", text), actions.some(Boolean) && h("div.row", actions));
+    icon(tone === "blue" ? "info" : "warning"), h("div.says", text), actions.some(Boolean) && h("div.row", actions));
 }
 
 /** @param {unknown} error */
@@ -51,6 +51,23 @@ export function whenRead({ value, error }, view) {
 
 /** @param {string} id */
 export const scopeLink = (id, title = titleOf(id)) => h("a.name", { href: toScope(id), title: showControls(title) }, title);
+
+/** A time as "3 hours ago", with the exact one for the pointer. @param {string | null} instant */
+export const when = (instant) => instant && h("time", { datetime: instant, title: time(instant) }, ago(instant));
+
+/** Who made a record. Only a personal token's name is marked as verified. @param {Api.Author | null} author */
+export function authorName(author) {
+  if (!author) return null;
+  const agent = author.agent !== "dashboard" && author.agent !== author.name && author.agent;
+  return h("span.author", author.name, agent && ` ${t("ui.aside", { text: agent })}`,
+    author.verified && h("span.verified", { role: "img", "aria-label": t("ui.verified"), title: t("ui.verified") }, icon("check")));
+}
+
+/** Small facts on one line; those that are missing are left out. @param {...Child} parts */
+export const meta = (...parts) => h("span.meta", parts.map((part) => part && h("span", part)));
+
+/** @param {Child[]} items */
+export const bullets = (items) => items.length > 0 && h("ul.bullets", items.map((item) => h("li.prose", item)));
 
 /** @param {number} revision */
 export const revisionName = (revision) => t("ui.revision", { revision });
@@ -81,22 +98,56 @@ export function closeMenus(target) {
   }
 }
 
+/** Closing it, as opposed to no longer drawing it, gives the focus back to what opened it. */
+export const closeDialog = () => document.querySelector("dialog")?.close();
+
 /** A modal dialog, open for as long as it is drawn. @param {string} title @param {() => void} onclose @param {...Child} body */
 export function dialog(title, onclose, ...body) {
-  const close = () => document.querySelector("dialog")?.close();
   return h("dialog", {
     key: title,
     "aria-label": title,
     mount: (/** @type {HTMLDialogElement} */ element) => element.showModal(),
     onclose,
-    onmousedown: (/** @type {Event} */ event) => void (event.target === event.currentTarget && close()),
-  }, h("header", h("h2", title), iconButton("close", t("ui.close"), close)), body);
+    onmousedown: (/** @type {Event} */ event) => void (event.target === event.currentTarget && closeDialog()),
+  }, h("header", h("h2", title), iconButton("close", t("ui.close"), closeDialog)), body);
 }
 
 /** @type {Map<string, number>} */
 const extended = new Map();
 
-export const collapseLists = () => extended.clear();
+/** @type {Set<string>} */
+const unfolded = new Set();
+
+export function collapseLists() {
+  extended.clear();
+  unfolded.clear();
+}
+
+/**
+ * Content that is drawn, and so loaded, only once the user has opened it.
+ * @param {string} name @param {Child} label @param {() => Child} view @param {{open?: boolean}} [options] `open` unfolds it.
+ */
+export function disclosure(name, label, view, { open = false } = {}) {
+  if (open) unfolded.add(name);
+  /** @param {Event} event */
+  const onclick = (event) => {
+    event.preventDefault();
+    if (!unfolded.delete(name)) unfolded.add(name);
+    redraw();
+  };
+  return h("details.disclosure", { key: name, open: unfolded.has(name) },
+    h("summary.muted", { onclick }, icon("right"), label), unfolded.has(name) && view());
+}
+
+/** How many pages of a list on the server are wanted, and a button for one more. @param {string} name */
+export function paging(name) {
+  const pages = extended.get(name) ?? 1;
+  const onclick = () => {
+    extended.set(name, pages + 1);
+    redraw();
+  };
+  return { pages, more: h("button.more", { type: "button", onclick }, t("ui.more_pages")) };
+}
 
 /**
  * The first of many items, and a button for more. Drawing only these keeps a page as quick at any size.

@@ -1,65 +1,58 @@
-// Creating a Scope: on an empty install, or in a dialog.
+// Creating a Scope: on an empty install, or in a dialog. What is typed stays a draft until the Scope is created.
 
-import { call, dropped, newId } from "../lib/api.js";
-import { byTitle, catalog, remember } from "../lib/catalog.js";
+import { post } from "../lib/api.js";
+import { remember } from "../lib/catalog.js";
 import { h, redraw } from "../lib/dom.js";
+import { Form } from "../lib/drafts.js";
 import { go, toScope } from "../lib/route.js";
 import { t } from "../lib/words.js";
-import { field, form, select, submitButton, textArea, withValue } from "./inputs.js";
+import { field, form, submitButton, textArea, textInput } from "./inputs.js";
 import { button, dialog, failure, hero } from "./kit.js";
+import { scopeChooser } from "./scope-chooser.js";
 
-const blank = () => ({
-  title: "", summary: "", parent: "", key: newId("scope"), open: false, busy: false, error: /** @type {unknown} */ (null),
-});
-let state = blank();
+export const MAX_SUMMARY = 2000;
 
-/** @param {Partial<typeof state>} changes */
-function update(changes) {
-  Object.assign(state, changes);
+/** The new Scope's parent while the dialog is open; empty for none. @type {string | null} */
+let parent = null;
+
+/** @param {string | null} id */
+function useParent(id) {
+  parent = id;
   redraw();
 }
 
-/** @param {"title" | "summary" | "parent"} name */
-const setter = (name) => (/** @type {string} */ value) => update({ [name]: value, key: newId("scope"), error: null });
-
-async function create() {
-  const { title, summary, parent, key } = state;
-  update({ busy: true });
-  try {
-    const request = { title, summary: summary.trim() || title, parent_scope_id: parent || null, idempotency_key: key };
-    const scope = await call("/v1/scopes", request);
+/** @param {Form<{title: string, summary: string}>} editor */
+function create(editor) {
+  return editor.submit(async ({ id, fields: { title, summary } }) => {
+    const request = { title, summary: summary.trim() || title, parent_scope_id: parent || null, idempotency_key: `${id}${parent ?? ""}` };
+    const scope = await post("/v1/scopes", request);
     remember([scope]);
-    state = blank();
+    parent = null;
     go(toScope(scope.scope_id));
-  } catch (error) {
-    update({ busy: false, error: dropped(error) ? null : error });
-  }
+  });
 }
 
 function scopeForm() {
-  /** @type {[string, string][]} */
-  const parents = [...catalog.values()].sort(byTitle).map((scope) => [scope.scope_id, scope.title]);
-  return form(create, state.busy,
-    field(t("field.title"), h("input", {
-      value: state.title, oninput: withValue(setter("title")), required: true, maxlength: 256, autofocus: state.open,
-      placeholder: t("ui.new.title_hint"),
-    })),
-    field(t("field.summary"), textArea(state.summary, setter("summary"), { maxlength: 2000, placeholder: t("ui.optional") })),
-    state.open && field(t("field.parent_scope_id"), select(state.parent, [["", t("ui.new.top_level")], ...parents], setter("parent"))),
-    failure(state.error),
+  const editor = new Form("", "new Scope", { title: "", summary: "" }, null);
+  const { title, summary } = editor.fields;
+  return form({ name: editor.key, submit: () => create(editor), locked: editor.busy },
+    field(t("field.title"), textInput(title, editor.setter("title"), { required: true, autofocus: parent !== null, placeholder: t("ui.new.title_hint") })),
+    field(t("field.summary"), textArea(summary, editor.setter("summary"), { limit: MAX_SUMMARY, placeholder: t("ui.optional") })),
+    parent !== null && scopeChooser({ label: t("field.parent_scope_id"), none: t("ui.new.top_level") }, parent, useParent),
+    failure(editor.error),
     h("div.row.end", submitButton(t("ui.new.create"))));
 }
 
-/** @param {string | null} parent */
-export function newScopeButton(parent) {
-  const open = () => update({ ...blank(), open: true, parent: parent ?? "" });
-  return button(t("ui.new"), open, { icon: "plus", class: "primary" });
-}
+/** @param {string | null} beneath */
+export const openNewScope = (beneath) => useParent(beneath ?? "");
 
-export const newScopeDialog = () => state.open && dialog(t("ui.new"), () => update(blank()), h("div.body", scopeForm()));
+/** @param {string | null} beneath */
+export const newScopeButton = (beneath) => button(t("ui.new"), () => openNewScope(beneath), { icon: "plus", class: "primary" });
+
+export const newScopeDialog = () => parent !== null && dialog(t("ui.new"), () => useParent(null), h("div.body", scopeForm()));
 
 export function welcome() {
   return hero("scope", t("ui.welcome.title"), t("ui.welcome.text"),
-    h("div.panel.body", scopeForm()),
+    parent === null && h("div.panel.body", scopeForm()),
     h("p.muted", t("ui.welcome.cli"), " ", h("code", "powercontext init")));
 }

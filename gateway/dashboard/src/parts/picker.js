@@ -1,32 +1,55 @@
-// The one selection picker: all Scopes, a top-level Scope with everything beneath it, or one Scope.
+// The command palette. It selects all Scopes, one Scope with everything beneath it, or one Scope alone.
 
-import { ancestors, byTitle, catalog, loadCatalog, matches, titleOf } from "../lib/catalog.js";
+import { findScopes, matches, pathName, titleOf } from "../lib/catalog.js";
 import { h, redraw } from "../lib/dom.js";
-import { go, here, route, selectedId, to } from "../lib/route.js";
+import { read, watch } from "../lib/live.js";
+import { adjust, go, here, route, selectedId, to, viewName } from "../lib/route.js";
+import { toast } from "../lib/toast.js";
 import { t } from "../lib/words.js";
 import { icon } from "./icons.js";
 import { withValue } from "./inputs.js";
-import { dialog } from "./kit.js";
+import { closeDialog, dialog, failure } from "./kit.js";
 
-/** @typedef {{kind: "all" | "root" | "only", scope?: Api.Scope}} Choice */
+/** @typedef {import("../lib/dom.js").Child} Child */
+/** @typedef {{icon: string, label: Child, url: string, current?: boolean}} Choice */
 
 const ICONS = { all: "layers", root: "tree", only: "scope" };
-const PER_GROUP = 30;
+const SHOWN = 20;
+/** In these views, to pick one Scope is to open it. */
+const WORK_VIEWS = ["inbox", "overview", "scope"];
 
-/** @type {{query: string, active: number} | null} */
+/** @type {{query: string, active: number, enter?: boolean} | null} `enter` was pressed before the matches had come. */
 let picker = null;
 
-const selectedKind = () => (route().get("root") ? "root" : route().get("only") ? "only" : "all");
+/** @param {typeof picker} next */
+function update(next) {
+  picker = next;
+  redraw();
+}
+
+export const openPicker = () => update({ query: "", active: 0 });
+
+function selectedKind() {
+  if (route().get("root")) return "root";
+  return route().get("only") ? "only" : "all";
+}
 
 export function selectionName() {
   const id = selectedId();
   return id ? titleOf(id) : t("ui.selection.all");
 }
 
-export function openPicker() {
-  picker = { query: "", active: 0 };
-  loadCatalog();
-  redraw();
+/** Falls back to all Scopes if the selected one is missing, or is archived while archived ones are left out. */
+export function checkSelection() {
+  const id = selectedId();
+  if (!id) return;
+  read(["selection", id], async (signal) => {
+    const [found] = (await findScopes({ scope_ids: [id] }, signal)).items;
+    if (found && (!found.archived || route().has("archived"))) return found;
+    toast("ui.selection.gone");
+    adjust({ root: null, only: null });
+    return null;
+  });
 }
 
 export function pickerButton() {
@@ -36,68 +59,86 @@ export function pickerButton() {
     icon("pick"));
 }
 
-/** @param {Choice} choice */
-function choose({ kind, scope }) {
-  document.querySelector("dialog")?.close();
-  picker = null;
-  const selected = { root: null, only: null, ...(scope && { [kind]: scope.scope_id }) };
-  if (route().get("view") !== "scope") go(here(selected));
-  else go(kind === "only" ? to("scope", { ...selected, scope: scope?.scope_id ?? null }) : to("overview", selected));
+/** @param {keyof typeof ICONS} kind @param {Api.FoundScope} [found] */
+function destination(kind, found) {
+  const id = found?.scope.scope_id ?? null;
+  // A zone that was chosen for one selection is not the next one's.
+  const selected = { root: null, only: null, zone: null, ...(id && { [kind]: id }), ...(found?.archived && { archived: 1 }) };
+  if (!WORK_VIEWS.includes(viewName())) return here(selected);
+  return kind === "only" ? to("scope", { scope: id }) : to("overview", selected);
 }
 
-/** @param {string} query */
-function choices(query) {
-  const found = [...catalog.values()].filter((scope) => matches(query, [scope.title, scope.scope_id])).sort(byTitle);
-  const roots = found.filter((scope) => !scope.parent_scope_id);
-  /** @param {Choice["kind"]} kind @param {Api.Scope[]} scopes @returns {Choice[]} */
-  const first = (kind, scopes) => scopes.slice(0, PER_GROUP).map((scope) => ({ kind, scope }));
-  /** @type {Choice[]} */
-  const all = matches(query, [t("ui.selection.all")]) ? [{ kind: "all" }] : [];
-  return { list: [...all, ...first("root", roots), ...first("only", found)], cut: found.length > PER_GROUP };
+/** A Scope's title, with what tells it from others of that title. @param {Api.FoundScope} found @param {Child} [note] */
+export function scopeLabel({ scope, profile, path, archived }, note) {
+  return [
+    h("span.clip", scope.title),
+    profile.key && h("span.key", profile.key),
+    h("span.clip.grow.muted", pathName(path)),
+    archived && h("span.badge", t("membership.archived")),
+    note && h("span.note", note),
+  ];
+}
+
+/** @param {Api.FoundScope} found @returns {Choice[]} */
+function scopeChoices(found) {
+  const isParent = found.child_count > 0;
+  /** @type {("root" | "only")[]} */
+  const kinds = isParent ? ["root", "only"] : ["only"];
+  return kinds.map((kind) => ({
+    icon: ICONS[kind],
+    label: scopeLabel(found, isParent && t(`ui.selection.${kind}`)),
+    url: destination(kind, found),
+    current: kind === selectedKind() && found.scope.scope_id === selectedId(),
+  }));
+}
+
+/** @param {Choice} choice */
+function choose({ url }) {
+  closeDialog();
+  picker = null;
+  go(url);
+}
+
+/** The Scopes that best match what was typed. @param {string} query @param {number} limit */
+export function matchingScopes(query, limit) {
+  const request = { query: query.trim() || null, limit };
+  return watch(["matching Scopes"], (signal) => findScopes(request, signal), { request, every: Infinity });
 }
 
 export function pickerDialog() {
   if (!picker) return null;
-  const { query, active } = picker;
-  const { list, cut } = choices(query);
-  /** @param {typeof picker} next */
-  const update = (next) => {
-    picker = next;
-    redraw();
-  };
+  const { query, active, enter } = picker;
+  const found = matchingScopes(query, SHOWN);
+  const all = { icon: ICONS.all, label: h("span.grow", t("ui.selection.all")), url: destination("all"), current: !selectedId() };
+  const scopes = found.value?.items.flatMap(scopeChoices) ?? [];
+  /** @type {Choice[]} */
+  const choices = query.trim() ? [...scopes, ...(matches(query, [t("ui.selection.all")]) ? [all] : [])] : [all, ...scopes];
+  if (enter && !found.loading && choices[active]) queueMicrotask(() => picker && choose(choices[active]));
+
   /** @param {KeyboardEvent} event */
   const onkeydown = (event) => {
     const step = { ArrowDown: 1, ArrowUp: -1, Enter: 0 }[event.key];
-    if (step === undefined || event.isComposing || !list[active]) return;
+    if (step === undefined || event.isComposing) return;
     event.preventDefault();
-    if (step === 0) return choose(list[active]);
-    const next = (active + step + list.length) % list.length;
-    update({ query, active: next });
+    const next = (active + step + choices.length) % choices.length || 0;
+    update({ query, active: next, enter: step === 0 });
     document.getElementById(`choice-${next}`)?.scrollIntoView({ block: "nearest" });
   };
   /** @param {Choice} choice @param {number} index */
-  const option = (choice, index) => {
-    const { kind, scope } = choice;
-    return h("div.option", { role: "option", id: `choice-${index}`, "aria-selected": index === active, onclick: () => choose(choice) },
-      icon(ICONS[kind]),
-      h("span.clip", scope?.title ?? t("ui.selection.all")),
-      h("span.clip.grow.muted", scope && ancestors(scope).map(({ title }) => title).join(" / ")),
-      kind === selectedKind() && (scope?.scope_id ?? null) === selectedId() && icon("check"));
-  };
-  /** @param {Choice["kind"]} kind */
-  const section = (kind) => list.some((choice) => choice.kind === kind) &&
-    h("div", { role: "group", "aria-label": t(`ui.selection.${kind}`) },
-      kind !== "all" && h("div.label", { "aria-hidden": true }, t(`ui.selection.${kind}`)),
-      list.map((choice, index) => choice.kind === kind && option(choice, index)));
+  const option = (choice, index) =>
+    h("div.option", { role: "option", id: `choice-${index}`, "aria-selected": index === active, onclick: () => choose(choice) },
+      icon(choice.icon), choice.label, choice.current && icon("check"));
 
   return dialog(t("ui.selection.choose"), () => update(null),
     h("label.search.wide", icon("search"), h("input", {
-      role: "combobox", autofocus: true, autocomplete: "off", value: query, onkeydown,
+      role: "combobox", autofocus: true, autocomplete: "off", value: query, onkeydown, maxlength: 256,
       oninput: withValue((text) => update({ query: text, active: 0 })),
       placeholder: t("ui.selection.find"), "aria-label": t("ui.selection.find"),
-      "aria-expanded": true, "aria-controls": "choices", "aria-activedescendant": list[active] && `choice-${active}`,
+      "aria-expanded": true, "aria-controls": "choices", "aria-activedescendant": choices[active] && `choice-${active}`,
     })),
-    h("div.options", { role: "listbox", id: "choices", tabindex: -1, "aria-label": t("ui.selection") },
-      section("all"), section("root"), section("only")),
-    (cut || !list.length) && h("p.nothing", t(cut ? "ui.selection.cut" : "ui.no_match")));
+    h("div.options", { role: "listbox", id: "choices", tabindex: -1, "aria-label": t("ui.selection"), "aria-busy": found.loading },
+      choices.map(option)),
+    failure(found.error),
+    found.value?.more && h("p.nothing", t("ui.selection.cut")),
+    found.value && choices.length === 0 && h("p.nothing", t("ui.no_match")));
 }

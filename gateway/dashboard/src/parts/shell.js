@@ -1,10 +1,10 @@
 // The sidebar, the user's preferences, and signing in and out.
 
 import { session, useToken } from "../lib/api.js";
-import { titleOf } from "../lib/catalog.js";
+import { forgetTitles, titleOf } from "../lib/catalog.js";
 import { h, redraw } from "../lib/dom.js";
-import { discardAll, scopesWithDrafts } from "../lib/drafts.js";
-import { forget, refresh } from "../lib/live.js";
+import { discardAll, hasDrafts, scopesWithDrafts } from "../lib/drafts.js";
+import { me, useName } from "../lib/identity.js";
 import { to, toScope } from "../lib/route.js";
 import { preferences } from "../lib/storage.js";
 import { dismissToast, toast } from "../lib/toast.js";
@@ -12,9 +12,10 @@ import { locale, LOCALES, t, useLocale } from "../lib/words.js";
 import { icon } from "./icons.js";
 import { field, form, select, submitButton, terms } from "./inputs.js";
 import { button, notice } from "./kit.js";
+import { askForName } from "./name.js";
 import { pickerButton } from "./picker.js";
 
-const VIEWS = ["overview", "periodic", "compare", "statistics"];
+const VIEWS = { work: ["inbox", "overview"], reports: ["report", "periodic", "compare", "statistics"] };
 const THEMES = ["system", "light", "dark"];
 
 /** @param {string} theme */
@@ -36,15 +37,17 @@ function settings() {
   return h("div.settings",
     h("label", icon("globe"), select(locale, Object.entries(LOCALES), saving("locale", switchLocale), { "aria-label": t("ui.language") })),
     h("label", icon("moon"), select(theme, terms("ui.theme", THEMES), saving("theme", useTheme), { "aria-label": t("ui.theme") })),
+    !session.locked && button(h("span.clip", me.name || t("ui.name.give")), () => askForName(), { icon: "person", class: "quiet" }),
     session.token && button(h("span", t("ui.sign_out")), signOut, { icon: "leave", class: "quiet" }));
 }
 
 function signOut() {
-  if (scopesWithDrafts().length && !confirm(t("ui.sign_out.drafts"))) return;
+  if (hasDrafts() && !confirm(t("ui.sign_out.drafts"))) return;
   useToken(null);
   discardAll();
   dismissToast();
-  forget();
+  forgetTitles();
+  useName("");
 }
 
 /** @param {string} current */
@@ -54,8 +57,10 @@ export function sidebar(current) {
     button(t("ui.skip"), () => document.querySelector("main")?.focus(), { class: "skip" }),
     brand(),
     pickerButton(),
-    h("nav.views", { "aria-label": t("ui.views") }, VIEWS.map((view) =>
-      h("a", { href: to(view), "aria-current": view === current ? "page" : null }, icon(view), t(`ui.${view}`)))),
+    h("nav.views", { "aria-label": t("ui.views") }, Object.entries(VIEWS).map(([group, views]) => [
+      group !== "work" && h("span.label", t(`ui.views.${group}`)),
+      views.map((view) => h("a", { href: to(view), "aria-current": view === current ? "page" : null }, icon(view), t(`ui.${view}`))),
+    ])),
     drafts.length > 0 && h("nav.drafts", { "aria-label": t("ui.drafts") },
       h("span.label", t("ui.drafts")),
       drafts.map((id) => h("a", { key: id, href: toScope(id) }, icon("pencil"), h("span.clip", titleOf(id))))),
@@ -64,13 +69,12 @@ export function sidebar(current) {
 
 export function signIn() {
   const submit = () => {
-    forget();
+    forgetTitles();
     useToken(/** @type {HTMLInputElement} */ (document.getElementById("token")).value.trim());
-    refresh();
   };
   return h("main.sign-in",
     brand(),
-    h("div.panel.body", form(submit, false,
+    h("div.panel.body", form({ name: "sign in", submit },
       h("h1", t("ui.sign_in")),
       h("p.muted", t("ui.sign_in.text")),
       session.refused && notice("red", t("ui.sign_in.refused")),

@@ -6,8 +6,20 @@ import { icon } from "./icons.js";
 
 export const WORK_STATUSES = /** @type {const} */ (["blocked", "continuable", "no_handoff", "complete"]);
 
+/** Most urgent first. */
+export const OPEN_STANDINGS = ["question", "declined", "blocked", "in_review", "ready", "in_progress", "not_started"];
+
 /** A state's icon and tone. @type {Record<string, [string, string]>} */
 const LOOKS = {
+  question: ["question", "amber"],
+  in_review: ["flag", "amber"],
+  ready: ["clock", "blue"],
+  in_progress: ["half", "blue"],
+  not_started: ["empty", "grey"],
+  done: ["done", "green"],
+  passed: ["done", "green"],
+  skipped: ["empty", "grey"],
+  timed_out: ["clock", "red"],
   blocked: ["stop", "red"],
   continuable: ["play", "blue"],
   no_handoff: ["empty", "grey"],
@@ -53,14 +65,6 @@ export function status(family, state, label = t(`${family}.${state}`)) {
 export function badge(family, state) {
   const { name, tone } = look(state);
   return h("span.badge", { class: tone }, icon(name), t(`${family}.${state}`));
-}
-
-/** How far a Handoff has got: its Receipt, and after an acceptance its Outcome. @param {Api.ScopeReport} entry */
-export function progress(entry) {
-  // A failure covers a Handoff too, and must not look like a success.
-  if (entry.outcome_state === "covered" && entry.outcome?.status) return status("outcome_status", entry.outcome.status);
-  if (entry.outcome_state !== "not_expected") return status("outcome_state", entry.outcome_state);
-  return entry.transfer_state !== "not_applicable" && status("transfer_state", entry.transfer_state);
 }
 
 /** @param {Api.ScopeReport} entry */

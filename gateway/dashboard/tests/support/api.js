@@ -1,8 +1,6 @@
 import { randomUUID } from "node:crypto";
 
-export const handoffRef = (revision) => ({ family: "handoff", artifact_id: "handoff", revision });
-
-const claim = (text) => (typeof text === "string" ? { text, basis: "declared" } : text);
+const handoffRef = (revision) => ({ family: "handoff", artifact_id: "handoff", revision });
 
 /** Sets a scene, and looks at what the page did, through the public API. */
 export class Api {
@@ -31,25 +29,30 @@ export class Api {
     return { text, basis: "verified", evidence: [{ kind: "source", source_ref: source }] };
   }
 
-  async handoff(scope_id, { objective = "Ship it", state = ["Half done"], disposition = "continuable", next, omissions = [] } = {}) {
-    const work = { objective, state: state.map(claim), disposition, next_action: next ? claim(next) : null, omissions };
-    const { handoff } = await this.call("/v1/work/handoffs/prepare-current", { scope_id, source_id: randomUUID(), handoff: work });
-    return (await this.call("/v1/handoff/commit", { scope_id, handoff })).reference.revision;
+  resume(scope_id) {
+    return this.call("/v1/work/resume", { scope_id });
   }
 
-  async acknowledge(scope_id, revision, status, receiver, message) {
+  async handoff(scope_id, { objective = "Ship it", state = ["Half done"], next, author = "sender", ...rest } = {}) {
+    const after = (await this.resume(scope_id)).current_revision ?? 0;
+    return (await this.call("/v1/work/hand-off", { scope_id, objective, state, next_action: next, author, after, ...rest })).revision;
+  }
+
+  acknowledge(scope_id, revision, status, author, message) {
     const receiver_checks = { live_state: "confirmed", capability: "confirmed", authorization: "confirmed" };
-    const request = { scope_id, source_id: randomUUID(), receiver, status, message, receiver_checks, selection: "exact", revision: handoffRef(revision) };
-    return (await this.call("/v1/work/handoffs/acknowledge", request)).receipt.source;
+    return this.call("/v1/work/acknowledge", { scope_id, revision, status, author, message, receiver_checks, take_over: status === "accepted" });
   }
 
-  outcome(scope_id, handoff_receipt_ref, summary, status = "succeeded") {
-    const outcome = { objective: summary, status, summary, handoff_receipt_ref, observations: [claim(summary)] };
-    return this.call("/v1/work/outcomes/record", { scope_id, source_id: randomUUID(), outcome });
+  outcome(scope_id, author, summary, fields = {}) {
+    return this.call("/v1/work/outcome", { scope_id, author, summary, status: "succeeded", ...fields });
   }
 
-  contract(scope_id, contract) {
-    return this.call("/v1/work/contracts/create", { scope_id, source_id: randomUUID(), contract });
+  close(scope_id, author = "sender") {
+    return this.call("/v1/work/close", { scope_id, author, take_over: true });
+  }
+
+  contract(scope_id, contract, author = "sender") {
+    return this.call("/v1/work/contract", { scope_id, author, contract: { in_scope: ["All of it"], completion_criteria: ["It works"], ...contract } });
   }
 
   activity(scope_id, fields) {
@@ -59,10 +62,6 @@ export class Api {
 
   publish(scope_id, revision, target_scope_id) {
     return this.call("/v1/artifact-publications", { source: { scope_id, artifact: handoffRef(revision) }, target_scope_id, idempotency_key: randomUUID() });
-  }
-
-  latest(scope_id) {
-    return this.call("/v1/handoff/continue", { scope_id, selection: "latest" });
   }
 
   /** A Scope's Work records of one schema, such as `handoff-receipt`, in journal order. */

@@ -10,7 +10,7 @@ function findChromium() {
 
 export const launchOptions = { executablePath: process.env.CHROMIUM || findChromium(), args: ["--disable-gpu", "--disable-quic"] };
 
-/** Waits for the page's next background refresh, and says what it moved and what it redrew. */
+/** Waits for the page's next background refresh, and says what it asked for and what it redrew. */
 export async function measureRefresh(page, trigger = async () => {}) {
   await page.evaluate(() => {
     window.mutations = 0;
@@ -18,24 +18,17 @@ export async function measureRefresh(page, trigger = async () => {}) {
       .observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
   });
   const requests = [];
-  page.on("request", (request) => requests.push(request));
-  const [response] = await Promise.all([page.waitForResponse("**/v1/handoff-reports/get"), trigger()]);
-  const headers = await response.headersArray();
-  const request = response.request();
-  const size = (lines) => lines.reduce((sum, { name, value }) => sum + Buffer.byteLength(`${name}: ${value}\r\n`), 0);
-  const body = response.status() === 204 ? 0 : (await response.body()).length;
-  // Two frames, by which time anything that the reply caused is drawn.
+  const collect = (request) => requests.push(request);
+  page.on("request", collect);
+  await Promise.all([page.waitForResponse("**/v1/**"), trigger()]);
+  const replies = await Promise.all(requests.map((request) => request.response()));
+  const sizes = await Promise.all(replies.map(async (reply) => (reply.status() === 204 ? 0 : (await reply.body()).length)));
+  // Two frames, by which time anything that the replies caused is drawn.
   await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
-  const bytes = {
-    request_header_bytes: `POST ${new URL(request.url()).pathname} HTTP/1.1\r\n\r\n`.length + size(await request.headersArray()),
-    request_body_bytes: request.postDataBuffer().length,
-    response_bytes: `HTTP/1.1 ${response.status()} ${response.statusText()}\r\n\r\n`.length + size(headers) + body,
-  };
+  page.off("request", collect);
   return {
-    status: response.status(),
-    requests: requests.length,
-    ...bytes,
-    total_bytes: Object.values(bytes).reduce((sum, part) => sum + part),
+    requests: requests.map((request) => ({ path: new URL(request.url()).pathname, body: request.postDataJSON() })),
+    largest_reply_bytes: Math.max(...sizes),
     dom_mutations: await page.evaluate(() => window.mutations),
   };
 }

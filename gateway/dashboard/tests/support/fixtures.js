@@ -1,35 +1,71 @@
 import { test as base, expect } from "@playwright/test";
 import { Api } from "./api.js";
-import { serve } from "./server.js";
+import { onOceanBase, serve, serveSplit } from "./server.js";
 
 export { expect };
 
 export const REPORT = "**/v1/handoff-reports/get";
+export const RESUME = "**/v1/work/resume";
+export const LIST = "**/v1/work/list";
 
-/** Each test has a server of its own, and fails on any script error, missing word or breach of the page's policy. */
+/** Collects each script error, missing word and breach of the page's policy, and stops the page's refresh timer. */
+async function observe(page, faults) {
+  page.on("pageerror", (error) => faults.push(error.stack));
+  // The browser logs each refused request, and tests cause those on purpose.
+  page.on("console", (message) => message.type() === "error" && !message.text().startsWith("Failed to load resource") && faults.push(message.text()));
+  await page.addInitScript(() => {
+    window.intervals = [];
+    window.setInterval = (run, delay) => window.intervals.push({ run, delay });
+  });
+}
+
+/** A browser in which this name was given before. */
+const named = (origin, name) => ({ cookies: [], origins: [{ origin, localStorage: [{ name: "powercontext.name", value: JSON.stringify(name) }] }] });
+
+/** Each test has a server of its own, and fails on any fault of a page. */
 export const test = base.extend({
   token: [undefined, { option: true }],
-  server: async ({ token }, use) => {
-    const server = await serve([], token ? { POWERCONTEXT_TOKEN: token } : {});
+  /** The name that the user of `page` has given, or null. */
+  user: ["reviewer", { option: true }],
+  split: [onOceanBase, { option: true }],
+  server: async ({ token, split }, use) => {
+    const variables = token ? { POWERCONTEXT_TOKEN: token } : {};
+    const server = await (split ? serveSplit(variables) : serve([], variables));
     await use(server);
     await server.stop();
   },
   baseURL: ({ server }, use) => use(server.url),
+  storageState: ({ server, user }, use) => use(user ? named(server.url, user) : undefined),
   api: ({ server, token }, use) => use(new Api(server.url, token)),
   page: async ({ page }, use) => {
     const faults = [];
-    page.on("pageerror", (error) => faults.push(error.stack));
-    // The browser logs each refused request, and tests cause those on purpose.
-    page.on("console", (message) => message.type() === "error" && !message.text().startsWith("Failed to load resource") && faults.push(message.text()));
-    // The refresh timer fires only when a test says so.
-    await page.addInitScript(() => {
-      window.intervals = [];
-      window.setInterval = (run, delay) => window.intervals.push({ run, delay });
-    });
+    await observe(page, faults);
     await use(page);
     expect(faults).toEqual([]);
   },
+  /** Adds a user, and opens a browser in which they are signed in with their personal token. */
+  person: async ({ browser, server, api }, use) => {
+    const [faults, contexts] = [[], []];
+    await use(async (name, grants) => {
+      const { token } = await api.call("/v1/access/users/add", { name });
+      for (const [scope_id, role] of Object.entries(grants)) await api.call("/v1/access/grants/add", { name, scope_id, role: `scope.${role}` });
+      contexts.push(await browser.newContext({ storageState: undefined }));
+      const page = await contexts.at(-1).newPage();
+      await observe(page, faults);
+      await page.goto(server.url);
+      await signIn(page, token);
+      await expect(page.locator(".settings")).toContainText(name);
+      return page;
+    });
+    await Promise.all(contexts.map((context) => context.close()));
+    expect(faults).toEqual([]);
+  },
 });
+
+export async function signIn(page, token) {
+  await page.getByLabel("Token").fill(token);
+  await button(page, "Sign in").click();
+}
 
 /** Lets five seconds pass for the page's timers. */
 export async function tick(page) {
@@ -47,10 +83,16 @@ export async function openScope(page, id) {
   await expect(region(page, "Hand off")).toBeVisible();
 }
 
-export async function pick(page, group, title) {
+/** Types a title into the palette, and takes its first choice that says `which`. */
+export async function pick(page, title, which = "") {
   await page.locator(".picker").click();
-  await page.getByRole("group", { name: group }).getByRole("option", { name: new RegExp(`^${title}`) }).click();
+  await page.keyboard.type(title);
+  await expect(page.getByRole("listbox")).toHaveAttribute("aria-busy", "false");
+  await page.getByRole("listbox").getByRole("option", { name: new RegExp(`^${title}.*${which}`) }).first().click();
 }
+
+/** The titles in a list of work. */
+export const titles = (page, name) => region(page, name).locator(".branch .name");
 
 export async function confirmChecks(page) {
   for (const name of ["Workspace", "Capability", "Authorization"]) {

@@ -14,6 +14,7 @@ export async function project(api, say = (text) => text) {
   await api.contract(refunds, {
     objective: say("Refund part of an order"), in_scope: [say("The refund API")], exclusions: [say("Gift cards")],
     completion_criteria: [say("The ledger balances")], authorization_notes: [say("No deploys")], open_questions: [say("Who pays the fee?")],
+    facts: [{ text: say("Half of all refunds are partial"), basis: "declared" }],
   });
   const tested = await api.verified(refunds, say("The ledger tests pass"), "test-run", say("41 passed, 0 failed"));
   await api.handoff(refunds, { objective: say("Refund an order"), state: [say("The schema is drafted")], next: say("Write the ledger tests") });
@@ -23,11 +24,15 @@ export async function project(api, say = (text) => text) {
   });
   await api.acknowledge(refunds, 2, "accepted", say("codex"), say("On it"));
 
-  await api.handoff(tax, { objective: say("Charge the right VAT"), disposition: "blocked", next: say("Get the rate table from finance") });
-  await api.handoff(search, { objective: say("Find orders by email"), next: say("Add the index") });
+  await api.handoff(tax, { objective: say("Charge the right VAT"), state: [say("The rate table is missing")], disposition: "blocked", to: "reviewer", next: say("Get the rate table from finance") });
+  await api.handoff(search, { objective: say("Find orders by email"), next: say("Add the index"), author: "reviewer" });
   await api.acknowledge(search, 1, "needs_clarification", say("claude-code"), say("Which database is meant?"));
-  await api.handoff(wallet, { objective: say("Pay from a wallet"), disposition: "complete" });
-  await api.outcome(wallet, await api.acknowledge(wallet, 1, "accepted", say("reviewer")), say("Released"));
+  await api.handoff(wallet, { objective: say("Pay from a wallet") });
+  await api.acknowledge(wallet, 1, "accepted", say("codex"));
+  await api.outcome(wallet, say("codex"), say("Released"), {
+    checks: [{ name: say("cargo test"), status: "passed", basis: "declared" }], remaining_work: [say("Announce it")],
+  });
+  await api.close(wallet);
   await api.publish(refunds, 2, emails);
 
   await api.activity(refunds, { title: say("Tried banker's rounding"), agent: { label: say("codex").slice(0, 128) }, vcs_context: { branch: say("feature/refunds") } });

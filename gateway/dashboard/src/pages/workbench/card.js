@@ -1,143 +1,130 @@
 // The Handoff card: filled from the current revision, edited in the browser, and sent as the next one.
 
-import { ApiError, call, explain } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { Form } from "../../lib/drafts.js";
-import { refresh } from "../../lib/live.js";
-import { toast } from "../../lib/toast.js";
 import { t } from "../../lib/words.js";
 import { citationLink, citationName } from "../../parts/evidence.js";
-import { editableList, field, form, group, segments, submitButton, textArea, textList, tidy } from "../../parts/inputs.js";
-import { button, failure, iconButton, notice, panel, revisionName } from "../../parts/kit.js";
+import { editableList, field, group, segments, textArea, textInput, tidy } from "../../parts/inputs.js";
+import { iconButton, panel, revisionName } from "../../parts/kit.js";
 import { status } from "../../parts/status.js";
-import { movedTo, noteHead } from "./head.js";
-import { showDiff } from "./history.js";
+import { markOf } from "./bench.js";
+import { Step } from "./step.js";
 
-/** @typedef {import("./page.js").Bench} Bench */
-/** @typedef {{text: string, cited: string, evidence: Api.Citation[]}} Claim Its evidence was given for the text `cited`. */
-/** @typedef {{base: number, objective: string, disposition: string, state: Claim[], next: Claim, omissions: string[]}} Card */
+/** @typedef {import("./bench.js").Work} Work */
+/** @typedef {ReturnType<typeof prefill>} Card */
+/** @typedef {{text: string, citation: Api.Citation}} Cited */
 
 const DISPOSITIONS = ["continuable", "blocked", "complete"];
 /** A statement takes 32 citations, of which the new boundary is one. */
 const MAX_EVIDENCE = 31;
-/** @type {Claim} */
-const BLANK = { text: "", cited: "", evidence: [] };
+/** How the id of the Source begins in which the server keeps a sender's commit. */
+const COMMIT_SOURCE = "git-commit:";
 
-/** @param {Bench} bench @returns {Card} */
-function prefill({ entry: { content }, revision, boundary, contract }) {
-  // The old boundary only declares a statement. Carrying it over would pass the statement off as verified.
-  /** @param {Api.Statement} statement */
-  const claim = ({ text, citations }) => ({
-    text, cited: text, evidence: citations.filter((citation) => citationName(citation) !== boundary).slice(0, MAX_EVIDENCE),
-  });
+/** What a Handoff says, field by field. @param {Api.HandoffContent | null} content */
+export function wording(content) {
   return {
-    base: revision,
-    objective: content?.objective ?? contract?.objective ?? "",
-    disposition: content?.disposition ?? "continuable",
-    state: content?.state.map(claim) ?? [BLANK],
-    next: content?.next_action ? claim(content.next_action) : BLANK,
+    objective: content?.objective ?? "",
+    disposition: /** @type {string} */ (content?.disposition ?? ""),
+    state: content?.state.map(({ text }) => text) ?? [],
+    next_action: content?.next_action?.text ?? "",
     omissions: content?.omissions.map(({ text }) => text) ?? [],
   };
 }
 
-/** Evidence does not follow a statement that was reworded. @param {Claim} claim */
-const evidenceOf = ({ text, cited, evidence }) => (text.trim() === cited.trim() ? evidence : []);
-
-/** @param {Card} fields */
-function currentWork({ objective, disposition, state, next, omissions }) {
-  /** @param {Claim[]} claims */
-  const stated = (claims) => claims.filter(({ text }) => text.trim()).map((claim) => {
-    const evidence = evidenceOf(claim);
-    return { text: claim.text, basis: evidence.length ? "verified" : "declared", evidence };
-  });
-  return { objective, disposition, state: stated(state), next_action: stated([next])[0] ?? null, omissions: tidy(omissions) };
-}
-
-/** Prepares once, and commits that same Prepared Handoff however often it takes. @param {Form<Card>} editor */
-function send(editor) {
-  const scope_id = editor.scope;
-  return editor.submit(async (draft, keep) => {
-    try {
-      if (!draft.prepared) {
-        const request = { scope_id, source_id: draft.sourceId, expected_revision: draft.fields.base, handoff: currentWork(draft.fields) };
-        draft.prepared = (await call("/v1/work/handoffs/prepare-current", request)).handoff;
-        keep();
-      }
-      const { revision } = (await call("/v1/handoff/commit", { scope_id, handoff: draft.prepared })).reference;
-      toast("ui.card.sent", { revision });
-      await refresh();
-      noteHead(scope_id, revision);
-    } catch (error) {
-      if (isConflict(error)) {
-        noteHead(scope_id, error.details.current_revision);
-        delete draft.prepared;
-        keep();
-      }
-      throw error;
-    }
-  });
-}
-
-/** @param {unknown} error @returns {error is ApiError} */
-const isConflict = (error) => error instanceof ApiError && error.code === "revision_conflict";
-
-/** @param {string} scope @param {Claim} claim @param {(claim: Claim) => void} change @param {import("../../lib/dom.js").Props} props */
-function claimEditor(scope, claim, change, props) {
-  const evidence = evidenceOf(claim);
-  /** @param {Api.Citation} citation */
-  const drop = (citation) => change({ ...claim, evidence: evidence.filter((other) => other !== citation) });
+/**
+ * Each citation of a Handoff, with the text that it supports. The boundary and the sender's commit support nothing, so
+ * they are left out: carrying them over would pass a statement off as verified.
+ * @param {Work} work @returns {Cited[]}
+ */
+export function citations({ content, boundaries }) {
+  if (!content) return [];
+  const statements = [...content.state, content.next_action ?? []].flat();
   return [
-    textArea(claim.text, (text) => change({ ...claim, text }), props),
-    evidence.length > 0 && h("p.row.cited", evidence.map((citation) => h("span.removable",
-      citationLink(scope, citation),
-      iconButton("close", t("ui.remove", { name: citationName(citation) }), () => drop(citation))))),
-    evidence.length < claim.evidence.length && h("p.note", t("ui.card.reworded")),
+    ...statements.flatMap(({ text, citations: cited }) => cited.map((citation) => ({ text, citation }))),
+    ...content.omissions.flatMap(({ text, citation }) => (citation ? [{ text, citation }] : [])),
+  ].filter(({ citation }) => !boundaries.includes(citationName(citation)) && !citationName(citation).startsWith(COMMIT_SOURCE));
+}
+
+/** @param {Cited} cited */
+export const citedName = ({ text, citation }) => `${citationName(citation)}: ${text}`;
+
+/** @param {Work} work */
+function prefill({ content, contract, standing, to }) {
+  const first = { objective: contract?.objective ?? "", disposition: "continuable", state: [""] };
+  return {
+    ...wording(content),
+    ...(content ? {} : first),
+    // Once the addressee has taken or refused the work, the next Handoff is for someone else.
+    to: ["ready", "blocked", "question"].includes(standing) ? (to ?? "") : "",
+    /** The evidence that the user has taken off, by `citedName`. @type {string[]} */
+    removed_evidence: [],
+  };
+}
+
+/** Evidence stays with its text, and does not follow a rewording. @param {Step<Card>} step @param {string} text */
+function evidenceOf({ bench, fields }, text) {
+  const kept = citations(bench.work).filter((cited) => cited.text.trim() === text.trim() && !fields.removed_evidence.includes(citedName(cited)));
+  return [...new Map(kept.map((cited) => [citedName(cited), cited])).values()].slice(0, MAX_EVIDENCE);
+}
+
+/** @param {Step<Card>} step */
+function send(step) {
+  const { objective, disposition, state, next_action: next, omissions, to } = step.fields;
+  /** @param {string} text */
+  const claim = (text) => {
+    const evidence = evidenceOf(step, text).map(({ citation }) => citation);
+    return { text, basis: evidence.length ? "verified" : "declared", evidence };
+  };
+  step.send("/v1/work/hand-off", {
+    objective,
+    disposition,
+    state: tidy(state).map(claim),
+    next_action: next.trim() ? claim(next) : null,
+    omissions: tidy(omissions).map((text) => ({ text, citation: evidenceOf(step, text)[0]?.citation })),
+    to: to.trim() || null,
+    after: markOf(step.bench.work).revision,
+  }, "ui.card.sent");
+}
+
+/** @param {Step<Card>} step @param {string} text @param {(text: string) => void} change @param {import("../../lib/dom.js").Props} props */
+function citedText(step, text, change, props) {
+  const evidence = evidenceOf(step, text);
+  /** @param {Cited} cited */
+  const remove = (cited) => step.edit({ removed_evidence: [...step.fields.removed_evidence, citedName(cited)] });
+  return [
+    textArea(text, change, props),
+    evidence.length > 0 && h("p.row.cited", evidence.map((cited) => h("span.removable",
+      citationLink(step.scope, cited.citation),
+      iconButton("close", t("ui.remove", { name: citationName(cited.citation) }), () => remove(cited))))),
   ];
 }
 
-/** What stands between the draft and its sending. @param {Bench} bench @param {Form<Card>} editor */
-function obstacle(bench, editor) {
-  const { fields: { base }, draft, error } = editor;
-  if (editor.busy) return null;
-  if (draft?.prepared) {
-    return notice("amber", [t("ui.card.half_sent"), " ", Boolean(error) && explain(error)],
-      button(t("ui.card.retry"), () => send(editor), { class: "primary" }),
-      button(t("ui.card.edit_again"), () => editor.edit({})));
-  }
-  if (base < bench.revision) {
-    return notice("amber", t("ui.card.behind", { revision: bench.revision }),
-      base > 0 && button(t("ui.card.see_changes"), () => showDiff(base, bench.revision)),
-      button(t("ui.card.rebase", { revision: bench.revision }), () => editor.edit({ base: bench.revision })));
-  }
-  if (draft && movedTo(bench)) {
-    return notice("amber", t("ui.card.conflict", { revision: movedTo(bench) }), button(t("ui.refresh"), refresh, { icon: "refresh" }));
-  }
-  return !isConflict(error) && failure(error);
-}
+/** The names that have come up in this Scope. @param {Work} work */
+const knownNames = ({ records }) => [...new Set(records.flatMap(({ author, receiver }) => [author?.name ?? [], receiver ?? []].flat()))];
 
-/** @param {Bench} bench */
+/** @param {import("./bench.js").Bench} bench */
 export function card(bench) {
-  const editor = new Form(bench.id, "handoff", prefill(bench));
-  const { fields, draft, busy } = editor;
-  const sendable = draft && fields.base === bench.revision && !movedTo(bench);
-  const aside = draft ? h("span.badge.amber", t("ui.draft")) : bench.revision > 0 && h("span.badge", revisionName(bench.revision));
-  return panel(t("ui.card"), { aside }, h("div.body.stack",
-    form(() => send(editor), busy || Boolean(draft?.prepared),
-      bench.revision === 0 && h("p.muted", t("ui.card.first")),
-      field(t("field.objective"), textArea(fields.objective, (objective) => editor.edit({ objective }),
-        { required: true, placeholder: t("ui.card.objective_hint") })),
-      group(t("field.disposition"), segments(t("field.disposition"), fields.disposition,
-        DISPOSITIONS.map((name) => [name, status("work_status", name)]), (disposition) => editor.edit({ disposition }))),
-      editableList({ label: t("field.state"), add: t("ui.card.add_state"), blank: BLANK, least: 1 }, fields.state,
-        (state) => editor.edit({ state }),
-        (claim, change, name, index) => claimEditor(bench.id, claim, change,
-          { "aria-label": name, required: index === 0, placeholder: t("ui.card.state_hint") })),
-      group(t("field.next_action"), h("div", claimEditor(bench.id, fields.next, (next) => editor.edit({ next }),
-        { "aria-label": t("field.next_action"), placeholder: t("ui.card.next_hint") }))),
-      textList({ label: t("field.omissions"), add: t("ui.card.add_omission") }, fields.omissions, (omissions) => editor.edit({ omissions })),
-      h("div.row.end.footer",
-        h("span.note.grow", draft ? t("ui.card.unsent") : bench.revision > 0 && t("ui.card.edit_first")),
-        draft && button(t("ui.discard"), () => editor.discard(), { class: "quiet" }),
-        submitButton(t(busy ? "ui.sending" : "ui.card.send"), { disabled: !sendable }))),
-    obstacle(bench, editor)));
+  const step = new Step(bench, "handoff", prefill);
+  const { fields, draft } = step;
+  const { revision } = markOf(bench.work);
+  const texts = tidy([...fields.state, fields.next_action, ...fields.omissions]);
+  const aside = draft ? h("span.badge.amber", t("ui.draft")) : revision > 0 && h("span.badge", revisionName(revision));
+  const buttons = [
+    h("span.note.grow.first", draft ? t("ui.card.unsent") : revision > 0 && t("ui.card.edit_first")),
+    step.button(t("ui.card.send"), { disabled: !draft }),
+  ];
+  return panel(t("ui.card"), { aside }, h("div.body.stack", step.view({ submit: () => send(step), buttons },
+    revision === 0 && h("p.muted", t("ui.card.first")),
+    field(t("field.objective"), textArea(fields.objective, step.setter("objective"), { required: true, placeholder: t("ui.card.objective_hint") })),
+    group(t("field.disposition"), segments(t("field.disposition"), fields.disposition,
+      DISPOSITIONS.map((name) => [name, status("work_status", name)]), step.setter("disposition"))),
+    editableList({ label: t("field.state"), add: t("ui.card.add_state"), blank: "", least: 1 }, fields.state, step.setter("state"),
+      (text, change, name) => citedText(step, text, change,
+        { "aria-label": name, required: tidy(fields.state).length === 0, placeholder: t("ui.card.state_hint") })),
+    group(t("field.next_action"), h("div", citedText(step, fields.next_action, step.setter("next_action"),
+      { "aria-label": t("field.next_action"), placeholder: t("ui.card.next_hint") }))),
+    editableList({ label: t("field.omissions"), add: t("ui.card.add_omission"), blank: "" }, fields.omissions, step.setter("omissions"),
+      (text, change, name) => citedText(step, text, change, { "aria-label": name })),
+    citations(bench.work).some(({ text }) => !texts.includes(text.trim())) && h("p.note", t("ui.card.reworded")),
+    field(t("field.to"), textInput(fields.to, step.setter("to"), { list: "names", autocomplete: "off", placeholder: t("ui.card.to_hint") })),
+    h("datalist", { id: "names" }, knownNames(bench.work).map((name) => h("option", { value: name }))))));
 }

@@ -1,79 +1,68 @@
-// What surrounds a Scope's own Handoff: its contract, its place and references, and Handoffs published into it.
+// What surrounds a Scope's own Handoff: its place and references, the work beneath it, and Handoffs published into it.
 
-import { byTitle, catalog } from "../../lib/catalog.js";
-import { h, redraw } from "../../lib/dom.js";
-import { read } from "../../lib/live.js";
-import { t } from "../../lib/words.js";
+import { h } from "../../lib/dom.js";
+import { watch } from "../../lib/live.js";
+import { to } from "../../lib/route.js";
+import { number, t } from "../../lib/words.js";
 import { digest } from "../../parts/coverage.js";
 import { evidenceChecks } from "../../parts/evidence.js";
-import { icon } from "../../parts/icons.js";
-import { facts, panel, revisionName, rows, scopeLink, some, whenRead } from "../../parts/kit.js";
+import { bullets, disclosure, facts, panel, revisionName, rows, scopeLink, some, whenRead } from "../../parts/kit.js";
 import { status } from "../../parts/status.js";
-import { resolve } from "./head.js";
+import { total, watchWork, workRows } from "../../parts/work.js";
+import { loadWork } from "./bench.js";
+import { receiptForm, receiptNote, receiptStep } from "./receive.js";
 
-const CONTRACT_LISTS = /** @type {const} */ (["in_scope", "exclusions", "completion_criteria", "authorization_notes", "open_questions"]);
+/** @typedef {import("./bench.js").Bench} Bench */
 
-/** @param {import("../../lib/dom.js").Child[]} items */
-const list = (items) => items.length > 0 && h("ul.bullets", items.map((item) => h("li.prose", item)));
-
-/** @param {Api.WorkContract} contract */
-export function contractPanel(contract) {
-  return panel(t("work_kind.work-contract"), {}, h("div.body",
-    facts([[t("field.objective"), h("p.prose", contract.objective)]]),
-    facts(CONTRACT_LISTS.map((name) => [t(`ui.contract.${name}`), list(contract[name])]))));
-}
-
-/** @param {string} name @param {string[]} ids */
-function links(name, ids) {
-  const [shown, more] = some(name, ids, 8);
-  return ids.length > 0 && [shown.map((id) => h("p", scopeLink(id))), more];
-}
-
-/** References give reading, not membership, so they stand apart from the parent and the children. @param {Api.ScopeReport} entry */
-export function details({ scope, profile }) {
-  const children = [...catalog.values()].filter((other) => other.parent_scope_id === scope.scope_id).sort(byTitle);
+/** References give reading, not membership, so they stand apart from the parent and the children. @param {Api.FoundScope} about */
+export function details({ scope, profile, child_count: children }) {
+  const [references, more] = some("references", scope.context_references, 8);
   return [
     panel(t("ui.details"), {}, h("div.body", facts([
       [t("ui.id"), h("code", scope.scope_id)],
       [t("field.kind"), profile.kind && t(`kind.${profile.kind}`)],
       [t("field.labels"), profile.labels.length > 0 && h("p.row", profile.labels.map((label) => h("span.badge", label)))],
       [t("field.parent_scope_id"), scope.parent_scope_id && scopeLink(scope.parent_scope_id)],
-      [t("ui.children"), links("children", children.map((child) => child.scope_id))],
+      [t("ui.children"), children > 0 && h("a.name", { href: to("report", { root: scope.scope_id, only: null }) }, number(children))],
+      [t("field.timezone"), profile.timezone],
       [t("field.external_references"), scope.external_references.length > 0 &&
         scope.external_references.map(({ kind, value }) => h("p", h("span.label", kind), value))],
     ]))),
-    scope.context_references.length > 0 && panel(t("field.context_references"), { count: scope.context_references.length },
-      h("div.body.field", links("references", scope.context_references), h("p.note", t("ui.references.text")))),
+    references.length > 0 && panel(t("field.context_references"), { count: scope.context_references.length },
+      h("div.body.field", references.map((id) => h("p", scopeLink(id))), more, h("p.note", t("ui.references.text")))),
   ];
 }
 
-/** The published Handoffs that were opened, by artifact id. @type {Set<string>} */
-const opened = new Set();
+/** @param {Api.FoundScope} about */
+export function beneath({ scope: { scope_id: id }, child_count: children, archived }) {
+  if (children === 0) return null;
+  const feed = watchWork("beneath", { selection: { mode: "subtree", root_scope_id: id }, include_archived: archived });
+  return panel(t("ui.beneath"), { count: feed.value && number(total(feed.value)) },
+    whenRead(feed, (list) => workRows("beneath", list, t("ui.inbox.open.none"))));
+}
 
-/** @param {string} scope @param {Api.PublishedHandoff} handoff */
-function publishedRow(scope, { handoff_ref: ref, origin, objective, disposition, next_action: next }) {
-  const open = () => {
-    opened.add(ref.artifact_id);
-    redraw();
-  };
-  /** @param {Api.HandoffResolution} resolution */
-  const whole = (resolution) => facts([
-    [t("field.evidence"), evidenceChecks(resolution, origin.evidence_scope_id)],
-    [t("field.omissions"), list(resolution.content?.omissions.map(({ text }) => text) ?? [])],
-    [t("ui.digest"), digest(origin.content_digest)],
-  ]);
-  return h("li.stack.tight", { key: ref.artifact_id },
+/** @param {Bench} bench @param {Api.PublishedHandoff} handoff */
+function publishedRow(bench, { handoff_ref: { artifact_id: id }, origin, objective, disposition, next_action: next }) {
+  const whole = () => whenRead(watch(["published", bench.id, id], (signal) => loadWork({ scope_id: bench.id, published: id }, signal)), (copy) => h("div.stack",
+    facts([
+      [t("field.evidence"), evidenceChecks(copy)],
+      [t("field.omissions"), bullets(copy.content?.omissions.map(({ text }) => text) ?? [])],
+      [t("ui.digest"), digest(origin.content_digest)],
+    ]),
+    receiptNote(copy.receipt),
+    receiptForm(bench, copy, id)));
+  return h("li.stack.tight", { key: id },
     h("p.row",
       h("span.muted", t("ui.published.from")), scopeLink(origin.source.scope_id),
       h("span.muted.grow", revisionName(origin.source.artifact.revision)), status("work_status", disposition)),
     h("p.prose", objective),
     next && h("p.prose", h("span.label", t("field.next_action")), next),
-    h("details", { ontoggle: open }, h("summary.muted", icon("right"), t("ui.published.open")),
-      opened.has(ref.artifact_id) && whenRead(read(["published", scope, ref], () => resolve(scope, ref)), whole)));
+    disclosure(`published ${id}`, t("ui.published.open"), whole, { open: receiptStep(bench, id).editing }));
 }
 
-/** @param {import("./page.js").Bench} bench */
-export function published({ id, entry: { published_handoffs: handoffs } }) {
+/** @param {Bench} bench */
+export function published(bench) {
+  const handoffs = bench.work.published_handoffs;
   return handoffs.length > 0 && panel(t("ui.published"), { count: handoffs.length, aside: h("span.note", t("ui.published.text")) },
-    rows("published", handoffs, 3, (handoff) => publishedRow(id, handoff)));
+    rows("published", handoffs, 3, (handoff) => publishedRow(bench, handoff)));
 }

@@ -1,88 +1,87 @@
-// Closing a Handoff: the Outcome of the work, tied to the Receipt that accepted it.
+// The Outcome of the work: the last one in full, and the form that records one.
 
-import { call } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { Form } from "../../lib/drafts.js";
-import { refresh } from "../../lib/live.js";
-import { toast } from "../../lib/toast.js";
+import { isMe } from "../../lib/identity.js";
 import { t } from "../../lib/words.js";
-import { editableList, field, form, select, submitButton, terms, textArea, textList, tidy } from "../../parts/inputs.js";
-import { button, failure, notice } from "../../parts/kit.js";
+import { citationLink, claimView } from "../../parts/evidence.js";
+import { editableList, field, select, terms, textArea, textList, tidy } from "../../parts/inputs.js";
+import { authorName, bullets, disclosure, facts, meta, panel, revisionName, when } from "../../parts/kit.js";
+import { status } from "../../parts/status.js";
+import { Step } from "./step.js";
 
+/** @typedef {import("./bench.js").Bench} Bench */
 /** @typedef {{name: string, status: string}} Check */
 /**
  * @typedef {object} Outcome
- * @property {Api.WorkEvent | null} receipt The accepted one that was on screen when the draft was begun.
- * @property {string} objective
  * @property {string} status
  * @property {string} summary
  * @property {string[]} observations
  * @property {Check[]} checks
- * @property {string[]} remaining
+ * @property {string[]} remaining_work
  */
 
 const STATUSES = ["succeeded", "partial", "blocked", "failed", "cancelled", "unknown"];
 const CHECK_STATUSES = ["passed", "failed", "skipped", "timed_out", "unavailable", "cancelled", "unknown"];
 
-/** @param {Form<Outcome>} editor */
-function record(editor) {
-  return editor.submit(async ({ fields: { receipt, objective, status, summary, observations, checks, remaining }, sourceId }) => {
-    const observed = tidy(observations);
-    const outcome = {
-      objective,
-      status,
-      summary,
-      handoff_receipt_ref: receipt?.source,
-      // An Outcome needs one observation, and the summary is one.
-      observations: (observed.length ? observed : [summary]).map((text) => ({ text, basis: "declared" })),
-      checks: checks.filter(({ name }) => name.trim()).map((check) => ({ ...check, basis: "declared" })),
-      remaining_work: tidy(remaining),
-    };
-    await call("/v1/work/outcomes/record", { scope_id: editor.scope, source_id: sourceId, outcome });
-    toast("ui.outcome.done");
-    await refresh();
-  });
-}
+/** No status is chosen beforehand: success is never assumed. @returns {Outcome} */
+const blank = () => ({ status: "", summary: "", observations: [], checks: [], remaining_work: [] });
 
 /** @param {Check} check @param {(check: Check) => void} change @param {string} label */
 function checkEditor(check, change, label) {
   return h("div.pair.reversed",
-    textArea(check.name, (name) => change({ ...check, name }), { "aria-label": label, placeholder: t("ui.outcome.check_hint") }),
-    select(check.status, terms("ui.check", CHECK_STATUSES), (status) => change({ ...check, status }), { "aria-label": t("ui.outcome.result_of", { name: label }) }));
+    h("div", textArea(check.name, (name) => change({ ...check, name }), { "aria-label": label, required: true, placeholder: t("ui.outcome.check_hint") })),
+    select(check.status, terms("ui.check", CHECK_STATUSES), (result) => change({ ...check, status: result }), { "aria-label": t("ui.outcome.result_of", { name: label }) }));
 }
 
-export function focusOutcome() {
-  document.querySelector(".outcome")?.scrollIntoView({ block: "center" });
-  document.querySelector(".outcome")?.querySelector("select")?.focus();
-}
-
-/** @param {import("./page.js").Bench} bench */
-export function outcomeForm({ id, entry }) {
-  const awaited = entry.outcome_state === "awaiting_outcome";
-  // No status is chosen beforehand: success is never assumed.
-  /** @type {Form<Outcome>} */
-  const editor = new Form(id, "outcome", {
-    receipt: entry.receipt, objective: entry.content?.objective ?? "", status: "", summary: "", observations: [], checks: [], remaining: [],
-  });
-  const { fields, draft, busy } = editor;
-  if (!awaited && !draft) return null;
-  const overtaken = !busy && (!awaited || fields.receipt?.position !== entry.receipt?.position);
-  return h("section.body.outcome", { "aria-label": t("ui.outcome") }, form(() => record(editor), busy,
-    h("div",
-      h("h3", t("ui.outcome")),
-      h("p.note", t("ui.outcome.text", { receiver: fields.receipt?.receiver ?? "", revision: fields.receipt?.handoff_ref?.revision ?? 0 }))),
-    overtaken && notice("amber", t("ui.outcome.overtaken")),
+/** @param {Step<Outcome>} step */
+function outcomeForm(step) {
+  const { fields } = step;
+  const submit = () => step.send("/v1/work/outcome", {
+    status: fields.status,
+    summary: fields.summary,
+    observations: tidy(fields.observations).map((text) => ({ text, basis: "declared" })),
+    checks: fields.checks.map((check) => ({ ...check, basis: "declared" })),
+    remaining_work: tidy(fields.remaining_work),
+  }, "ui.outcome.done");
+  return step.view({ submit, buttons: step.button(t("ui.outcome.record")) },
     h("div.pair",
-      field(t("ui.outcome.status"), select(fields.status, [["", t("ui.choose")], ...terms("outcome_status", STATUSES)],
-        (status) => editor.edit({ status }), { required: true })),
-      field(t("ui.outcome.summary"), textArea(fields.summary, (summary) => editor.edit({ summary }), { required: true, placeholder: t("ui.outcome.summary_hint") }))),
+      field(t("field.status"), select(fields.status, [["", t("ui.choose")], ...terms("outcome_status", STATUSES)], step.setter("status"), { required: true })),
+      field(t("ui.outcome.summary"), textArea(fields.summary, step.setter("summary"), { required: true, placeholder: t("ui.outcome.summary_hint") }))),
     h("div.extras",
-      editableList({ label: t("ui.outcome.checks"), add: t("ui.outcome.add_check"), blank: { name: "", status: "unknown" } },
-        fields.checks, (checks) => editor.edit({ checks }), checkEditor),
-      textList({ label: t("ui.outcome.observations"), add: t("ui.outcome.add_observation") }, fields.observations, (observations) => editor.edit({ observations })),
-      textList({ label: t("ui.outcome.remaining"), add: t("ui.outcome.add_remaining") }, fields.remaining, (remaining) => editor.edit({ remaining }))),
-    failure(editor.error),
-    h("div.row.end",
-      draft && button(t("ui.discard"), () => editor.discard(), { class: "quiet" }),
-      submitButton(t(busy ? "ui.sending" : "ui.outcome.record")))));
+      editableList({ label: t("field.checks"), add: t("ui.outcome.add_check"), blank: { name: "", status: "unknown" } }, fields.checks, step.setter("checks"), checkEditor),
+      textList({ label: t("field.observations"), add: t("ui.outcome.add_observation") }, fields.observations, step.setter("observations")),
+      textList({ label: t("field.remaining_work"), add: t("ui.outcome.add_remaining") }, fields.remaining_work, step.setter("remaining_work"))));
+}
+
+/** @param {string} scope @param {Api.WorkEvent} record @param {Api.TaskOutcome} outcome */
+function recorded(scope, { author, recorded_at: at, handoff_ref: ref }, outcome) {
+  const observations = outcome.observations.filter(({ text, evidence }) => text !== outcome.summary || evidence.length > 0);
+  /** @param {Api.TaskCheck} check */
+  const check = ({ name, status: result, details, evidence }) => h("li",
+    h("p.row", status("ui.check", result), h("span.prose", name), evidence.map((citation) => citationLink(scope, citation))),
+    details && h("p.prose.note", details));
+  return [
+    h("div.stack.tight",
+      h("p.row", h("strong", status("outcome_status", outcome.status)), meta(authorName(author), when(at), ref && revisionName(ref.revision))),
+      h("p.prose", outcome.summary)),
+    facts([
+      [t("field.checks"), outcome.checks.length > 0 && h("ul.stack.tight", outcome.checks.map(check))],
+      [t("field.observations"), bullets(observations.map((claim) => claimView(scope, claim)))],
+      [t("field.remaining_work"), bullets(outcome.remaining_work)],
+      [t("field.produced_artifacts"), bullets(outcome.produced_artifacts.map((artifact) =>
+        citationLink(scope, { kind: "artifact", artifact_ref: artifact, source_ref: null })))],
+    ]),
+  ];
+}
+
+/** @param {Bench} bench */
+export function outcomePanel(bench) {
+  const step = new Step(bench, "outcome", blank);
+  const { standing, holder, outcome, outcome_details: details } = bench.work;
+  // The server takes an Outcome only from whoever accepted the work, so others are not offered the form.
+  const offered = step.draft || (["in_progress", "in_review"].includes(standing) && (!holder || isMe(holder.receiver)));
+  if (!offered && !outcome) return null;
+  return panel(t("work_kind.task-outcome"), { class: "outcome" }, h("div.body.stack",
+    outcome && details && recorded(bench.id, outcome, details),
+    offered && disclosure(`outcome after ${outcome?.position}`, t(outcome ? "ui.outcome.another" : "ui.outcome"), () => outcomeForm(step), { open: step.editing })));
 }

@@ -1,115 +1,98 @@
-// Taking a Handoff over: the evidence preflight, the receiver's own three checks, and the three choices.
+// Receiving a Handoff: the evidence preflight, the receiver's own three checks, and the three choices.
 
-import { call } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { Form } from "../../lib/drafts.js";
-import { refresh } from "../../lib/live.js";
-import { preferences } from "../../lib/storage.js";
-import { toast } from "../../lib/toast.js";
 import { t } from "../../lib/words.js";
 import { evidenceChecks } from "../../parts/evidence.js";
 import { icon } from "../../parts/icons.js";
-import { field, form, segments, textArea, withValue } from "../../parts/inputs.js";
-import { button, failure, hero, panel, revisionName } from "../../parts/kit.js";
-import { look, progress, status } from "../../parts/status.js";
-import { checkHead, movedTo } from "./head.js";
-import { focusOutcome } from "./outcome.js";
+import { field, segments, submitButton, textArea } from "../../parts/inputs.js";
+import { authorName, bullets, disclosure, facts, hero, meta, panel, revisionName, when } from "../../parts/kit.js";
+import { look, status } from "../../parts/status.js";
+import { Step } from "./step.js";
 
-/** @typedef {import("./page.js").Bench} Bench */
-/** @typedef {{receiver: string, message: string, revision: number, checks: Record<string, string>}} Answer */
+/** @typedef {import("./bench.js").Bench} Bench */
+/** @typedef {import("./bench.js").Work} Work */
+/** @typedef {{message: string, checks: Record<string, string>, checked_revision: number}} Answer */
 
 /** Each check, with what the API calls its failure. */
 const CHECKS = { live_state: "mismatch", capability: "insufficient", authorization: "insufficient" };
 const UNCHECKED = Object.fromEntries(Object.keys(CHECKS).map((name) => [name, "not_checked"]));
 const CHOICES = ["accepted", "needs_clarification", "declined"];
 
-class HeadMoved extends Error {}
-
-/** Checks that were made on another revision do not count. @param {Bench} bench @param {Answer} answer */
-const checksOf = (bench, answer) => (answer.revision === bench.revision ? answer.checks : UNCHECKED);
-
-/** Why a choice cannot be made now, as a key of words. @param {Bench} bench @param {Answer} answer @param {string} choice */
-function hindrance(bench, answer, choice) {
-  if (movedTo(bench)) return "moved";
-  if (choice === "accepted") {
-    if (bench.preflight?.evidence_checks.some((check) => check.status !== "available")) return "evidence";
-    if (Object.values(checksOf(bench, answer)).some((value) => value !== "confirmed")) return "checks";
-  } else if (!answer.message.trim()) return "reason";
-  return answer.receiver.trim() ? null : "receiver";
+/** What a choice still lacks, as a key of words. @param {Work} handoff @param {Omit<Answer, "checked_revision">} answer @param {string} choice */
+function lack(handoff, { checks, message }, choice) {
+  if (choice !== "accepted") return message.trim() ? null : "reason";
+  if (handoff.evidence_checks.some((check) => check.status !== "available")) return "evidence";
+  return Object.values(checks).every((value) => value === "confirmed") ? null : "checks";
 }
 
-/** @param {Bench} bench @param {Form<Answer>} editor @param {string} choice */
-function acknowledge(bench, editor, choice) {
-  return editor.submit(async ({ fields, sourceId }) => {
-    // The server takes a Receipt for any exact revision, also one that has been replaced since the page last asked.
-    await checkHead(bench);
-    if (movedTo(bench)) throw new HeadMoved();
-    await call("/v1/work/handoffs/acknowledge", {
-      scope_id: bench.id,
-      source_id: `${sourceId}-${choice}-${bench.revision}`,
-      receiver: fields.receiver,
-      status: choice,
-      selection: "exact",
-      revision: bench.preflight?.selected_revision,
-      receiver_checks: checksOf(bench, fields),
-      message: fields.message.trim() || null,
-    });
-    preferences.set("receiver", fields.receiver.trim());
-    toast(`ui.receive.${choice}.done`, { revision: bench.revision });
-    await refresh();
-  });
-}
+/** @param {Bench} bench @param {string} [published] The id of a Handoff that was published into the Scope. @returns {Step<Answer>} */
+export const receiptStep = (bench, published = "") => new Step(bench, `receipt${published}`, () => ({ message: "", checks: UNCHECKED, checked_revision: 0 }));
 
-/** @param {Bench} bench @param {Form<Answer>} editor */
-function answerForm(bench, editor) {
-  const { fields } = editor;
-  const checks = checksOf(bench, fields);
-  const hindrances = CHOICES.map((choice) => hindrance(bench, fields, choice));
-  return form(() => {}, editor.busy,
+/** @param {Bench} bench @param {Work} handoff @param {string} [published] */
+export function receiptForm(bench, handoff, published) {
+  const step = receiptStep(bench, published);
+  const revision = handoff.reference?.revision ?? 0;
+  const { message } = step.fields;
+  // Checks that were made on another revision do not count.
+  const checks = step.fields.checked_revision === revision ? step.fields.checks : UNCHECKED;
+  const lacks = CHOICES.map((choice) => lack(handoff, { checks, message }, choice));
+  const hint = `lacks${published ?? ""}`;
+  /** @param {string} choice @param {{take_over?: boolean}} [insist] */
+  const send = (choice, insist) => step.send("/v1/work/acknowledge", {
+    ...(published ? { published } : { revision }), status: choice, receiver_checks: checks, message: message.trim() || null, ...insist,
+  }, `ui.receive.${choice}.done`);
+  const buttons = h("div.row.choices.first", CHOICES.map((choice, index) => submitButton([icon(look(choice).name), t(`ui.receive.${choice}`)], {
+    "data-choice": choice, class: index === 0 ? null : "plain", disabled: step.behind || Boolean(lacks[index]), "aria-describedby": hint,
+  })));
+  return step.view({ submit: send, buttons, takeOver: () => send("accepted", { take_over: true }) },
     h("div.field", h("h3.label", t("ui.receive.checks")), Object.entries(CHECKS).map(([name, failed]) => h("div.question",
       h("p.grow", t(`ui.receive.${name}`), h("span.note", t(`ui.receive.${name}.text`))),
       segments(t(`ui.receive.${name}`), checks[name], ["not_checked", failed, "confirmed"].map((value) => [value, t(`ui.check.${value}`)]),
-        (value) => editor.edit({ revision: bench.revision, checks: { ...checks, [name]: value } }))))),
-    h("div.pair",
-      field(t("ui.receive.receiver"), h("input", {
-        value: fields.receiver, oninput: withValue((receiver) => editor.edit({ receiver })), maxlength: 256, placeholder: t("ui.receive.receiver_hint"),
-      })),
-      field(t("ui.receive.message"), textArea(fields.message, (message) => editor.edit({ message }), { placeholder: t("ui.receive.message_hint") }))),
-    !(editor.error instanceof HeadMoved) && failure(editor.error),
-    h("p.note", { id: "hindrances" }, [...new Set(hindrances)].filter(Boolean).map((reason) => t(`ui.receive.needs.${reason}`)).join(" ")),
-    h("div.row.footer.choices",
-      CHOICES.map((choice, index) => button(t(`ui.receive.${choice}`), () => acknowledge(bench, editor, choice), {
-        icon: look(choice).name, class: choice === "accepted" ? "primary" : null, disabled: Boolean(hindrances[index]), "aria-describedby": "hindrances",
-      })),
-      editor.draft && button(t("ui.discard"), () => editor.discard(), { class: "quiet" })));
+        (value) => step.edit({ checked_revision: revision, checks: { ...checks, [name]: value } }))))),
+    field(t("field.message"), textArea(message, step.setter("message"), { placeholder: t("ui.receive.message_hint") })),
+    h("p.note.lacks", { id: hint }, [...new Set(lacks)].filter(Boolean).map((reason) => t(`ui.receive.needs.${reason}`)).join(" ")));
 }
 
-/** Where the answer stands, and what follows from it. @param {Api.ScopeReport} entry */
-function standing(entry) {
-  const { receipt, outcome_state: state } = entry;
+/** @param {Api.WorkEvent | null} receipt */
+export function receiptNote(receipt) {
   return receipt && h("div.receipt",
     h("p.row.spread",
       h("strong", status("transfer_state", receipt.status ?? "", t(`ui.receive.by.${receipt.status}`, { receiver: receipt.receiver ?? "" }))),
-      state === "awaiting_outcome" && button(t("ui.outcome"), focusOutcome, { icon: "flag" }),
-      state === "covered" && progress(entry)),
+      h("span.note", when(receipt.recorded_at))),
     receipt.summary && h("p.prose", receipt.summary));
+}
+
+/** @param {Api.Checkout} checkout */
+function checkoutFacts({ branch, commit, uncommitted_files: files, pushed }) {
+  return meta(branch, h("code", commit.slice(0, 7)), Boolean(files) && t("ui.checkout.uncommitted", { n: files ?? 0 }), pushed === false && t("ui.checkout.unpushed"));
+}
+
+/** Who sent a Handoff, from where, and the question that it answers. @param {Work} work */
+function envelope({ author, recorded_at: at, to, checkout, checkout_carried: carried, question, answer }) {
+  return facts([
+    [t("ui.receive.sender"), (author || at) && meta(authorName(author), when(at))],
+    [t("field.to"), to],
+    [t(carried ? "ui.checkout.earlier" : "ui.checkout"), checkout && checkoutFacts(checkout)],
+    [t("ui.question.by", { name: question?.receiver ?? "" }), question && h("p.prose", question.summary)],
+    [t("field.text"), answer && h("p.prose", answer)],
+  ]);
 }
 
 /** @param {Bench} bench */
 export function receive(bench) {
-  const { preflight, entry } = bench;
-  if (!preflight) return panel(t("ui.receive"), {}, hero("inbox", t("ui.receive.none"), t("ui.receive.none.text")));
-  /** @type {Form<Answer>} */
-  const editor = new Form(bench.id, "receipt", { receiver: preferences.get("receiver") ?? "", message: "", revision: bench.revision, checks: UNCHECKED });
-  // Once it is accepted, another answer is possible but rare.
-  const unfold = (/** @type {HTMLDetailsElement} */ element) => (element.open = Boolean(editor.draft) && !editor.busy);
-  return panel(t("ui.receive"), { aside: h("span.badge", revisionName(bench.revision)) }, h("div.body.stack",
-    standing(entry),
+  const { work } = bench;
+  const { reference, content, holder, receipt } = work;
+  if (!reference || !content) return panel(t("ui.receive"), {}, hero("inbox", t("ui.receive.none"), t("ui.receive.none.text")));
+  // Once the work is held or done, another answer is possible but rare.
+  const rare = holder || work.standing === "done";
+  return panel(t("ui.receive"), { aside: h("span.badge", revisionName(reference.revision)) }, h("div.body.stack",
+    receiptNote(holder),
+    receipt?.position !== holder?.position && receiptNote(receipt),
+    envelope(work),
     h("div.field",
       h("h3.label", t("ui.receive.preflight")),
-      evidenceChecks(preflight, bench.id, bench.boundary),
+      evidenceChecks(work),
       h("p.note", t("ui.receive.preflight.text"))),
-    entry.transfer_state === "accepted"
-      ? h("details.again", { mount: unfold }, h("summary.muted", icon("right"), t("ui.receive.again")), answerForm(bench, editor))
-      : answerForm(bench, editor)));
+    content.omissions.length > 0 && h("div.field", h("h3.label", t("field.omissions")), bullets(content.omissions.map(({ text }) => text))),
+    rare ? disclosure(`answer after ${receipt?.position}`, t("ui.receive.again"), () => receiptForm(bench, work), { open: receiptStep(bench).editing }) : receiptForm(bench, work)));
 }

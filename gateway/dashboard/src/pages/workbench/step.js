@@ -1,0 +1,132 @@
+// A form that takes one step of the work loop. The server refuses a step if anyone has written since the user last
+// looked, and the form then shows what came before it can be sent again.
+
+import { call, failedWith } from "../../lib/api.js";
+import { focusAfterDraw, h } from "../../lib/dom.js";
+import { Form } from "../../lib/drafts.js";
+import { actor } from "../../lib/identity.js";
+import { refresh } from "../../lib/live.js";
+import { same } from "../../lib/merge.js";
+import { toast } from "../../lib/toast.js";
+import { t } from "../../lib/words.js";
+import { clashes, differences, fieldChanges } from "../../parts/changes.js";
+import { form, submitButton } from "../../parts/inputs.js";
+import { button, closeDialog, failure, notice } from "../../parts/kit.js";
+import { withName } from "../../parts/name.js";
+import { recordSummary } from "../../parts/records.js";
+import { markOf } from "./bench.js";
+
+/** @typedef {import("../../lib/dom.js").Child} Child */
+/** @typedef {import("./bench.js").Bench} Bench */
+/** @typedef {import("./bench.js").Work} Work */
+/** @typedef {{path: string, body: object, done: string}} Request `done` is the key of the words that confirm it. */
+
+const OVERTAKEN = ["work_changed", "revision_conflict"];
+
+/**
+ * @template {Record<string, any>} Fields
+ * @extends {Form<Fields, import("./bench.js").Mark>}
+ */
+export class Step extends Form {
+  /** @param {Bench} bench @param {string} name @param {(work: Work) => Fields} prefill */
+  constructor(bench, name, prefill) {
+    super(bench.id, name, prefill(bench.work), markOf(bench.work));
+    this.bench = bench;
+    this.prefill = prefill;
+  }
+
+  /** Something was written after the draft was begun. */
+  get behind() {
+    return this.editing && !same(this.draft?.seen, markOf(this.bench.latest));
+  }
+
+  /**
+   * @template {keyof Api.Posts} Path
+   * @param {Path} path @param {Api.Input<Api.Posts[Path]["request"]>} body @param {string} done
+   */
+  send(path, body, done) {
+    const seen = this.draft?.seen ?? this.version;
+    withName(() => this.#deliver({ path, done, body: { scope_id: this.scope, ...body, ...actor(), seen_position: seen.position } }));
+  }
+
+  /** @param {Request} request */
+  async #deliver(request) {
+    const sent = await this.submit(async () => {
+      /** @type {Api.WorkStep} */
+      let step;
+      try {
+        step = await call(request.path, request.body);
+      } catch (error) {
+        if (failedWith(error, ...OVERTAKEN)) await refresh();
+        throw error;
+      }
+      toast(request.done, { revision: step.revision ?? 0 });
+      await refresh();
+    }, request);
+    const own = `form[data-name="${CSS.escape(this.key)}"]`;
+    const onScreen = document.querySelector(own);
+    if (sent && onScreen?.closest("dialog")) closeDialog();
+    // Locking the form took the focus from it.
+    if (onScreen) focusAfterDraw(sent ? ".heading" : `${own} + .obstacle`);
+  }
+
+  /**
+   * The form, with its buttons and whatever stands between it and its sending.
+   * @param {{submit: (choice: string) => unknown, buttons: Child, takeOver?: () => unknown}} options
+   *   `takeOver` sends the step again, although someone else holds the work.
+   * @param {...Child} body
+   */
+  view({ submit, buttons, takeOver }, ...body) {
+    const obstacle = this.#obstacle(takeOver);
+    return [
+      form({ name: this.key, submit, locked: this.busy || Boolean(this.draft?.unconfirmed) },
+        clashes(this),
+        body,
+        h("div.row.end.footer", this.draft && button(t("ui.discard"), () => this.discard(), { class: "quiet" }), buttons)),
+      obstacle && h("div.obstacle", { tabindex: -1 }, obstacle),
+    ];
+  }
+
+  /** @param {string} label @param {{disabled?: boolean}} [options] */
+  button(label, { disabled = false } = {}) {
+    return submitButton(this.busy ? t("ui.sending") : label, { disabled: disabled || this.behind });
+  }
+
+  /** @param {(() => unknown) | undefined} takeOver */
+  #obstacle(takeOver) {
+    const { draft, error } = this;
+    if (!draft || this.busy) return null;
+    if (draft.unconfirmed) {
+      return notice("amber", t("ui.step.unconfirmed"),
+        button(t("ui.step.resend"), () => this.#deliver(draft.unconfirmed), { class: "primary" }),
+        button(t("ui.step.edit_again"), () => this.edit({})));
+    }
+    if (this.behind) return this.#news(draft);
+    if (takeOver && failedWith(error, "work_held")) {
+      const name = this.bench.latest.holder?.receiver ?? "";
+      return notice("amber", t("ui.step.held", { name }), button(t("ui.step.take_over", { name }), takeOver));
+    }
+    return failure(error);
+  }
+
+  /** @param {import("../../lib/drafts.js").Draft<Fields, import("./bench.js").Mark>} draft */
+  #news({ seen, base }) {
+    const { latest, catchUp } = this.bench;
+    const theirs = this.prefill(latest);
+    const { revision } = markOf(latest);
+    const records = latest.records.filter(({ position }) => position > seen.record);
+    const listed = records.some((record) => record.kind === "handoff-boundary" && record.handoff_ref?.revision === revision);
+    const changes = differences(base, theirs);
+    const proceed = () => {
+      catchUp();
+      this.rebase(theirs, markOf(latest));
+      focusAfterDraw(`form[data-name="${CSS.escape(this.key)}"] textarea`);
+    };
+    return notice("amber", [
+      h("strong", t("ui.step.news")),
+      revision !== seen.revision && !listed && h("p", t("ui.step.revision", { revision })),
+      records.map((record) => h("div", recordSummary(record))),
+      changes.length > 0 && fieldChanges(changes),
+    ], button(t("ui.step.proceed"), proceed));
+  }
+}
