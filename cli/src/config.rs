@@ -64,7 +64,7 @@ pub struct Global {
 }
 
 /// A variable that is set to nothing counts as unset, and one from a file may end in a line break.
-fn given(value: &Option<String>) -> Option<&str> {
+pub fn given(value: &Option<String>) -> Option<&str> {
     value.as_deref().map(str::trim).filter(|value| !value.is_empty())
 }
 

@@ -10,8 +10,7 @@ use axum::{
 use http::header;
 use include_dir::{Dir, include_dir};
 use powercontext_model::{json, words::Locale};
-
-use crate::{edge::no_such_path, reply::Refusal};
+use powercontext_rpc::edge::{Refusal, no_such_path};
 
 pub const PATHS: [&str; 3] = ["/", "/handoff-reports", "/assets/{*path}"];
 

@@ -4,13 +4,10 @@ use std::sync::Arc;
 
 use axum::{Router, extract::State, response::Response, routing::get};
 use powercontext_proto::{Empty, PreparedContext};
-use powercontext_rpc::call;
+use powercontext_rpc::{call, edge::Refusal};
 use serde_json::{Value, json};
 
-use crate::{
-    Gateway, openapi,
-    reply::{self, Refusal},
-};
+use crate::{Gateway, openapi, reply};
 
 pub fn routes(gateway: &Arc<Gateway>) -> Router {
     Router::new()

@@ -1,34 +1,57 @@
 //! The way in: REST, OpenAPI, MCP and the dashboard, over the five services' clients.
 //!
-//! A request passes the [`edge`], which every process has. The table in `operations` then gives its route, and turns it
+//! A request passes the edge, which every process has. The table in `operations` then gives its route, and turns it
 //! into one RPC. [`Api`] offers the same operations to the CLI, in this process or over REST.
 
-mod api;
 mod bound;
 mod dashboard;
 mod discovery;
-pub mod edge;
+mod endpoint;
 mod host;
 pub mod mcp;
 mod observer;
 mod openapi;
 mod operations;
+mod remote;
 mod reply;
 mod rest;
 
 use std::sync::Arc;
 
-pub use api::Api;
-use axum::Router;
 use observer::Observer;
 use powercontext_model::{Clock, Code, Result};
-use powercontext_rpc::{ActivityClient, AssemblerClient, CatalogClient, ContinuityClient, HandoffReadClient};
+use powercontext_proto::Empty;
+use powercontext_rpc::{
+    ActivityClient, AssemblerClient, CatalogClient, ContinuityClient, Credentials, HandoffReadClient, call,
+    edge::{App, Class, Limits, Route},
+};
+use remote::Remote;
 
 pub struct Gateway {
     catalog: CatalogClient,
     continuity: ContinuityClient,
     reports: Option<(ReportSide, Observer)>,
     settings: Settings,
+}
+
+/// The operations as typed methods, for the CLI. The table in `operations` generates them.
+#[derive(Clone)]
+pub enum Api {
+    Local(Arc<Gateway>),
+    Remote(Remote),
+}
+
+impl Api {
+    pub fn remote(url: &str, credentials: &Credentials) -> Result<Self> {
+        Ok(Self::Remote(Remote::new(url, credentials)?))
+    }
+
+    /// Call this before the process ends.
+    pub async fn flush(&self) {
+        if let Self::Local(gateway) = self {
+            gateway.flush().await;
+        }
+    }
 }
 
 pub struct ReportSide {
@@ -65,15 +88,24 @@ impl Gateway {
         })
     }
 
-    pub fn routes(self: &Arc<Self>, limits: &Arc<edge::Limits>) -> Router {
-        let api = rest::routes(self)
+    pub fn app(self: &Arc<Self>, limits: &Arc<Limits>) -> App {
+        let mut routes = rest::routes(self)
             .merge(discovery::routes(self))
             .merge(mcp::routes(self, limits));
         if self.settings.dashboard && self.reports.is_some() {
-            api.merge(dashboard::routes())
-        } else {
-            api
+            routes = routes.merge(dashboard::routes());
         }
+        App {
+            routes,
+            classify,
+            authenticator: None,
+        }
+    }
+
+    /// A gateway is ready while Handoffs can be committed, whatever the other services do.
+    pub async fn check_ready(&self) -> Result<()> {
+        call!(self.continuity, check_ready(Empty {})).await?;
+        Ok(())
     }
 
     /// Gives the observations of this gateway's commits a moment to be stored.
@@ -109,4 +141,29 @@ impl Gateway {
     fn assembler(&self) -> Result<&AssemblerClient> {
         Ok(&self.report_side()?.assembler)
     }
+}
+
+/// Tells the edge which of its limits a route has.
+fn classify(verb: &http::Method, path: &str) -> Option<Route> {
+    if dashboard::PATHS.contains(&path) {
+        return Some(Route::new("dashboard", Class::Page));
+    }
+    if mcp::PATHS.contains(&path) {
+        return Some(Route {
+            body_weight: mcp::BODY_WEIGHT,
+            ..Route::new("mcp", Class::Request)
+        });
+    }
+    let is_route =
+        |operation: &&operations::Operation| operation.endpoint.path == path && operation.endpoint.verb == verb;
+    let operation = operations::OPERATIONS.iter().find(is_route)?;
+    let class = if operation.endpoint.is_report() {
+        Class::Report
+    } else {
+        Class::Request
+    };
+    Some(Route {
+        is_read_only: operation.method().read_only,
+        ..Route::new(operation.name, class)
+    })
 }

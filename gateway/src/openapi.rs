@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{Gateway, operations::Operation};
 
-pub const PREFIX: &str = "#/components/schemas/";
+const PREFIX: &str = "#/components/schemas/";
 
 static ALL: LazyLock<Map<String, Value>> =
     LazyLock::new(|| serde_json::from_str(SCHEMAS).expect("the build wrote JSON"));
@@ -16,12 +16,35 @@ pub fn schema(name: &str) -> Value {
     ALL[name].clone()
 }
 
+/// A schema with each reference replaced by what it refers to. Agent hosts do not follow `$ref`.
+pub fn inlined(name: &str) -> Value {
+    let mut whole = schema(name);
+    inline(&mut whole);
+    whole
+}
+
+fn inline(value: &mut Value) {
+    match value {
+        Value::Object(members) => {
+            if let Some(Value::String(reference)) = members.shift_remove("$ref") {
+                // The field's own description says more than its type's.
+                for (keyword, setting) in ALL[&reference[PREFIX.len()..]].as_object().into_iter().flatten() {
+                    members.entry(keyword).or_insert_with(|| setting.clone());
+                }
+            }
+            members.values_mut().for_each(inline);
+        }
+        Value::Array(items) => items.iter_mut().for_each(inline),
+        _ => {}
+    }
+}
+
 fn link(name: &str) -> Value {
     json!({"$ref": format!("{PREFIX}{name}")})
 }
 
 /// Adds each schema that `value` refers to, however indirectly.
-pub fn collect_referenced(value: &Value, found: &mut Map<String, Value>) {
+fn collect_referenced(value: &Value, found: &mut Map<String, Value>) {
     match value {
         Value::Object(members) => members.values().for_each(|member| collect_referenced(member, found)),
         Value::Array(items) => items.iter().for_each(|item| collect_referenced(item, found)),
@@ -54,7 +77,7 @@ fn content(schema: Value) -> Value {
 pub fn document(gateway: &Gateway) -> Value {
     let mut paths = json!({});
     for operation in gateway.operations() {
-        paths[operation.path][operation.verb.as_str().to_lowercase()] = describe(operation);
+        paths[operation.endpoint.path][operation.endpoint.verb.as_str().to_lowercase()] = describe(operation);
     }
     for (path, name, summary) in [
         (
@@ -83,6 +106,7 @@ pub fn document(gateway: &Gateway) -> Value {
     let mut schemas = Map::new();
     collect_referenced(&paths, &mut schemas);
     schemas.sort_keys();
+    open_replies(gateway, &mut schemas);
     let error = json!({
         "type": "object",
         "required": ["code", "message", "details"],
@@ -102,15 +126,29 @@ pub fn document(gateway: &Gateway) -> Value {
     })
 }
 
+/// Requests refuse unknown fields. What only replies hold may gain fields, so a generated client must not refuse those.
+fn open_replies(gateway: &Gateway, schemas: &mut Map<String, Value>) {
+    let mut in_requests = Map::new();
+    for operation in gateway.operations() {
+        collect_referenced(&link(operation.method().request), &mut in_requests);
+    }
+    for (name, schema) in schemas {
+        if let (false, Some(keywords)) = (in_requests.contains_key(name), schema.as_object_mut()) {
+            keywords.shift_remove("additionalProperties");
+        }
+    }
+}
+
 fn describe(operation: &Operation) -> Value {
     let method = operation.method();
     let mut request = schema(method.request);
     let mut places: Vec<_> = operation
+        .endpoint
         .path_fields()
         .map(|field| (field.to_owned(), field.to_owned(), "path"))
         .collect();
     places.push(("if_match".into(), "If-Match".into(), "header"));
-    if operation.verb == http::Method::GET {
+    if operation.endpoint.verb == http::Method::GET {
         let fields = request["properties"].as_object().into_iter().flat_map(Map::keys);
         places.extend(fields.map(|field| (field.clone(), field.clone(), "query")));
     }
@@ -127,7 +165,7 @@ fn describe(operation: &Operation) -> Value {
         request
     };
     let mut described = json!({"operationId": operation.name, "summary": method.summary, "parameters": parameters, "responses": responses(operation)});
-    if operation.verb != http::Method::GET {
+    if operation.endpoint.verb != http::Method::GET {
         described["requestBody"] = json!({"required": true, "content": content(body)});
     }
     described

@@ -11,15 +11,16 @@ use powercontext_rpc::call;
 use crate::{
     Api, Gateway,
     bound::{Bound, admit},
+    endpoint::Endpoint,
     host,
+    remote::Remote,
     reply::{self, Reply},
 };
 
 pub struct Operation {
     /// The RPC's name, in snake case.
     pub name: &'static str,
-    pub verb: http::Method,
-    pub path: &'static str,
+    pub endpoint: Endpoint,
     pub status: u16,
     pub tool: Tool,
     pub run: fn(Arc<Gateway>, Call) -> BoxFuture<'static, Result<Reply>>,
@@ -44,26 +45,11 @@ pub struct Call {
 }
 
 impl Operation {
-    pub fn named(name: &str) -> Option<&'static Self> {
-        OPERATIONS.iter().find(|operation| operation.name == name)
-    }
-
     pub fn method(&self) -> &'static Method {
         METHODS
             .iter()
             .find(|method| method.name == self.name)
             .expect("the table's calls compile only for real RPCs")
-    }
-
-    /// It has the reports' limits, and is gone when they are switched off.
-    pub fn is_report(&self) -> bool {
-        self.path.starts_with("/v1/handoff-reports/") || self.path == "/v1/statistics"
-    }
-
-    pub fn path_fields(&self) -> impl Iterator<Item = &'static str> {
-        self.path
-            .split('/')
-            .filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'))
     }
 }
 
@@ -71,7 +57,7 @@ impl Gateway {
     pub(crate) fn operations(&self) -> impl Iterator<Item = &'static Operation> {
         OPERATIONS
             .iter()
-            .filter(|operation| self.reports.is_some() || !operation.is_report())
+            .filter(|operation| self.reports.is_some() || !operation.endpoint.is_report())
     }
 }
 
@@ -79,11 +65,10 @@ impl Gateway {
 /// `via` adds the gateway's own part as a host, and `as` writes a reply that is more than JSON.
 macro_rules! operations {
     ($($verb:ident $path:literal $status:literal $tool:ident $access:ident
-       $service:ident.$name:ident($request:ty) -> $response:ty $(, via $via:path)? $(, as $reply:path)?;)*) => {
+       $service:ident.$name:ident($request:ty) -> $response:ident $(, via $via:path)? $(, as $reply:path)?;)*) => {
         pub static OPERATIONS: &[Operation] = &[$(Operation {
             name: stringify!($name),
-            verb: http::Method::$verb,
-            path: $path,
+            endpoint: Endpoint { verb: http::Method::$verb, path: $path },
             status: $status,
             tool: Tool::$tool,
             run: |gateway, call| Box::pin(async move {
@@ -108,10 +93,22 @@ macro_rules! operations {
             pub fn $name(&self, request: $request) -> BoxFuture<'_, Result<$response>> {
                 match self {
                     Self::Local(gateway) => gateway.$name(request),
-                    Self::Remote(remote) => Box::pin(remote.call(stringify!($name), serde_json::to_value(request))),
+                    Self::Remote(remote) => {
+                        let endpoint = Endpoint { verb: http::Method::$verb, path: $path };
+                        Box::pin(remote_call!($response)(remote, endpoint, serde_json::to_value(request)))
+                    }
                 }
             }
         )*}
+    };
+}
+
+macro_rules! remote_call {
+    (Document) => {
+        Remote::download
+    };
+    ($message:ident) => {
+        Remote::call
     };
 }
 

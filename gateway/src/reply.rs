@@ -2,14 +2,15 @@
 
 use axum::{
     body::Body,
-    response::{IntoResponse, Response},
+    response::{AppendHeaders, IntoResponse, Response},
 };
 use bytes::Bytes;
-use http::{HeaderName, HeaderValue, StatusCode, header};
+use http::{StatusCode, header};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use powercontext_model::{Error, Result};
 use powercontext_proto::{Artifact, Document, Source};
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 pub const JSON: &str = "application/json";
 pub const SELECTION_DIGEST: &str = "x-powercontext-selection-digest";
@@ -18,8 +19,8 @@ pub const REPORT_DIGEST: &str = "x-powercontext-report-digest";
 pub struct Reply {
     pub content_type: &'static str,
     pub headers: Vec<(&'static str, String)>,
-    /// In parts, so that a report is not copied to put it in its wrapper. None for HTTP 204.
-    pub body: Vec<Bytes>,
+    /// Empty for HTTP 204.
+    pub body: Bytes,
 }
 
 pub fn segment(text: &str) -> impl std::fmt::Display {
@@ -31,7 +32,7 @@ pub fn json(message: impl Serialize) -> Result<Reply> {
     Ok(Reply {
         content_type: JSON,
         headers: Vec::new(),
-        body: vec![serde_json::to_vec(&message).map_err(Error::internal)?.into()],
+        body: serde_json::to_vec(&message).map_err(Error::internal)?.into(),
     })
 }
 
@@ -58,6 +59,16 @@ pub fn new_artifact(created: Artifact) -> Result<Reply> {
     Ok(artifact(created)?.with("location", location))
 }
 
+/// A JSON report that is no download, in the shape that the original gives it.
+#[derive(Serialize)]
+struct Wrapped<'a> {
+    format: &'a str,
+    report: &'a RawValue,
+    markdown: Option<&'a str>,
+    selection_digest: &'a str,
+    report_digest: &'a str,
+}
+
 pub fn document(document: Document) -> Result<Reply> {
     let Document {
         format,
@@ -66,25 +77,31 @@ pub fn document(document: Document) -> Result<Reply> {
         report_digest,
         filename,
     } = document;
-    let (content_type, body) = match format.as_str() {
-        _ if body.is_empty() => (JSON, Vec::new()),
-        "markdown" => ("text/markdown; charset=utf-8", vec![body]),
-        _ if filename.is_some() => (JSON, vec![body]),
-        _ => {
-            let rest = format!(
-                r#","markdown":null,"selection_digest":"{selection_digest}","report_digest":"{report_digest}"}}"#
-            );
-            (JSON, vec![r#"{"format":"json","report":"#.into(), body, rest.into()])
-        }
-    };
-    let digests = [(SELECTION_DIGEST, selection_digest), (REPORT_DIGEST, report_digest)];
-    let mut headers: Vec<_> = digests.into_iter().filter(|_| !body.is_empty()).collect();
-    headers.extend(filename.map(|name| ("content-disposition", format!("attachment; filename=\"{name}\""))));
-    Ok(Reply {
-        content_type,
-        headers,
+    let mut reply = Reply {
+        content_type: JSON,
+        headers: Vec::new(),
         body,
-    })
+    };
+    if reply.body.is_empty() {
+        return Ok(reply);
+    }
+    if format == "markdown" {
+        reply.content_type = "text/markdown; charset=utf-8";
+    } else if filename.is_none() {
+        reply = json(Wrapped {
+            format: &format,
+            report: serde_json::from_slice(&reply.body).map_err(Error::internal)?,
+            markdown: None,
+            selection_digest: &selection_digest,
+            report_digest: &report_digest,
+        })?;
+    }
+    if let Some(name) = filename {
+        reply = reply.with("content-disposition", format!("attachment; filename=\"{name}\""));
+    }
+    Ok(reply
+        .with(SELECTION_DIGEST, selection_digest)
+        .with(REPORT_DIGEST, report_digest))
 }
 
 impl Reply {
@@ -93,43 +110,17 @@ impl Reply {
         self
     }
 
-    pub fn respond(mut self, status: u16) -> Response {
-        let length: usize = self.body.iter().map(Bytes::len).sum();
-        let status = StatusCode::from_u16(status).unwrap_or_default();
-        let head = [
-            (header::CONTENT_TYPE, HeaderValue::from_static(self.content_type)),
-            (header::CONTENT_LENGTH, length.into()),
-        ];
-        let mut response = match self.body.len() {
-            0 => StatusCode::NO_CONTENT.into_response(),
-            1 => (status, head, Body::from(self.body.remove(0))).into_response(),
-            _ => (
-                status,
-                head,
-                Body::from_stream(futures_util::stream::iter(self.body.into_iter().map(Ok::<_, Error>))),
-            )
-                .into_response(),
-        };
-        let valid =
-            |(name, value): (_, String)| Some((HeaderName::from_static(name), HeaderValue::try_from(value).ok()?));
-        response
-            .headers_mut()
-            .extend(self.headers.into_iter().filter_map(valid));
-        response
-    }
-}
-
-/// A refusal on its way out. The edge writes it, as HTTP or as gRPC.
-pub struct Refusal(pub Error);
-
-impl From<Error> for Refusal {
-    fn from(error: Error) -> Self {
-        Self(error)
-    }
-}
-
-impl IntoResponse for Refusal {
-    fn into_response(self) -> Response {
-        axum::Extension(self.0).into_response()
+    pub fn respond(self, status: u16) -> Response {
+        if self.body.is_empty() {
+            return StatusCode::NO_CONTENT.into_response();
+        }
+        let status = StatusCode::from_u16(status).expect("the table holds HTTP statuses");
+        (
+            status,
+            [(header::CONTENT_TYPE, self.content_type)],
+            AppendHeaders(self.headers),
+            Body::from(self.body),
+        )
+            .into_response()
     }
 }

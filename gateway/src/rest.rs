@@ -12,27 +12,35 @@ use axum::{
 use bytes::Bytes;
 use http::{HeaderMap, Method, StatusCode, header, request::Parts};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use powercontext_model::{Code, Error, Result, text::clip};
-use powercontext_rpc::REQUEST_LIMIT;
-use serde_json::{Map, Value};
+use powercontext_model::{Code, Error, Result, json, text::clip};
+use powercontext_rpc::{
+    REQUEST_LIMIT,
+    edge::{Refusal, header_text},
+};
+use serde::{Deserialize, Serialize};
+use serde_json::{
+    Map, Value,
+    value::{RawValue, to_raw_value},
+};
+use serde_with::Same;
 
 use crate::{
     Gateway, bound,
     operations::{Call, Operation},
-    reply::{JSON, Refusal},
+    reply::JSON,
 };
 
 /// The original's client sends this with every request, and expects a report in JSON.
-pub const DREAM_CONTRACT: &str = "x-powercontext-dream-contract";
+const DREAM_CONTRACT: &str = "x-powercontext-dream-contract";
 
 pub fn routes(gateway: &Arc<Gateway>) -> Router {
     gateway.operations().fold(Router::new(), |router, operation| {
         let (gateway, verb) = (
             gateway.clone(),
-            MethodFilter::try_from(operation.verb.clone()).expect("the table has standard verbs"),
+            MethodFilter::try_from(operation.endpoint.verb.clone()).expect("the table has standard verbs"),
         );
         router.route(
-            operation.path,
+            operation.endpoint.path,
             on(verb, move |request| handle(gateway, operation, request)),
         )
     })
@@ -41,12 +49,14 @@ pub fn routes(gateway: &Arc<Gateway>) -> Router {
 async fn handle(gateway: Arc<Gateway>, operation: &'static Operation, request: Request) -> Result<Response, Refusal> {
     let (mut head, body) = request.into_parts();
     let parameters = parameters(operation, &mut head).await?;
-    let body = match operation.verb {
+    let body = match operation.endpoint.verb {
         Method::GET => Bytes::from_static(b"{}"),
-        _ if is_json(text(&head.headers, header::CONTENT_TYPE)) => read(&head.headers, body, REQUEST_LIMIT).await?,
+        _ if is_json(header_text(&head.headers, header::CONTENT_TYPE)) => {
+            read(&head.headers, body, REQUEST_LIMIT).await?
+        }
         _ => return Err(Error::invalid("Content-Type", "must be application/json").into()),
     };
-    let accept = text(&head.headers, header::ACCEPT);
+    let accept = header_text(&head.headers, header::ACCEPT);
     let wants_json = (accept.split(',').any(is_json) && !accept.contains("text/markdown"))
         || head.headers.contains_key(DREAM_CONTRACT);
     let call = Call {
@@ -55,24 +65,17 @@ async fn handle(gateway: Arc<Gateway>, operation: &'static Operation, request: R
         format: if wants_json { "json" } else { "markdown" },
     };
     let response = (operation.run)(gateway, call).await?.respond(operation.status);
-    let known = text(&head.headers, header::IF_NONE_MATCH)
+    let known = header_text(&head.headers, header::IF_NONE_MATCH)
         .split(',')
         .map(|tag| tag.trim().trim_start_matches("W/"));
     match response
         .headers()
         .get(header::ETAG)
-        .filter(|etag| operation.verb == Method::GET && known.clone().any(|tag| *etag == tag))
+        .filter(|etag| operation.endpoint.verb == Method::GET && known.clone().any(|tag| *etag == tag))
     {
         Some(etag) => Ok((StatusCode::NOT_MODIFIED, [(header::ETAG, etag.clone())]).into_response()),
         None => Ok(response),
     }
-}
-
-pub fn text(headers: &HeaderMap, name: impl header::AsHeaderName) -> &str {
-    headers
-        .get(name)
-        .and_then(|value| value.to_str().ok())
-        .unwrap_or_default()
 }
 
 fn is_json(media_type: &str) -> bool {
@@ -84,7 +87,7 @@ fn is_json(media_type: &str) -> bool {
 
 pub async fn read(headers: &HeaderMap, body: Body, limit: usize) -> Result<Bytes> {
     let too_large = || Code::RequestTooLarge.at("body", &format!("must be at most {} MiB", limit >> 20));
-    if text(headers, header::CONTENT_LENGTH)
+    if header_text(headers, header::CONTENT_LENGTH)
         .parse()
         .is_ok_and(|length: usize| length > limit)
     {
@@ -108,7 +111,7 @@ async fn parameters(operation: &Operation, head: &mut Parts) -> Result<Map<Strin
         .map_err(|_| Error::invalid("path", "must be UTF-8"))?;
     let mut pairs: Vec<_> = path.iter().map(|(name, value)| (name.into(), value.into())).collect();
     let query = head.uri.query().unwrap_or_default();
-    if operation.verb != Method::GET && !query.is_empty() {
+    if operation.endpoint.verb != Method::GET && !query.is_empty() {
         return Err(Error::invalid(
             "query",
             "must be empty; this operation takes its fields in the body",
@@ -116,7 +119,7 @@ async fn parameters(operation: &Operation, head: &mut Parts) -> Result<Map<Strin
     }
     pairs.extend(url::form_urlencoded::parse(query.as_bytes()));
     if operation.name == "replace_artifact" && head.headers.contains_key(header::IF_MATCH) {
-        pairs.push(("if_match".into(), text(&head.headers, header::IF_MATCH).into()));
+        pairs.push(("if_match".into(), header_text(&head.headers, header::IF_MATCH).into()));
     }
     let mut fields = Map::new();
     for (name, value) in pairs {
@@ -134,20 +137,25 @@ async fn parameters(operation: &Operation, head: &mut Parts) -> Result<Map<Strin
     Ok(fields)
 }
 
-/// Joins the two objects as text, so that a large body is parsed once. The parser refuses a field that both have.
+/// A JSON object's members, unparsed and with any repeats, so that the request's parser sees the body as it was sent.
+#[derive(Deserialize, Serialize)]
+struct Members(#[serde(with = "serde_with::As::<serde_with::Map<Same, Same>>")] Vec<(String, Box<RawValue>)>);
+
+/// One object with the body's fields and the parameters. The request's parser refuses a field that both have.
 fn merge(parameters: Map<String, Value>, body: Bytes) -> Result<Bytes> {
-    let members = body
+    let start = body
         .strip_prefix("\u{feff}".as_bytes())
         .unwrap_or(&body)
-        .trim_ascii_start()
-        .strip_prefix(b"{");
-    let members = members.ok_or_else(|| Error::invalid("body", "must be a JSON object, in UTF-8"))?;
+        .trim_ascii_start();
+    if !start.starts_with(b"{") {
+        return Err(Error::invalid("body", "must be a JSON object, in UTF-8"));
+    }
     if parameters.is_empty() {
         return Ok(body);
     }
-    let mut merged = Value::from(parameters).to_string().into_bytes();
-    merged.pop();
-    merged.extend((!members.trim_ascii_start().starts_with(b"}")).then_some(b','));
-    merged.extend(members);
-    Ok(merged.into())
+    let mut members: Members = json::parse("", &body)?;
+    for (name, value) in parameters {
+        members.0.push((name, to_raw_value(&value).map_err(Error::internal)?));
+    }
+    Ok(json::write(&members)?.into())
 }

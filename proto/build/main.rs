@@ -27,7 +27,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let mut builder = tonic_prost_build::configure().build_transport(false).bytes(".");
     for message in messages(&pool) {
-        let derive = "#[derive(serde::Serialize, serde::Deserialize)] #[serde(default, deny_unknown_fields, expecting = \"an object\")]";
+        let derive = "#[derive(serde::Serialize, serde::Deserialize)] #[serde(default, expecting = \"an object\")]";
         builder = builder.message_attribute(format!(".{}", message.full_name()), derive);
         for field in message.fields() {
             builder = builder.field_attribute(format!(".{}", field.full_name()), serde_attribute(&field));

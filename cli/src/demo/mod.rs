@@ -5,10 +5,9 @@ mod story;
 
 use std::time::Duration;
 
-use powercontext_gateway::edge::{Guard, Limit, Limits, Server};
 use powercontext_model::{Clock, Result, clock::DAY};
 use powercontext_proto::*;
-use powercontext_rpc::Credentials;
+use powercontext_rpc::edge::{Guard, Limit, Limits, Server, Tokens};
 
 use crate::{
     commands::{init, report},
@@ -83,7 +82,15 @@ pub async fn run(args: Args, as_json: bool) -> Result<Output> {
     output::print(&(report::show(document).text + "\n")).ok();
     anstream::eprintln!("The dashboard is at the address below. Ctrl-C stops it, and deletes the sample.");
     let (host, limit) = ("127.0.0.1", || Limit::new(64, Duration::from_secs(30)));
-    let guard = Guard::new(host, &Credentials::default(), Vec::new())?;
+    let current = server::token::in_place_of_user_check(home.path())?;
+    let guard = Guard::new(
+        host,
+        Tokens {
+            current,
+            ..Default::default()
+        },
+        Vec::new(),
+    )?;
     let limits = Limits {
         requests: limit(),
         reports: limit(),
@@ -94,7 +101,8 @@ pub async fn run(args: Args, as_json: bool) -> Result<Output> {
             port: args.port,
             tls: None,
             guard,
-            limits,
+            limits: limits.into(),
+            idle_timeout: Duration::from_secs(30),
             drain_delay: Duration::ZERO,
         },
         hosted,

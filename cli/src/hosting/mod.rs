@@ -10,7 +10,7 @@ use std::{
 use powercontext_activity_ingest as activity_ingest;
 use powercontext_continuity as continuity;
 use powercontext_db::{Claim, Db, Location, Registry, files};
-use powercontext_gateway::{Api, Gateway, ReportSide, Settings, edge::Services};
+use powercontext_gateway::{Api, Gateway, ReportSide, Settings};
 use powercontext_handoff_read as handoff_read;
 use powercontext_migrations::{self as migrations, Schema};
 use powercontext_model::{Clock, Error, Result};
@@ -18,7 +18,7 @@ use powercontext_proto::JoinStoreRequest;
 use powercontext_report_assembler::{self as report_assembler, Summarizer};
 use powercontext_rpc::{
     self as rpc, ActivityClient, AssemblerClient, CatalogClient, ContinuityClient, Credentials, HandoffReadClient,
-    Transport, call, client,
+    Transport, call, client, edge::Services,
 };
 use powercontext_scope_catalog as scope_catalog;
 

@@ -7,7 +7,7 @@ use powercontext_db::Location;
 use powercontext_gateway::Settings;
 use powercontext_model::{Error, Result};
 use powercontext_report_assembler::Summarizer;
-use powercontext_rpc::Credentials;
+use powercontext_rpc::{Credentials, edge::Tokens};
 use tracing::level_filters::LevelFilter;
 
 use crate::{config::Global, hosting::*};
@@ -86,6 +86,22 @@ pub struct Run {
     pub tls_cert: Option<PathBuf>,
     #[arg(long, env = "POWERCONTEXT_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
     pub tls_key: Option<PathBuf>,
+    /// Also accept this token, while the operator's is being rotated
+    #[arg(
+        long,
+        env = "POWERCONTEXT_PREVIOUS_TOKEN",
+        hide_env_values = true,
+        value_name = "TOKEN"
+    )]
+    previous_token: Option<String>,
+    /// A token that opens /metrics, and nothing else
+    #[arg(
+        long,
+        env = "POWERCONTEXT_METRICS_TOKEN",
+        hide_env_values = true,
+        value_name = "TOKEN"
+    )]
+    metrics_token: Option<String>,
     /// A Host to answer to, besides loopback names
     #[arg(long, env = "POWERCONTEXT_ALLOWED_HOST", value_name = "NAME", value_delimiter = ',')]
     pub allowed_host: Vec<String>,
@@ -116,6 +132,9 @@ pub struct LimitFlags {
     /// The same for reports, which have this room to themselves
     #[arg(long, env = "POWERCONTEXT_MAX_REPORTS", default_value_t = 64, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
     pub max_reports: u32,
+    /// Close a connection that sends no request for this long
+    #[arg(long, env = "POWERCONTEXT_IDLE_TIMEOUT", default_value = "30", value_name = "SECONDS", value_parser = positive_seconds)]
+    pub idle_timeout: Duration,
     /// After SIGTERM, fail readiness but keep serving for this long
     #[arg(long, env = "POWERCONTEXT_DRAIN_DELAY", default_value = "0", value_name = "SECONDS", value_parser = seconds)]
     pub drain_delay: Duration,
@@ -259,6 +278,17 @@ impl Databases {
 }
 
 impl Run {
+    pub fn tokens(&self, credentials: &Credentials) -> Result<Tokens> {
+        // This refuses a token that no client could send.
+        credentials.header()?;
+        let given = |token| crate::config::given(token).map(str::to_owned);
+        Ok(Tokens {
+            current: credentials.token.clone(),
+            previous: given(&self.previous_token),
+            metrics: given(&self.metrics_token),
+        })
+    }
+
     pub fn plan(&self, global: &Global) -> Result<Plan> {
         if self.no_reports
             && self

@@ -1,15 +1,19 @@
 //! `server run` and `server migrate`: check the configuration, build, serve, drain.
 
 mod flags;
+pub mod token;
 
-use std::{path::PathBuf, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use clap::Subcommand;
-use powercontext_gateway::edge::{Guard, Limit, Limits, Readiness, Server};
 use powercontext_migrations as migrations;
 use powercontext_model::{Error, Result, request};
 use powercontext_proto::Empty;
-use powercontext_rpc::{call, every, telemetry};
+use powercontext_rpc::{
+    call,
+    edge::{App, Guard, Limit, Limits, Probe, Server},
+    every, telemetry,
+};
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -100,18 +104,27 @@ async fn migrate(global: &Global, flags: &flags::Databases, forget: Option<&str>
 async fn start(global: &Global, flags: &flags::Run) -> Result<()> {
     let (limits, reports) = (&flags.limits, &flags.reports);
     let pem = |flag, path: &Option<PathBuf>| path.as_deref().map(|path| read_pem(flag, path)).transpose();
+    let mut plan = flags.plan(global)?;
+    if plan.credentials.token.is_none() && powercontext_rpc::is_loopback(&flags.host) {
+        plan.credentials.token = token::in_place_of_user_check(&global.home()?)?;
+    }
     let server = Server {
-        guard: Guard::new(&flags.host, &global.credentials()?, flags.allowed_host.clone())?,
+        guard: Guard::new(
+            &flags.host,
+            flags.tokens(&plan.credentials)?,
+            flags.allowed_host.clone(),
+        )?,
         host: flags.host.clone(),
         port: flags.port,
         tls: pem("--tls-cert", &flags.tls_cert)?.zip(pem("--tls-key", &flags.tls_key)?),
-        limits: Limits {
+        limits: Arc::new(Limits {
             requests: Limit::new(limits.max_requests, limits.request_timeout),
             reports: Limit::new(limits.max_reports, limits.report_timeout),
-        },
+        }),
+        idle_timeout: limits.idle_timeout,
         drain_delay: limits.drain_delay,
     };
-    let hosted = hosting::host(flags.plan(global)?)?;
+    let hosted = hosting::host(plan)?;
     if let Some(handoffs) = hosted.handoffs.clone() {
         tokio::spawn(every(reports.sweep_interval, "sweep", move || {
             let sweep = call!(handoffs, sweep(Empty {}));
@@ -176,18 +189,12 @@ pub async fn serve(server: Server, hosted: Hosted) -> Result<()> {
             _ = interrupt.recv() => {}
         }
     };
-    let readiness = Readiness {
-        databases: needed,
-        gateway: gateway.clone(),
-        ..Default::default()
-    };
+    let app = gateway
+        .as_ref()
+        .map_or_else(App::default, |gateway| gateway.app(&server.limits));
+    let announce = |url: &str| drop(output::print(&format!("listening on {url}")));
     server
-        .serve(
-            services,
-            readiness,
-            |url| drop(output::print(&format!("listening on {url}"))),
-            Box::pin(stop),
-        )
+        .serve(services, app, probe(needed, gateway.clone()), announce, Box::pin(stop))
         .await?;
     if let Some(gateway) = gateway {
         gateway.flush().await;
@@ -200,4 +207,20 @@ pub async fn serve(server: Server, hosted: Hosted) -> Result<()> {
     };
     // Everything acknowledged is on disk already, so a database that hangs is left as it is.
     request::within(CLOSE_TIMEOUT, close).await.or(Ok(()))
+}
+
+/// A process is ready while the databases that it needs answer and, if it has a gateway, continuity does.
+fn probe(databases: Vec<powercontext_db::Db>, gateway: Option<Arc<powercontext_gateway::Gateway>>) -> Probe {
+    Box::new(move || {
+        let (databases, gateway) = (databases.clone(), gateway.clone());
+        Box::pin(async move {
+            for database in databases {
+                database.check().await?;
+            }
+            match gateway {
+                Some(gateway) => gateway.check_ready().await,
+                None => Ok(()),
+            }
+        })
+    })
 }

@@ -92,6 +92,11 @@ impl Code {
         TABLE.iter().find(|row| row.1 == name).map(|row| row.0)
     }
 
+    /// What stands in for a code that a newer server sent with this HTTP status.
+    pub fn nearest_to(http_status: u16) -> Option<Self> {
+        TABLE.iter().find(|row| row.3 == http_status).map(|row| row.0)
+    }
+
     pub fn error(self, message: impl Into<String>) -> Error {
         Error {
             code: self,

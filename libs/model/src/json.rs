@@ -2,35 +2,57 @@
 
 use powercontext_proto::Check;
 use serde::{Serialize, de::DeserializeOwned};
+use serde_ignored::Path;
 use serde_json::{Value, error::Category};
 
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Result, text::clip};
 
 /// The largest free-form JSON value, in bytes. Parsed, it takes some forty times as much.
 pub const FREE_FORM_LIMIT: usize = 1 << 20;
 
-/// Reads the JSON at `field`, or a whole body if that is empty.
+/// Reads the JSON at `field`, or a whole body if that is empty. A field that `T` does not have is refused.
 pub fn parse<T: DeserializeOwned>(field: &str, json: &[u8]) -> Result<T> {
     // Editors on Windows begin a UTF-8 file with a byte order mark.
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-    // Tracking the path costs time, so only a failure pays for it.
-    serde_json::from_slice(json).map_err(|error| {
+    let mut first_unknown = None;
+    let note_unknown = |path: Path| {
+        first_unknown.get_or_insert_with(|| spell(&path));
+    };
+    let mut reader = serde_json::Deserializer::from_slice(json);
+    let parsed = serde_ignored::deserialize(&mut reader, note_unknown).and_then(|value| {
+        reader.end()?;
+        Ok(value)
+    });
+    if let Some(path) = first_unknown {
+        return Err(Error::invalid(&within(field, &path), "is not a known field"));
+    }
+    parsed.map_err(|error| {
+        // Tracking the path of a failure costs time, so it is done only once there is one.
         let tracked = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(json));
         let path = tracked
             .err()
-            .map(|tracked| tracked.path().to_string())
-            .unwrap_or_default();
-        let path: Vec<_> = [field, path.trim_matches(['.', '?'])]
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .collect();
-        let field = if path.is_empty() {
-            "body".into()
-        } else {
-            crate::text::clip(&path.join("."), 200)
-        };
-        Error::invalid(&field, &rule(&error))
+            .map_or(String::new(), |tracked| tracked.path().to_string());
+        Error::invalid(&within(field, &path), &rule(&error))
     })
+}
+
+/// As in `.state[0].text`.
+fn spell(path: &Path) -> String {
+    match path {
+        Path::Root => String::new(),
+        Path::Seq { parent, index } => format!("{}[{index}]", spell(parent)),
+        Path::Map { parent, key } => format!("{}.{key}", spell(parent)),
+        Path::Some { parent } | Path::NewtypeStruct { parent } | Path::NewtypeVariant { parent } => spell(parent),
+    }
+}
+
+/// The name of the field at `path` within `parent`.
+fn within(parent: &str, path: &str) -> String {
+    match (parent, path.trim_matches(['.', '?'])) {
+        ("", "") => "body".into(),
+        ("", name) | (name, "") => clip(name, 200),
+        (parent, path) => clip(&format!("{parent}.{path}"), 200),
+    }
 }
 
 /// Reads a message, and checks its rules.

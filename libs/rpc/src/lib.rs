@@ -1,13 +1,16 @@
 //! Serving and calling RPCs. A caller holds the generated client, and cannot tell a local service from a remote one.
 
+mod credentials;
+pub mod edge;
+mod forwarded;
 mod jobs;
 pub mod metrics;
 mod peer;
 pub mod telemetry;
 mod transport;
 
+pub use credentials::{Credentials, is_loopback};
 pub use jobs::{blocking, every};
-pub use peer::{Credentials, is_loopback};
 // The macros below name these.
 pub use transport::{Server, Transport};
 #[doc(hidden)]

@@ -12,7 +12,7 @@ use tonic::{Status, body::Body, server::NamedService};
 use tower::{Service, ServiceExt, util::BoxCloneSyncService};
 use tracing::Instrument;
 
-use super::peer::{Credentials, Peer};
+use crate::{credentials::Credentials, peer::Peer};
 use powercontext_model::Result;
 
 /// A gRPC service with its type erased, so that its code is compiled once, in its own crate.

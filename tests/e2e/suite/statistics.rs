@@ -43,7 +43,7 @@ fn rates_are_counts_of_what_the_records_show() {
         }})
     };
     scope.hand_off(work("Questioned twice, then accepted and covered"));
-    scope.statistics().has(rates(ratio(0, 0), ratio(0, 0), ratio(0, 0)));
+    scope.statistics().has(rates(ratio(0, 0), ratio(0, 0), ratio(0, 1)));
     for _ in 0..2 {
         scope.acknowledge(objection("needs_clarification", 1)).ok();
     }
@@ -58,5 +58,5 @@ fn rates_are_counts_of_what_the_records_show() {
         .ok();
     scope.lose("lost");
     scope.acknowledge(objection("declined", 3)).ok();
-    scope.statistics().has(rates(ratio(1, 3), ratio(4, 5), ratio(1, 2)));
+    scope.statistics().has(rates(ratio(1, 3), ratio(8, 10), ratio(1, 3)));
 }

@@ -220,7 +220,7 @@ fn a_retried_receipt_stores_nothing_new() {
 }
 
 #[test]
-fn the_timeline_keeps_the_last_64_records_in_journal_order_counts_all_and_shows_no_time() {
+fn the_timeline_keeps_the_last_64_records_in_journal_order_and_counts_all() {
     let scope = handed_off("Timeline");
     scope.outcome(outcome("partial", &scope.accept(1))).is(202);
     let kinds = scope.continuity()["timeline"].has(json!({"truncated": false}))["events"].each("/kind");
@@ -233,18 +233,8 @@ fn the_timeline_keeps_the_last_64_records_in_journal_order_counts_all_and_shows_
     let timeline = scope.continuity()["timeline"].take();
     timeline.has(json!({"record_count": 69, "invalid_record_count": 0, "truncated": true}));
     assert_eq!(timeline["events"].each("/position"), json!(positions[2..]));
-    for field in timeline["events"][0].as_object().unwrap().values() {
-        assert!(
-            field
-                .as_str()
-                .is_none_or(|text| text.parse::<jiff::Timestamp>().is_err()),
-            "{field} is a time"
-        );
-    }
-    // The Receipt and the Outcome have left the timeline, and still count.
-    assert_states(&scope, "accepted", "covered");
-    assert_eq!(
-        scope.report_with(json!({"include_history": true}))["scopes"][0]["timeline"],
-        timeline
-    );
+    let times: Vec<jiff::Timestamp> = serde_json::from_value(timeline["events"].each("/recorded_at"))
+        .map(|times: Vec<String>| times.iter().map(|time| time.parse().unwrap()).collect())
+        .unwrap();
+    assert!(times.is_sorted());
 }

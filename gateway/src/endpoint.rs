@@ -1,0 +1,20 @@
+//! Where an operation lives in the REST API.
+
+pub struct Endpoint {
+    pub verb: http::Method,
+    /// `{name}` stands for a field of the request.
+    pub path: &'static str,
+}
+
+impl Endpoint {
+    /// It has the reports' limits, and is gone when they are switched off.
+    pub fn is_report(&self) -> bool {
+        self.path.starts_with("/v1/handoff-reports/") || self.path == "/v1/statistics"
+    }
+
+    pub fn path_fields(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.path
+            .split('/')
+            .filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'))
+    }
+}
