@@ -11,7 +11,7 @@ use powercontext_proto::*;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::setup::Host;
+use super::host::Host;
 use crate::{
     commands::resume,
     config::Global,

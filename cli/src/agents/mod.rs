@@ -2,6 +2,7 @@
 
 mod doctor;
 pub mod hook;
+mod host;
 pub mod mcp;
 mod setup;
 
@@ -12,7 +13,7 @@ use crate::{output::Output, session::Session};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Give an agent host the MCP server, the start hook and a skill, in this repository
+    /// Give an agent host the MCP server, its hooks and a skill, in this repository
     #[command(
         after_help = "Examples:\n  powercontext setup claude-code\n  powercontext setup codex --record-sessions\n  powercontext setup codex --remove"
     )]

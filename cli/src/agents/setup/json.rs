@@ -1,130 +1,152 @@
-//! Editing a host's JSON in place, so that the user's own entries keep their order and their layout.
+//! Our entries in a host's JSON files: the MCP server and the hooks.
 
-use jsonc_parser::{
-    ParseOptions,
-    cst::{CstInputValue, CstNode, CstObject, CstRootNode},
-    json,
-};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::PROGRAM;
+use super::document::{Comments, Document, Problem};
+use crate::agents::host::{Event, Host, PROGRAM, is_program};
 
-/// The file's new text, empty if nothing is left in it; or what is wrong with it.
-type Edited = Result<String, String>;
+const SERVER: [&str; 2] = ["mcpServers", PROGRAM];
 
-fn edit(text: &str, change: impl FnOnce(&CstObject) -> Option<()>) -> Edited {
-    let source = if text.trim().is_empty() { "{}\n" } else { text };
-    // The hosts take strict JSON, and the editing parser is more lenient than they are.
-    let before = serde_json::from_str::<Value>(source).map_err(|error| format!("is not valid JSON: {error}"))?;
-    let root =
-        CstRootNode::parse(source, &ParseOptions::default()).map_err(|error| format!("is not valid JSON: {error}"))?;
-    let top = root
-        .object_value()
-        .filter(|top| change(top).is_some())
-        .ok_or("does not have the shape that the host documents")?;
-    Ok(match root.to_serde_value() {
-        after if after == Some(before) => text.into(),
-        _ if top.properties().is_empty() => String::new(),
-        _ => root.to_string(),
-    })
+pub fn parse(host: Host, text: &str) -> Result<Document, Problem> {
+    let comments = match host {
+        Host::Gemini | Host::Cursor => Comments::Allowed,
+        Host::ClaudeCode | Host::Codex => Comments::Refused,
+    };
+    Document::parse(text, comments)
 }
 
-/// Removes a list or an object that our entry was the last one in.
-fn prune(parent: &CstObject, name: &str) {
-    let is_empty = |value: CstNode| value.children_exclude_trivia_and_tokens().is_empty();
-    parent
-        .get(name)
-        .filter(|property| property.value().is_some_and(is_empty))
-        .into_iter()
-        .for_each(|property| property.remove());
+/// Whether any MCP server has our name. It may be the user's own.
+fn names_server(document: &Document) -> bool {
+    document.get(&SERVER).is_some()
 }
 
-pub fn has_server(text: &str) -> bool {
-    serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}'))
-        .is_ok_and(|config| is_our_server(&config["mcpServers"][PROGRAM]))
+/// The program that our MCP server's entry runs.
+pub fn server_program(document: &Document) -> Option<&str> {
+    let entry = document.get(&SERVER)?;
+    let program = entry["command"].as_str()?;
+    (is_program(program) && entry["args"] == json!(["mcp"])).then_some(program)
 }
 
-fn is_our_server(entry: &Value) -> bool {
-    entry["command"] == PROGRAM && entry["args"] == serde_json::json!(["mcp"])
+pub fn add_server(document: &mut Document, host: Host) -> Result<(), Problem> {
+    if names_server(document) {
+        return Ok(());
+    }
+    let entry = match host {
+        // It hides a variable whose name holds TOKEN from a server, unless the entry asks for it.
+        Host::Gemini => {
+            json!({"command": PROGRAM, "args": ["mcp"], "env": {"POWERCONTEXT_TOKEN": "${POWERCONTEXT_TOKEN:-}"}})
+        }
+        _ => json!({"type": "stdio", "command": PROGRAM, "args": ["mcp"]}),
+    };
+    document.insert(&SERVER, entry)
 }
 
-pub fn server(text: &str, add: bool, notes: &mut Vec<String>) -> Edited {
-    edit(text, |top| {
-        match top.object_value("mcpServers").and_then(|servers| servers.get(PROGRAM)) {
-            Some(entry)
-                if !entry
-                    .value()?
-                    .to_serde_value()
-                    .is_some_and(|entry| is_our_server(&entry)) =>
+pub fn remove_server(document: &mut Document) -> Result<(), Problem> {
+    match server_program(document) {
+        Some(_) => document.remove(&SERVER),
+        None => Ok(()),
+    }
+}
+
+/// One of our hooks, as it stands in a file. The user may have given it a path, variables or options.
+pub struct Hook {
+    /// Its group's position in the event's list, and its own in that group.
+    place: [String; 2],
+    is_alone_in_group: bool,
+    /// The command up to ` hook EVENT`, and after it.
+    launcher: String,
+    rest: String,
+}
+
+impl Hook {
+    pub fn records_sessions(&self) -> bool {
+        self.rest.contains("--record")
+    }
+
+    /// The word that names this program.
+    pub fn program(&self) -> &str {
+        program_in(&self.launcher).expect("only a command that names it is ours")
+    }
+}
+
+fn program_in(launcher: &str) -> Option<&str> {
+    let mut quoted = launcher.split(['"', '\'']).skip(1).step_by(2);
+    let unquoted = || {
+        launcher
+            .split_whitespace()
+            .find(|word| is_program(word.trim_matches(['"', '\''])))
+    };
+    quoted.find(|word| is_program(word)).or_else(unquoted)
+}
+
+pub fn hooks(document: &Document, host: Host, event: Event) -> Vec<Hook> {
+    let list = |value: Option<&Value>| value.and_then(Value::as_array).cloned().into_iter().flatten();
+    let mut found = Vec::new();
+    for (group_index, group) in list(document.get(&["hooks", host.event_name(event)])).enumerate() {
+        let members: Vec<_> = list(group.get("hooks")).collect();
+        for (index, hook) in members.iter().enumerate() {
+            if let Some(command) = hook["command"].as_str()
+                && let Some((launcher, rest)) = command.split_once(&format!(" hook {}", event.command()))
+                && program_in(launcher).is_some()
             {
-                notes.push("Your own powercontext MCP server was left as it is.".into());
-            }
-            Some(entry) if !add => {
-                entry.remove();
-                prune(top, "mcpServers");
-            }
-            None if add => drop(
-                top.object_value_or_create("mcpServers")?
-                    .append(PROGRAM, json!({"type": "stdio", "command": PROGRAM, "args": ["mcp"]})),
-            ),
-            _ => {}
-        }
-        Some(())
-    })
-}
-
-fn our_command(hook: &Value) -> Option<&str> {
-    hook["command"].as_str().filter(|command| {
-        command
-            .strip_prefix(PROGRAM)
-            .is_some_and(|rest| rest.starts_with(" hook session-start"))
-    })
-}
-
-pub fn hook_command(text: &str) -> Option<String> {
-    let config: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
-    let mut hooks = config["hooks"]["SessionStart"]
-        .as_array()?
-        .iter()
-        .filter_map(|group| group["hooks"].as_array())
-        .flatten();
-    hooks.find_map(our_command).map(str::to_owned)
-}
-
-/// Leaves exactly one hook of ours, with this command; or none.
-pub fn hook(text: &str, command: Option<&String>) -> Edited {
-    edit(text, |top| {
-        let groups = top
-            .object_value("hooks")
-            .and_then(|hooks| hooks.array_value("SessionStart"))
-            .map(|groups| groups.elements());
-        let mut wanted = command;
-        for group in groups.into_iter().flatten() {
-            let Some(hooks) = group.as_object().and_then(|group| group.array_value("hooks")) else {
-                continue;
-            };
-            for hook in hooks
-                .elements()
-                .into_iter()
-                .filter(|hook| hook.to_serde_value().is_some_and(|hook| our_command(&hook).is_some()))
-            {
-                match wanted.take() {
-                    Some(command) => hook.as_object()?.get("command")?.set_value(command.into()),
-                    None if hooks.elements().len() > 1 => hook.remove(),
-                    None => {
-                        group.clone().remove();
-                        prune(&top.object_value("hooks")?, "SessionStart");
-                        prune(top, "hooks");
-                    }
-                }
+                found.push(Hook {
+                    place: [group_index.to_string(), index.to_string()],
+                    is_alone_in_group: members.len() == 1,
+                    launcher: launcher.into(),
+                    rest: rest.into(),
+                });
             }
         }
-        if let Some(command) = wanted {
-            let group: CstInputValue = json!({"hooks": [{"type": "command", "command": command, "timeout": 10}]});
-            top.object_value_or_create("hooks")?
-                .array_value_or_create("SessionStart")?
-                .append(group);
+    }
+    found
+}
+
+/// Leaves exactly one hook of ours on each event. `start_flags` are those of the start hook.
+pub fn add_hooks(document: &mut Document, host: Host, start_flags: &str) -> Result<(), Problem> {
+    // However the user runs the program in one hook, the others need it too.
+    let mut known = Event::ALL.into_iter().flat_map(|event| hooks(document, host, event));
+    let launcher = known.next().map_or(PROGRAM.into(), |hook| hook.launcher);
+    for event in Event::ALL {
+        let name = host.event_name(event);
+        let flags = if event == Event::SessionStart { start_flags } else { "" };
+        let found = hooks(document, host, event);
+        let Some((first, duplicates)) = found.split_first() else {
+            let command = format!("{launcher} hook {}{flags}", event.command());
+            let hook = json!({"type": "command", "command": command, "timeout": host.hook_timeout()});
+            document.push(&["hooks", name], json!({"hooks": [hook]}))?;
+            continue;
+        };
+        for duplicate in duplicates.iter().rev() {
+            remove_hook(document, name, duplicate)?;
         }
-        Some(())
-    })
+        let rest = format!("{flags}{}", first.rest.replace(&record_flag(host), ""));
+        if rest != first.rest {
+            let command = format!("{} hook {}{rest}", first.launcher, event.command());
+            let [group, index] = &first.place;
+            document.replace(&["hooks", name, group, "hooks", index, "command"], &command.into())?;
+        }
+    }
+    Ok(())
+}
+
+pub fn record_flag(host: Host) -> String {
+    format!(" --record {}", host.name())
+}
+
+pub fn remove_hooks(document: &mut Document, host: Host) -> Result<(), Problem> {
+    for event in Event::ALL.into_iter().rev() {
+        while let Some(hook) = hooks(document, host, event).pop() {
+            remove_hook(document, host.event_name(event), &hook)?;
+        }
+    }
+    Ok(())
+}
+
+fn remove_hook(document: &mut Document, event_name: &str, hook: &Hook) -> Result<(), Problem> {
+    let [group, index] = &hook.place;
+    if hook.is_alone_in_group {
+        document.remove(&["hooks", event_name, group])
+    } else {
+        document.remove(&["hooks", event_name, group, "hooks", index])
+    }
 }

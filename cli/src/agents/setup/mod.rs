@@ -1,66 +1,35 @@
 //! `setup`: an agent host's files in this repository. They hold no Scope id, token or path, so they can be committed.
-//!
-//! Every change is worked out before any is written, so one file that cannot be read leaves them all untouched.
 
-pub mod codex;
-pub mod json;
+mod changes;
+mod codex;
+mod document;
+mod json;
 
-use std::{
-    fs, io,
-    path::{Path, PathBuf},
-};
+use std::path::Path;
 
 use clap::ValueEnum;
 use powercontext_db::files::create_private_dir;
-use powercontext_model::{Code, Result};
+use powercontext_model::{Error, Result};
 use powercontext_proto::AdapterKind;
 use serde_json::json;
 
+use self::{
+    changes::Changes,
+    document::{Document, Problem},
+};
+use super::host::{Event, Host, PROGRAM};
 use crate::{
     input::io_error,
     output::{Output, hint, line},
     session::Session,
-    workspace::replace_file,
 };
 
-pub const PROGRAM: &str = "powercontext";
 const SKILL: &str = include_str!("SKILL.md");
 const SKILL_MARK: &str = "<!-- Written by `powercontext setup`";
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Host {
-    ClaudeCode,
-    Codex,
-}
-
-impl Host {
-    pub fn name(self) -> &'static str {
-        ["claude-code", "codex"][self as usize]
-    }
-
-    pub fn title(self) -> &'static str {
-        ["Claude Code", "Codex"][self as usize]
-    }
-
-    /// Where its MCP servers, its hooks and our skill go.
-    pub fn files(self) -> [&'static str; 3] {
-        match self {
-            Self::ClaudeCode => [
-                ".mcp.json",
-                ".claude/settings.json",
-                ".claude/skills/project-context/SKILL.md",
-            ],
-            Self::Codex => [
-                ".codex/config.toml",
-                ".codex/hooks.json",
-                ".agents/skills/project-context/SKILL.md",
-            ],
-        }
-    }
-}
-
 #[derive(clap::Args)]
 pub struct Args {
+    #[arg(ignore_case = true)]
     host: Host,
     /// Take out what setup put in
     #[arg(long)]
@@ -70,205 +39,217 @@ pub struct Args {
     record_sessions: bool,
 }
 
-/// A file's text, or nothing if it is not there.
-pub fn read(path: &Path) -> Result<String> {
-    match fs::read_to_string(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => Ok(String::new()),
-        text => text.map_err(|error| io_error("read", path, error)),
-    }
+/// What a host's files hold of ours. A file that cannot be read holds nothing, as the host cannot read it either.
+#[derive(Default)]
+pub struct Installed {
+    /// The files name this program, if only in an entry that is damaged.
+    pub is_mentioned: bool,
+    /// The program that the MCP server's entry runs.
+    pub server: Option<String>,
+    /// The program that each hook runs.
+    pub hooks: Vec<(Event, String)>,
+    records_sessions: bool,
 }
 
-struct Change {
-    path: PathBuf,
-    old: String,
-    /// Empty to delete the file.
-    new: String,
-}
-
-impl Change {
-    fn plan(path: PathBuf, edit: impl FnOnce(&str) -> Result<String, String>) -> Result<Self> {
-        let old = read(&path)?;
-        let (mark, text) = old.split_at(if old.starts_with('\u{feff}') { 3 } else { 0 });
-        let refused = |reason| {
-            Code::InvalidRequest.error(format!(
-                "{} {reason}. Nothing was changed; fix it and run this again.",
-                path.display()
-            ))
-        };
-        let new = edit(text).map_err(refused)?;
-        Ok(Self {
-            new: if new.is_empty() && new != text {
-                new
-            } else {
-                format!("{mark}{new}")
-            },
-            old,
-            path,
-        })
-    }
-
-    /// Folders that a deleted file leaves empty go too, up to `root`.
-    fn apply(&self, root: &Path) -> io::Result<()> {
-        if self.new.is_empty() && !self.path.is_symlink() {
-            fs::remove_file(&self.path)?;
-            self.path
-                .ancestors()
-                .skip(1)
-                .take_while(|folder| *folder != root && folder.starts_with(root))
-                .try_for_each(fs::remove_dir)
-                .ok();
-            return Ok(());
-        }
-        fs::create_dir_all(self.path.parent().unwrap_or(root))?;
-        let is_json = self.path.extension().is_some_and(|extension| extension == "json");
-        replace_file(
-            &self.path,
-            if self.new.is_empty() && is_json {
-                "{}\n"
-            } else {
-                &self.new
-            }
-            .as_bytes(),
-        )
-    }
-}
-
-pub async fn run(
-    session: &Session<'_>,
-    Args {
-        host,
-        remove,
-        record_sessions,
-    }: Args,
-) -> Result<Output> {
-    let (root, add) = (&session.workspace()?.root, !remove);
-    let [servers, hooks, skill] = host.files().map(|file| root.join(file));
-    let command = format!(
-        "{PROGRAM} hook session-start{}",
-        if record_sessions {
-            format!(" --record {}", host.name())
-        } else {
-            String::new()
-        }
-    );
-    let was_recording = json::hook_command(&read(&hooks)?).is_some_and(|command| command.contains("--record"));
-    let mut notes = Vec::new();
-    let mut changes = vec![
-        Change::plan(servers, |text| {
+impl Installed {
+    pub fn read(root: &Path, host: Host) -> Self {
+        let mut installed = Self::default();
+        if let Ok(text) = changes::read(&root.join(host.servers_file())) {
+            installed.is_mentioned = text.contains(PROGRAM);
             if host == Host::Codex {
-                codex::server(text, add, &mut notes)
-            } else {
-                json::server(text, add, &mut notes)
+                installed.server = codex::server_program(&text);
+            } else if let Ok(document) = json::parse(host, &text) {
+                installed.server = json::server_program(&document).map(str::to_owned);
             }
-        })?,
-        Change::plan(hooks, |text| json::hook(text, add.then_some(&command)))?,
-        Change::plan(skill, |text| match text.is_empty() || text.contains(SKILL_MARK) {
-            true => Ok(if add { SKILL } else { "" }.into()),
-            false => {
-                notes.push("Your own project-context skill was left as it is.".into());
-                Ok(text.into())
-            }
-        })?,
-    ];
-    let was_set_up = changes.iter().any(|change| change.old != change.new);
-    let needs_sandbox = if remove {
-        was_set_up
-    } else {
-        session.global.server_url().is_none()
-    };
-    // This path differs from user to user, so it goes in the user's own configuration.
-    if let Some(config) = codex::user_config().filter(|_| host == Host::Codex && needs_sandbox) {
-        let home = session.global.home()?;
-        changes.push(Change::plan(config, |text| codex::writable_root(text, &home, add))?);
-        if add {
-            create_private_dir(&home).map_err(|error| io_error("create", &home, error))?;
-            notes.push(format!(
-                "Codex's sandbox may write to the data folder, {}.",
-                home.display()
-            ));
-            notes.push(
-                "Codex reads these files once you trust the project, and runs the hook once you trust it in /hooks."
-                    .into(),
-            );
-        } else {
-            notes.push("The data folder is no longer writable in Codex's sandbox. Any other repository that uses it needs `powercontext setup codex` again.".into());
         }
+        if let Some(Ok(text)) = host.hooks_file().map(|file| changes::read(&root.join(file))) {
+            installed.is_mentioned |= text.contains(PROGRAM);
+            let Ok(document) = json::parse(host, &text) else {
+                return installed;
+            };
+            for event in Event::ALL {
+                if let Some(hook) = json::hooks(&document, host, event).first() {
+                    installed.hooks.push((event, hook.program().into()));
+                    installed.records_sessions |= hook.records_sessions();
+                }
+            }
+        }
+        installed
     }
-    if add && host == Host::ClaudeCode {
-        notes.push("Claude Code asks once whether to use this project's MCP server.".into());
+}
+
+/// Whether Codex's sandbox lets commands write to this folder.
+pub fn is_writable_in_codex(folder: &Path) -> bool {
+    let config = codex::user_config().and_then(|path| changes::read(&path).ok());
+    config.is_some_and(|config| codex::is_writable(&config, folder))
+}
+
+/// The changes to one host's files, and what the user should know of them.
+struct Plan<'a> {
+    root: &'a Path,
+    host: Host,
+    changes: Changes,
+    notes: Vec<String>,
+}
+
+pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
+    let (root, host) = (&session.workspace()?.root, args.host);
+    let mut plan = Plan {
+        root,
+        host,
+        changes: Changes::default(),
+        notes: Vec::new(),
+    };
+    if args.remove {
+        plan.remove(session)?;
+    } else {
+        plan.add(session, &args)?;
     }
-    if record_sessions || was_recording {
-        record(session, host, record_sessions).await?;
-        notes.extend(
-            record_sessions.then(|| {
-                "The start of each session in this checkout is recorded, with no prompt or transcript.".into()
-            }),
-        );
+    if args.record_sessions {
+        let binding = session.attachment().await?.ok_or_else(|| session.unbound())?;
+        // The consent is kept in the store, for this checkout, so a clone of the hook's file opts nobody in.
+        session.authorize(&binding, AdapterKind::CodingSession, true).await?;
+        plan.note("The start of each session in this checkout is recorded, with no prompt or transcript.");
+    } else if Installed::read(root, host).records_sessions
+        && !plan.other_hosts().any(|(_, other)| other.records_sessions)
+        && let Some(binding) = session.attachment().await?
+    {
+        session.authorize(&binding, AdapterKind::CodingSession, false).await?;
     }
 
-    changes.retain(|change| change.old != change.new);
-    let mut files = Vec::new();
-    for change in &changes {
-        change
-            .apply(root)
-            .map_err(|error| io_error("write", &change.path, error))?;
-        let verb = if change.new.is_empty() {
-            "removed"
-        } else if change.old.is_empty() {
-            "created"
-        } else {
-            "updated"
-        };
-        files.push((
-            verb,
-            change
-                .path
-                .strip_prefix(root)
-                .unwrap_or(&change.path)
-                .display()
-                .to_string(),
-        ));
+    let files = plan.changes.apply(root)?;
+    let title = host.title();
+    let mut lines = vec![match (args.remove, files.is_empty()) {
+        (false, false) => format!("Set up {title}."),
+        (false, true) => format!("{title} is set up already."),
+        (true, false) => format!("Removed PowerContext from {title}."),
+        (true, true) => format!("{title} was not set up here."),
+    }];
+    lines.extend(
+        files
+            .iter()
+            .map(|file| format!("  {} {}", file.change, line(&file.path))),
+    );
+    lines.extend(plan.notes.iter().map(|note| line(note)));
+    if !args.remove {
+        lines.push(format!("{} tries it.", hint("doctor")));
     }
-    let summary = match (add, files.is_empty()) {
-        (true, false) => format!("Set up {}.", host.title()),
-        (true, true) => format!("{} is set up already.", host.title()),
-        (false, false) => format!("Removed PowerContext from {}.", host.title()),
-        (false, true) => format!("{} was not set up here.", host.title()),
-    };
-    let listed = files.iter().map(|(verb, path)| format!("  {verb} {}", line(path)));
-    let next = add.then(|| format!("{} tries it.", hint("doctor")));
-    let lines: Vec<_> = [summary]
-        .into_iter()
-        .chain(listed)
-        .chain(notes.iter().map(|note| line(note)))
-        .chain(next)
-        .collect();
-    let files: Vec<_> = files
-        .iter()
-        .map(|(change, path)| json!({"path": path, "change": change}))
-        .collect();
     Output::new(
         lines.join("\n"),
-        json!({"host": host.name(), "files": files, "notes": notes}),
+        json!({"host": host.name(), "files": files, "notes": plan.notes}),
     )
 }
 
-/// The opt-in is kept in the store, for this checkout, so a clone of the hook's file opts nobody in.
-async fn record(session: &Session<'_>, host: Host, on: bool) -> Result<()> {
-    let other = if host == Host::Codex {
-        Host::ClaudeCode
-    } else {
-        Host::Codex
-    };
-    let other_hooks = read(&session.workspace()?.root.join(other.files()[1])).unwrap_or_default();
-    let is_still_wanted = json::hook_command(&other_hooks).is_some_and(|command| command.contains("--record"));
-    match session.attachment().await? {
-        Some(_) if !on && is_still_wanted => Ok(()),
-        Some(binding) => session
-            .authorize(&binding, AdapterKind::CodingSession, on)
-            .await
-            .map(drop),
-        None if on => Err(session.unbound()),
-        None => Ok(()),
+impl Plan<'_> {
+    fn add(&mut self, session: &Session<'_>, args: &Args) -> Result<()> {
+        let host = self.host;
+        let mut has_own_server = false;
+        if host == Host::Codex {
+            self.changes.edit(&self.root.join(host.servers_file()), |text| {
+                let text = codex::add_server(text)?;
+                has_own_server = codex::server_program(&text).is_none();
+                Ok(text)
+            })?;
+        } else {
+            self.edit_json(host.servers_file(), |document| {
+                json::add_server(document, host)?;
+                has_own_server = json::server_program(document).is_none();
+                Ok(())
+            })?;
+        }
+        if has_own_server {
+            self.note("Your own powercontext MCP server was left as it is.");
+        }
+        if let Some(file) = host.hooks_file() {
+            let flags = if args.record_sessions {
+                json::record_flag(host)
+            } else {
+                String::new()
+            };
+            self.edit_json(file, |document| json::add_hooks(document, host, &flags))?;
+        } else if args.record_sessions {
+            return Err(Error::invalid(
+                "--record-sessions",
+                &format!("needs a hook, and {} gets none", host.title()),
+            ));
+        }
+        self.set_skill(SKILL)?;
+        // This path differs from user to user, so it goes in the user's own configuration.
+        if host == Host::Codex
+            && session.global.server_url().is_none()
+            && let Some(config) = codex::user_config()
+        {
+            let home = session.global.home()?;
+            self.changes
+                .edit(&config, |text| codex::add_writable_root(text, &home))?;
+            create_private_dir(&home).map_err(|error| io_error("create", &home, error))?;
+            self.note(format!(
+                "Codex's sandbox may write to the data folder, {}.",
+                home.display()
+            ));
+        }
+        self.note(host.approval());
+        Ok(())
+    }
+
+    fn remove(&mut self, session: &Session<'_>) -> Result<()> {
+        let host = self.host;
+        if let Some(file) = host.hooks_file() {
+            self.edit_json(file, |document| json::remove_hooks(document, host))?;
+        }
+        if host == Host::Codex {
+            self.changes
+                .edit(&self.root.join(host.servers_file()), codex::remove_server)?;
+        } else {
+            self.edit_json(host.servers_file(), json::remove_server)?;
+        }
+        let shares_skill =
+            |(other, installed): (Host, Installed)| installed.is_mentioned && other.skill_file() == host.skill_file();
+        if !self.other_hosts().any(shares_skill) {
+            self.set_skill("")?;
+        }
+        if host == Host::Codex
+            && !self.changes.is_empty()
+            && let Some(config) = codex::user_config()
+        {
+            let home = session.global.home()?;
+            self.changes
+                .edit(&config, |text| codex::remove_writable_root(text, &home))?;
+            self.note(
+                "The data folder is no longer writable in Codex's sandbox. Any other repository that uses it needs \
+                 `powercontext setup codex` again.",
+            );
+        }
+        Ok(())
+    }
+
+    fn set_skill(&mut self, skill: &str) -> Result<()> {
+        let Some(file) = self.host.skill_file() else {
+            return Ok(());
+        };
+        let path = self.root.join(file);
+        let old = changes::read(&path)?;
+        if old.is_empty() || old.contains(SKILL_MARK) {
+            return self.changes.edit(&path, |_| Ok(skill.into()));
+        }
+        self.note("Your own project-context skill was left as it is.");
+        Ok(())
+    }
+
+    fn edit_json(&mut self, file: &str, edit: impl FnOnce(&mut Document) -> Result<(), Problem>) -> Result<()> {
+        self.changes.edit(&self.root.join(file), |text| {
+            let mut document = json::parse(self.host, text)?;
+            edit(&mut document)?;
+            Ok(document.into_text())
+        })
+    }
+
+    fn other_hosts(&self) -> impl Iterator<Item = (Host, Installed)> {
+        let others = Host::value_variants().iter().filter(|host| **host != self.host);
+        others.map(|host| (*host, Installed::read(self.root, *host)))
+    }
+
+    fn note(&mut self, note: impl Into<String>) {
+        self.notes.push(note.into());
     }
 }
