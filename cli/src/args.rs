@@ -15,6 +15,7 @@ Examples:
   powercontext start \"Fix the parser\" --key parser
   powercontext handoff --objective \"Fix the parser\" --state \"Quotes are handled\" --next \"Handle escapes\"
   powercontext resume
+  powercontext status
   powercontext report weekly
 
 Exit status: 0 done, 1 error, 2 usage, 3 conflict, 4 diverged.";

@@ -51,6 +51,11 @@ impl Output {
         }
     }
 
+    /// A text among the fields of its JSON.
+    pub fn field(&self, name: &str) -> Option<&str> {
+        self.json.as_ref()?[name].as_str()
+    }
+
     pub fn plain_text(&self) -> String {
         anstream::adapter::strip_str(self.text.trim_end()).to_string()
     }

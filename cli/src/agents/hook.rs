@@ -1,4 +1,6 @@
-//! `hook session-start`: shows an agent the waiting Handoff. It never fails its host, and never keeps it waiting.
+//! What a host runs as a session or a turn begins, and as a turn ends.
+//!
+//! A hook never fails or blocks its host, never writes a Handoff, and never reads a prompt or a transcript.
 
 use std::{
     path::{Path, PathBuf},
@@ -7,95 +9,121 @@ use std::{
 
 use clap::Subcommand;
 use powercontext_model::{Code, Result, digest, request, text::clip};
-use powercontext_proto::*;
+use powercontext_proto::{ActivityBatch, ActivityEvent, ActivitySource, AdapterKind, Agent, TimeBasis};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::host::Host;
+use super::host::{Event, Host};
 use crate::{
-    commands::resume,
+    commands::work::{reminder, resume},
     config::Global,
     input,
     output::{self, Output, line},
-    session::{Session, Store},
+    session::{Interface, Session, Store, reworded_for_read},
     workspace::Workspace,
 };
 
-/// Codex takes about 2,500 tokens, and Claude Code 10,000 characters.
-const CONTEXT_BYTES: usize = 6000;
 const TIMEOUT: Duration = Duration::from_secs(2);
+/// A scan that is cut off goes on from its last batch at the end of the next turn.
+const SCAN_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Subcommand)]
 pub enum Hook {
-    /// Read the host's JSON on standard input, and print the waiting Handoff as its context
+    /// Read the host's JSON on standard input, and print where the work stands as its context
     SessionStart {
         /// Also record that this host's session began, if `setup --record-sessions` authorized it in this checkout
         #[arg(long, value_name = "HOST")]
         record: Option<Host>,
     },
+    /// Remind the agent in one line, if much of its work is in no Handoff
+    TurnStart,
+    /// Record this worktree's new commits, and print nothing
+    TurnEnd,
 }
 
+/// The only parts of the host's JSON that are read.
 #[derive(Deserialize)]
 struct Input {
-    cwd: Option<PathBuf>,
+    cwd: PathBuf,
     session_id: Option<String>,
+    hook_event_name: Option<String>,
 }
 
-pub async fn run(global: &Global, Hook::SessionStart { record }: Hook) -> Output {
-    let context = read(global, record).await.unwrap_or_else(|error| {
-        let error = global.explain(error);
-        output::warn(&error);
-        format!(
-            "PowerContext could not be read, so it is unknown whether a Handoff is waiting. {}",
-            clip(&line(&error.message), 400)
-        )
-    });
-    match context.is_empty() {
-        true => Output::default(),
-        false => Output::raw(
-            json!({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": context}}).to_string(),
-        ),
-    }
-}
-
-async fn read(global: &Global, record: Option<Host>) -> Result<String> {
+pub async fn run(global: &Global, hook: Hook) -> Output {
     // This process's own folder may be the main checkout while the agent is in a worktree, so it is no substitute.
-    let Ok(Input {
-        cwd: Some(folder),
-        session_id,
-    }) = input::read_json(Path::new("-"))
-    else {
+    let Ok(input) = input::read_json::<Input>(Path::new("-")) else {
         output::warn("The hook's input is not JSON with a cwd, so no Handoff was looked for.");
-        return Ok(String::new());
+        return Output::default();
     };
-    if !folder.is_absolute() || (global.scope.is_none() && !Workspace::find(&folder)?.was_bound()) {
-        return Ok(String::new());
+    let context = match context(global, &hook, &input).await {
+        Ok(context) => context,
+        Err(error) => {
+            let error = global.explain(reworded_for_read(error));
+            output::warn(&error);
+            // Once in a session is enough to tell the agent.
+            matches!(hook, Hook::SessionStart { .. }).then(|| {
+                let cause = clip(&line(&error.message), 400);
+                format!("PowerContext could not be read, so it is unknown whether a Handoff is waiting. {cause}")
+            })
+        }
+    };
+    let Some(context) = context else {
+        return Output::default();
+    };
+    let event = match hook {
+        Hook::SessionStart { .. } => Event::SessionStart,
+        Hook::TurnStart => Event::TurnStart,
+        Hook::TurnEnd => Event::TurnEnd,
+    };
+    // Gemini CLI has names of its own for a turn's events, and the other hosts share theirs.
+    let mut name = Host::Gemini.event_name(event);
+    if input.hook_event_name.as_deref() != Some(name) {
+        name = Host::ClaudeCode.event_name(event);
+    }
+    Output::raw(json!({"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}).to_string())
+}
+
+/// What the agent is to be told, if anything.
+async fn context(global: &Global, hook: &Hook, input: &Input) -> Result<Option<String>> {
+    if !input.cwd.is_absolute() || !may_be_known(global, hook, &Workspace::find(&input.cwd)?) {
+        return Ok(None);
     }
     let store = Store::open(global)?;
-    let session = store.session(global, &folder);
-    let agent = resume::Agent {
-        limit: CONTEXT_BYTES,
-        quiet_when_empty: true,
-    };
-    let resumed = request::within(
-        TIMEOUT,
-        Box::pin(resume::read(&session, resume::Args::default(), Some(agent))),
-    )
-    .await;
-    let resumed = resumed.map_err(|error| {
-        if error.code == Code::DeadlineExceeded {
-            error.code.error("The store did not answer in time.")
-        } else {
-            error
+    let mut session = store.session(global, &input.cwd);
+    session.caller.interface = Interface::Tools;
+    let context = match hook {
+        Hook::SessionStart { record } => session_start(&session, *record, input).await,
+        Hook::TurnStart => {
+            let reminder = reminder::due(&session, input.session_id.as_deref().unwrap_or("unnamed"));
+            request::within(TIMEOUT, Box::pin(reminder)).await
         }
-    })?;
-    if let Some((host, id)) = record.zip(session_id) {
-        request::within(TIMEOUT, record_session(&session, host, &id))
+        Hook::TurnEnd => request::within(SCAN_TIMEOUT, Box::pin(turn_end(&session)))
             .await
-            .unwrap_or_else(|error| output::warn(format!("The session was not recorded. {error}")));
-    }
+            .map(|()| None),
+    };
     tokio::time::timeout(TIMEOUT, store.close()).await.ok();
-    Ok(resumed.plain_text())
+    context
+}
+
+/// Committed settings run the hooks in every clone. In one that never used PowerContext, no store is opened or made.
+fn may_be_known(global: &Global, hook: &Hook, workspace: &Workspace) -> bool {
+    let is_start = matches!(hook, Hook::SessionStart { .. });
+    global.scope.is_some() || workspace.id().is_some() || (is_start && workspace.has_known_sibling())
+}
+
+async fn session_start(session: &Session<'_>, record: Option<Host>, input: &Input) -> Result<Option<String>> {
+    let context = request::within(TIMEOUT, Box::pin(resume::at_session_start(session))).await?;
+    if let (Some(host), Some(id)) = (record, &input.session_id)
+        && let Err(error) = request::within(TIMEOUT, record_session(session, host, id)).await
+    {
+        output::warn(format!("The session was not recorded. {error}"));
+    }
+    Ok(context)
+}
+
+async fn turn_end(session: &Session<'_>) -> Result<()> {
+    session.try_sync(None).await;
+    session.settle_sessions().await
 }
 
 /// That a session began, and no more: no prompt, transcript or path. A session that resumes is still one event.
@@ -117,10 +145,10 @@ async fn record_session(session: &Session<'_>, host: Host, session_id: &str) -> 
         session_id: Some(clip(session_id.trim(), 256)).filter(|id| !id.is_empty()),
         ..Default::default()
     };
-    while let Some(Adapter { key, version, .. }) = session.adapter(&binding, AdapterKind::CodingSession).await? {
+    while let Some(adapter) = session.adapter(&binding, AdapterKind::CodingSession).await? {
         let batch = ActivityBatch {
-            adapter: key,
-            expected_version: version,
+            adapter: adapter.key,
+            expected_version: adapter.version,
             events: vec![event.clone()],
             ..Default::default()
         };

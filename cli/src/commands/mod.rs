@@ -1,17 +1,13 @@
 //! The commands that act on a store. Those that are also MCP tools take the same arguments there.
 
-pub mod acknowledge;
 pub mod attach;
 pub mod backup;
-pub mod contract;
-pub mod handoff;
 pub mod init;
-pub mod outcome;
 pub mod report;
-pub mod resume;
 pub mod scope;
 pub mod sharing;
 mod stats;
+pub mod work;
 
 use clap::Subcommand;
 use powercontext_model::Result;
@@ -48,26 +44,36 @@ commands! {
     #[command(
         after_help = "Example:\n  powercontext contract --objective \"Fix the parser\" --done-when \"The CSV tests pass\" --exclude \"The writer\""
     )]
-    Contract(contract::Args) => contract::run,
+    Contract(work::contract::Args) => work::contract::run,
     /// Hand off where the work stands, with this checkout's commit as evidence
     #[command(
         after_help = "Examples:\n  powercontext handoff --objective \"Fix the parser\" --state \"Quotes are handled\" --next \"Handle escapes\"\n  powercontext handoff --file handoff.json --after 3"
     )]
-    Handoff(handoff::Args) => handoff::run,
-    /// Show the waiting Handoff, and whether this checkout matches it. Writes nothing
+    Handoff(work::handoff::Args) => work::handoff::run,
+    /// Show the Handoff, what has happened since, and whether this checkout matches it. Writes nothing
     #[command(after_help = "Examples:\n  powercontext resume\n  powercontext --scope parser resume --revision 2")]
-    Resume(resume::Args) => resume::run,
+    Resume(work::resume::Args) => work::resume::run,
     /// Accept, question or decline one exact Handoff
     #[command(
         visible_alias = "acknowledge",
-        after_help = "Examples:\n  powercontext ack accepted --revision 1 --receiver codex --live-state --capability --authorization\n  powercontext ack needs-clarification --revision 1 --receiver codex --message \"Which dialect?\""
+        after_help = "Examples:\n  powercontext ack accepted --revision 1 --live-state --capability --authorization\n  powercontext ack needs-clarification --revision 1 --message \"Which dialect?\""
     )]
-    Ack(acknowledge::Args) => acknowledge::run,
+    Ack(work::acknowledge::Args) => work::acknowledge::run,
+    /// Answer the open question, in a new revision that keeps the rest
+    #[command(after_help = "Example:\n  powercontext answer \"RFC 4180, with semicolons\"")]
+    Answer(work::answer::Args) => work::answer::run,
     /// Record what the accepted work came to
     #[command(
         after_help = "Example:\n  powercontext outcome succeeded --summary \"Escapes are handled\" --check \"cargo test=passed\""
     )]
-    Outcome(outcome::Args) => outcome::run,
+    Outcome(work::outcome::Args) => work::outcome::run,
+    /// Close the work, with a complete Handoff
+    #[command(after_help = "Examples:\n  powercontext done\n  powercontext --scope parser done --summary \"Merged\"")]
+    Done(work::done::Args) => work::done::run,
+    /// List this project's open work, most urgent first
+    Status(work::status::Status) => work::status::status,
+    /// List what waits on you, in all projects
+    Inbox(work::status::Inbox) => work::status::inbox,
     /// Reports: now, weekly and monthly; exports, workspaces and activity
     #[command(subcommand, visible_alias = "report")]
     HandoffReport(report::Command) => report::run,

@@ -1,20 +1,26 @@
 //! The client that a command is given: a store's operations, the checkout that it runs in, and the Scope that it means.
 
 mod binding;
+mod caller;
+mod lookup;
 mod store;
 
 use powercontext_db::Db;
 use powercontext_gateway::Api;
-use powercontext_model::{Code, Error, Result, text::composed};
+use powercontext_model::{Code, Error, Result};
 use powercontext_proto::*;
 
-pub use self::store::{Store, current_folder};
+pub use self::{
+    caller::{Caller, Interface},
+    store::{Store, current_folder},
+};
 use crate::{config::Global, output, workspace::Workspace};
 
 pub struct Session<'a> {
     pub api: &'a Api,
     pub databases: &'a [Db],
     pub global: &'a Global,
+    pub caller: Caller,
     /// An unreadable repository fails only the commands that need it.
     workspace: Result<Workspace>,
 }
@@ -24,6 +30,14 @@ pub fn unless<T>(code: Code, result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(error) if error.code == code => Ok(None),
         result => result.map(Some),
+    }
+}
+
+/// The usual words for a timeout say that a write may have been stored.
+pub fn reworded_for_read(error: Error) -> Error {
+    match error.code {
+        Code::DeadlineExceeded => error.code.error("The store did not answer in time."),
+        _ => error,
     }
 }
 
@@ -40,26 +54,58 @@ impl Session<'_> {
         self.workspace.as_ref().map_err(Error::clone)
     }
 
-    /// `--scope`, or else this worktree's. It never falls back to the default Scope, which unrelated work would share.
+    /// The Scope to act on. It never falls back to the default Scope, which unrelated work would share.
     pub async fn scope(&self) -> Result<Scope> {
-        let scope = match &self.global.scope {
-            Some(name) => Some(self.find(name).await?),
-            None => self.bound().await?,
-        };
-        scope.ok_or_else(|| self.unbound())
+        self.chosen_scope().await?.ok_or_else(|| self.unbound())
+    }
+
+    /// `--scope`, or else the MCP session's, or else this worktree's.
+    pub async fn chosen_scope(&self) -> Result<Option<Scope>> {
+        match (&self.global.scope, &self.caller.scope_id) {
+            (Some(name), _) => self.find(name).await.map(Some),
+            (None, Some(scope_id)) => self.get(scope_id).await.map(Some),
+            (None, None) => self.bound().await,
+        }
+    }
+
+    /// Whether the chosen Scope's work happens in this checkout, which `--scope` alone does not say.
+    pub fn works_here_on(&self, scope: &Scope) -> bool {
+        let is_bound = |workspace: &Workspace| workspace.bound_since(&scope.scope_id).is_some();
+        self.global.scope.is_none() || self.workspace().is_ok_and(is_bound)
     }
 
     pub fn unbound(&self) -> Error {
-        let situation = match self.workspace() {
-            Ok(workspace) if workspace.is_copy() => "This checkout is a copy of another, and is not bound to a Scope.",
-            Ok(workspace) if workspace.was_bound() => {
-                "This store does not know this checkout; check POWERCONTEXT_HOME and POWERCONTEXT_SERVER_URL."
+        let join_project = self.word(
+            "Run `powercontext init` for a new project, or `powercontext attach` to join a known one. Or pass --scope.",
+            "In a shell, `powercontext init` makes it a new project, and `powercontext attach` joins a known one.",
+        );
+        let join_work = self.word(
+            "`powercontext status` lists the open work, `powercontext scope use ID|KEY` joins some, and `powercontext start TITLE` begins more.",
+            "`status` lists the open work, `switch_scope` joins some, and `start_scope` begins more.",
+        );
+        let (situation, advice) = match self.workspace() {
+            Ok(workspace) if workspace.is_copy() => (
+                "This checkout is a copy of another, and is not bound to a Scope.",
+                join_project,
+            ),
+            Ok(workspace) if workspace.was_bound() => (
+                "This store does not know this checkout; check POWERCONTEXT_HOME and POWERCONTEXT_SERVER_URL.",
+                join_project,
+            ),
+            Ok(workspace) if workspace.id().is_none() && workspace.has_known_sibling() => {
+                ("This worktree is not bound to a Scope yet.", join_work)
             }
-            _ => "This checkout is not bound to a Scope.",
+            _ => ("This checkout is not bound to a Scope.", join_project),
         };
-        let advice =
-            "Run `powercontext init` for a new project, or `powercontext attach` to join a known one. Or pass --scope.";
         Code::WorkspaceNotBound.error(format!("{situation} {advice}"))
+    }
+
+    /// Keeps commits unassigned for just as long as sessions here work on different Scopes.
+    pub async fn settle_sessions(&self) -> Result<()> {
+        if let Some(bound) = self.bound().await? {
+            self.workspace()?.part(None)?.settle_sessions(&bound.scope_id);
+        }
+        Ok(())
     }
 
     pub async fn bound(&self) -> Result<Option<Scope>> {
@@ -92,30 +138,38 @@ impl Session<'_> {
         Ok(unless(Code::NotFound, unless(Code::WorkspaceNotBound, found))?.flatten())
     }
 
-    /// The top of this workspace's tree: its repository's Scope, or else the root above its bound one.
+    /// The top of this workspace's tree: its repository's Scope, or else the root above its bound one. A worktree
+    /// that is not bound yet belongs to the project of the checkout that it was made from.
     pub async fn project_id(&self) -> Result<Option<String>> {
         if let Some(attachment) = self.attachment().await? {
             return Ok(Some(attachment.scope_id));
         }
         let Some(bound) = self.bound().await? else {
-            return Ok(None);
+            return self.main_checkout(self.workspace()?).await;
         };
         Ok(self.lineage(bound).await?.pop().map(|root| root.scope_id))
     }
 
     /// What a report or a listing covers: `--scope` and what is beneath it, this workspace's tree, or everything.
     pub async fn selection(&self, all: bool) -> Result<ScopeSelection> {
+        if all {
+            return Ok(ScopeSelection::all());
+        }
         let root = match &self.global.scope {
-            _ if all => None,
             Some(name) => Some(self.find(name).await?.scope_id),
             None => self.project_id().await?,
         };
-        if root.is_none() && !all && self.workspace()?.has_git() {
+        if let Some(root) = root {
+            return Ok(ScopeSelection::subtree(&root));
+        }
+        // A person in an unbound folder is shown every project. An agent is not.
+        if self.caller.interface == Interface::Tools {
+            return Err(self.unbound());
+        }
+        if self.workspace()?.has_git() {
             output::warn("This checkout is not attached to a project, so this covers all of them.");
         }
-        Ok(root
-            .as_deref()
-            .map_or_else(ScopeSelection::all, ScopeSelection::subtree))
+        Ok(ScopeSelection::all())
     }
 
     pub async fn get(&self, scope_id: &str) -> Result<Scope> {
@@ -147,61 +201,5 @@ impl Session<'_> {
             lineage.push(self.get(&parent).await?);
         }
         Ok(lineage)
-    }
-
-    /// By id; else by key, this workspace's tree first; else by the start of an id, as a report shows it.
-    pub async fn find(&self, name: &str) -> Result<Scope> {
-        let name = name.trim();
-        if name.is_empty() {
-            return Err(Error::invalid("A Scope's id or key", "must not be blank"));
-        }
-        if let Some(scope) = unless(Code::ScopeNotFound, unless(Code::NotFound, self.get(name).await))?.flatten() {
-            return Ok(scope);
-        }
-        let mut ids = self.with_key(name, None).await?;
-        if let Some(project) = if ids.len() > 1 { self.project_id().await? } else { None } {
-            ids = Some(self.with_key(name, Some(ScopeSelection::subtree(&project))).await?)
-                .filter(|own| !own.is_empty())
-                .unwrap_or(ids);
-        }
-        if ids.is_empty() && name.starts_with("scp_") && name.len() >= 8 {
-            let request = ListScopesRequest {
-                query: Some(name.into()),
-                query_field: Some(QueryField::ScopeId.into()),
-                ..Default::default()
-            };
-            ids.extend(
-                self.api
-                    .list_scopes(request)
-                    .await?
-                    .items
-                    .into_iter()
-                    .map(|scope| scope.scope_id),
-            );
-        }
-        match &ids[..] {
-            [id] => self.get(id).await,
-            [] => Err(Code::ScopeNotFound.error(format!(
-                "No Scope has the id or key {name:?}. `powercontext scope list --all` lists them."
-            ))),
-            _ => Err(Code::WorkspaceBindingAmbiguous.error(format!(
-                "Several Scopes go by {name:?}. Name one by its id: {}.",
-                ids.join(", ")
-            ))),
-        }
-    }
-
-    async fn with_key(&self, key: &str, selection: Option<ScopeSelection>) -> Result<Vec<String>> {
-        if key.chars().count() > 64 {
-            return Ok(Vec::new());
-        }
-        let request = ListProfilesRequest {
-            selection,
-            key: Some(composed(key)),
-            include_archived: true,
-            ..Default::default()
-        };
-        let page = unless(Code::NotFound, self.api.list_scope_profiles(request).await)?.unwrap_or_default();
-        Ok(page.items.into_iter().map(|profile| profile.scope_id).collect())
     }
 }

@@ -6,7 +6,7 @@ use powercontext_db::Db;
 use powercontext_gateway::Api;
 use powercontext_model::{Clock, Result};
 
-use super::Session;
+use super::{Caller, Session};
 use crate::{
     config::Global,
     hosting::{self, Plan},
@@ -53,6 +53,7 @@ impl Store {
             api: &self.api,
             databases: &self.databases,
             global,
+            caller: Caller::default(),
             workspace: Workspace::find(folder),
         }
     }

@@ -1,6 +1,9 @@
 //! A checkout's own identity. It lives in the worktree's Git folder, so a rename keeps it and a clone starts without.
 
 pub mod alignment;
+mod equivalence;
+pub mod observed;
+pub mod sessions;
 mod signals;
 
 use std::{

@@ -78,6 +78,10 @@ pub fn prose(bytes: &[u8], most: usize) -> Option<String> {
     .filter(|text| !text.is_empty())
 }
 
+pub fn subject(commit: &Commit) -> String {
+    describe(commit).subject().to_owned()
+}
+
 pub fn describe(commit: &Commit) -> GitCommit {
     let author = commit.author();
     let trailers = commit

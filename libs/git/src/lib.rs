@@ -10,12 +10,13 @@ use std::{
     time::Instant,
 };
 
+pub use commits::subject;
 use git2::{ErrorCode, Repository, RepositoryOpenFlags};
 use powercontext_model::{Code, Error, Result};
 use powercontext_proto::*;
 use powercontext_rpc::metrics::METRICS;
-pub use reflog::{Position, Span};
-pub use worktree::changed_files;
+pub use reflog::{Position, Span, made_since};
+pub use worktree::{changed_files, changed_paths};
 
 /// What to scan.
 #[derive(Default)]

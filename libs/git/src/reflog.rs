@@ -97,6 +97,19 @@ pub fn read(repository: &Repository, since: &Position, spans: &[Span]) -> Result
     })
 }
 
+/// The commits that were made in this worktree since then, oldest first.
+pub fn made_since(repository: &Repository, since: &Position) -> Result<Vec<Oid>, git2::Error> {
+    with_entries(repository, |entries| {
+        let later = entries[since.locate(entries)..].iter();
+        let made = later.filter(|entry| {
+            entry
+                .message_bytes()
+                .is_some_and(|action| action.starts_with(b"commit"))
+        });
+        made.map(ReflogEntry::id_new).collect()
+    })
+}
+
 fn rewritten(repository: &Repository, entry: &ReflogEntry) -> Option<GitCommit> {
     let (old, new) = (
         describe(&repository.find_commit(entry.id_old()).ok()?),

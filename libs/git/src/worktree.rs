@@ -6,8 +6,13 @@ use powercontext_proto::*;
 use super::commits::prose;
 
 pub fn changed_files(repository: &Repository, subpath: Option<&str>) -> Result<usize, git2::Error> {
+    changed_paths(repository, subpath).map(|paths| paths.len())
+}
+
+/// For showing on this machine. They are never stored.
+pub fn changed_paths(repository: &Repository, subpath: Option<&str>) -> Result<Vec<String>, git2::Error> {
     if repository.is_bare() {
-        return Ok(0);
+        return Ok(Vec::new());
     }
     let mut options = StatusOptions::new();
     // By default a status writes refreshed file times back to the index.
@@ -30,7 +35,8 @@ pub fn changed_files(repository: &Repository, subpath: Option<&str>) -> Result<u
     Ok(statuses
         .iter()
         .filter(|entry| !(entry.status() == Status::WT_DELETED && is_left_out(entry)))
-        .count())
+        .map(|entry| String::from_utf8_lossy(entry.path_bytes()).into())
+        .collect())
 }
 
 /// The event for a dirty worktree, as yet without its id.

@@ -4,11 +4,7 @@ use powercontext_model::{Code, Error, Result, clock, ids, text::composed};
 use powercontext_proto::*;
 
 use super::{Named, list::show};
-use crate::{
-    input::{choice, named},
-    output::Output,
-    session::Session,
-};
+use crate::{input::Choice, output::Output, session::Session};
 
 #[derive(clap::Args, Default)]
 pub struct Fields {
@@ -25,8 +21,8 @@ pub struct Fields {
     /// A short name, unique in the project
     #[arg(long)]
     pub key: Option<String>,
-    #[arg(long, value_parser = choice::<ScopeKind>())]
-    pub kind: Option<String>,
+    #[arg(long)]
+    pub kind: Option<Choice<ScopeKind>>,
     #[arg(long)]
     pub label: Vec<String>,
     /// The language of its reports, and of those beneath it
@@ -92,11 +88,7 @@ impl Fields {
         replace(&mut profile.labels, self.label);
         self.summary.into_iter().for_each(|summary| scope.summary = summary);
         profile.key = self.key.or(profile.key.take());
-        profile.kind = self
-            .kind
-            .map(|kind| named::<ScopeKind>("kind", &kind).map(i32::from))
-            .transpose()?
-            .or(profile.kind);
+        profile.kind = self.kind.map(|kind| kind.0.into()).or(profile.kind);
         profile.default_locale = self.locale.or(profile.default_locale.take());
         profile.timezone = self.timezone.or(profile.timezone.take());
         // These are two writes, so what the second would refuse is refused before the first.

@@ -12,8 +12,8 @@ use serde_json::json;
 
 use super::{Breadth, attach};
 use crate::{
-    input::choice,
-    output::{Output, name},
+    input::Choice,
+    output::{Output, line, name},
     session::Session,
 };
 
@@ -69,9 +69,8 @@ pub struct Start {
     /// A short name, unique in the project
     #[arg(long)]
     key: Option<String>,
-    /// feature, bug, refactor, operations, research or other
-    #[arg(long, value_parser = choice::<ScopeKind>(), hide_possible_values = true)]
-    kind: Option<String>,
+    #[arg(long)]
+    kind: Option<Choice<ScopeKind>>,
 }
 
 impl Named {
@@ -95,24 +94,23 @@ pub async fn run(session: &Session<'_>, command: Command) -> Result<Output> {
     }
 }
 
-/// The new Scope goes under `--scope`, or else under the repository's.
+/// The new Scope goes under `--scope`, or else under the project's, and reads the notes of those above it.
 pub async fn start(session: &Session<'_>, args: Start) -> Result<Output> {
     let parent = match &session.global.scope {
-        Some(name) => Some(session.find(name).await?.scope_id),
-        None => session.project_id().await?,
+        Some(name) => session.find(name).await?,
+        None => {
+            session
+                .get(&session.project_id().await?.ok_or_else(|| session.unbound())?)
+                .await?
+        }
     };
-    let parent = match parent {
-        Some(parent) => parent,
-        None => session
-            .main_checkout(session.workspace()?)
-            .await?
-            .ok_or_else(|| session.unbound())?,
-    };
+    let lineage = session.lineage(parent).await?;
     session.workspace()?.part(None)?.claim()?;
     let fields = edit::Fields {
         key: args.key,
         kind: args.kind,
-        parent: Some(parent),
+        parent: lineage.first().map(|parent| parent.scope_id.clone()),
+        context: lineage.into_iter().map(|ancestor| ancestor.scope_id).collect(),
         ..Default::default()
     };
     let scope = edit::make(session, args.title, fields).await?;
@@ -144,6 +142,15 @@ async fn move_to(session: &Session<'_>, scope: &Scope, said: String) -> Result<O
             .await
             .map(drop)?,
         None => session.bind(&mut workspace, Some(&scope.scope_id)).await?,
+    }
+    workspace.note_session_choice(session.caller.session_id.as_ref().map(|_| scope.scope_id.as_str()));
+    workspace.settle_sessions(&scope.scope_id);
+    if workspace.is_contested(&scope.scope_id) {
+        lines.push(format!(
+            "An agent's session works on another Scope in this checkout. Until it stops, a commit here is unassigned \
+             unless its message has the line `Scope: {}`.",
+            line(&scope.scope_id)
+        ));
     }
     Output::about(
         scope,

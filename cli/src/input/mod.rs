@@ -1,36 +1,31 @@
 //! Reading what a user gives: names of choices, and JSON files.
 
+mod choice;
+
 use std::{
     fs::File,
     io::{self, Read},
     path::Path,
 };
 
-use clap::builder::{PossibleValue, PossibleValuesParser};
 use powercontext_model::{Code, Error, Result, json};
-use powercontext_proto::Named;
+use powercontext_proto::ArtifactRef;
 use serde::de::DeserializeOwned;
+
+pub use self::choice::{Choice, choice, named, numbers};
 
 /// Above the largest export, even once an editor has indented it.
 const FILE_LIMIT: u64 = 64 << 20;
 
-/// An enum's value, spelled with hyphens or with underscores.
-pub fn named<E: Named>(field: &str, name: &str) -> Result<E> {
-    let value = E::from_name(&name.trim().to_lowercase().replace('-', "_"));
-    value.ok_or_else(|| Error::invalid(field, &format!("must be one of {}", E::NAMES.join(", "))))
-}
-
-pub fn numbers<E: Named>(field: &str, names: &[String]) -> Result<Vec<i32>> {
-    names.iter().map(|name| named::<E>(field, name).map(E::into)).collect()
-}
-
-/// Lets clap list, complete and check the names that [`named`] takes.
-pub fn choice<E: Named>() -> PossibleValuesParser {
-    E::NAMES
-        .iter()
-        .map(|name| PossibleValue::new(name.replace('_', "-")).alias(*name))
-        .collect::<Vec<_>>()
-        .into()
+/// An Artifact's revision, written as `FAMILY/ID@REVISION`.
+pub fn artifact_ref(text: &str) -> Option<ArtifactRef> {
+    let (name, revision) = text.rsplit_once('@')?;
+    let (family, artifact_id) = name.split_once('/')?;
+    Some(ArtifactRef {
+        family: family.into(),
+        artifact_id: artifact_id.into(),
+        revision: revision.parse().ok()?,
+    })
 }
 
 pub fn io_error(action: &str, path: &Path, error: impl std::fmt::Display) -> Error {

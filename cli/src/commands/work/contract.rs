@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
-use powercontext_model::{Result, ids};
-use powercontext_proto::*;
+use powercontext_model::Result;
+use powercontext_proto::{Check, Claim, SetContractRequest, WorkContract};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::json;
 
+use super::step;
 use crate::{
     input::{read_json, texts},
     output::{Output, name},
@@ -28,7 +30,7 @@ pub struct Args {
     #[arg(long = "done-when", aliases = ["completion-criteria", "criterion", "done"], required_unless_present = "file", num_args = 1.., value_name = "TEXT")]
     #[serde(deserialize_with = "texts")]
     completion_criteria: Vec<String>,
-    /// What the work covers; the objective unless given
+    /// What the work covers
     #[arg(long, num_args = 1.., value_name = "TEXT")]
     #[serde(default, deserialize_with = "texts")]
     in_scope: Vec<String>,
@@ -64,11 +66,7 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
                 args.in_scope
             },
             objective: args.objective,
-            facts: args
-                .facts
-                .into_iter()
-                .map(|text| Claim::new(text, Vec::new()))
-                .collect(),
+            facts: args.facts.into_iter().map(Claim::from).collect(),
             exclusions: args.exclusions,
             completion_criteria: args.completion_criteria,
             authorization_notes: args.authorization_notes,
@@ -78,16 +76,22 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
     };
     contract.check()?;
     let scope = session.scope().await?;
-    let request = CreateWorkContractRequest {
-        author: None,
+    let request = SetContractRequest {
         scope_id: scope.scope_id.clone(),
-        source_id: ids::base32("contract:"),
         contract: Some(contract),
+        author: Some(session.author()?),
+        session: Some(session.session_id()?),
+        ..Default::default()
     };
-    let stored = session.api.create_work_contract(request).await?;
-    Output::about(
+    let step = session
+        .api
+        .set_contract(request)
+        .await
+        .map_err(|error| step::advise(session, error))?;
+    step::output(
         &scope,
+        &step,
         format!("Recorded the Work Contract of {}.", name(&scope)),
-        stored,
+        json!(step.stored),
     )
 }
