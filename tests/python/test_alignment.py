@@ -25,7 +25,7 @@ def test_alignment_follows_commits_whatever_the_branch_is_called(project):
 
 def test_a_diverged_checkout_is_never_shown_the_next_action_and_accepts_only_on_purpose(project):
     project.hand_off()
-    project.git("commit", "--amend", "--message", "reworded")
+    project.commit("rewritten", "--amend")
     for shown in [project.text("resume"), project.text("--json", "resume"), project.hook()]:
         assert "diverged" in shown
         assert "Handle escapes" not in shown

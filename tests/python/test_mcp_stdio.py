@@ -75,7 +75,8 @@ async def test_tools_say_whether_they_write_and_none_can_be_told_another_scope(p
     project.start("own")
     async with over_stdio(project) as agent:
         tools = await agent.tools()
-        assert {name for name, read_only in tools.items() if read_only} == {"resume", "report", "context", "evidence"}
+        assert {name for name, read_only in tools.items() if read_only} >= {"resume", "status", "report", "context"}
+        assert not any(tools[name] for name in ["handoff", "acknowledge", "done", "remember", "switch_scope"])
         assert None not in tools.values()
         for name in tools:
             assert "scope_id" in (await agent.error(name, scope_id=other))["message"]
@@ -91,14 +92,14 @@ async def test_a_server_that_its_host_fixed_to_a_scope_does_not_pretend_to_switc
 
 
 @pytest.mark.anyio
-async def test_the_workspace_and_its_binding_are_found_for_each_call(project):
+async def test_a_call_may_name_its_workspace_whose_binding_is_found_for_that_call(project):
     main = project.start("main")
     async with over_stdio(project) as agent:
         linked = project.worktree("linked")
         moved = {"workspace": str(linked.path)}
         assert (await agent.error("handoff", **WORK, **moved))["code"] == "workspace_not_bound"
-        await agent.text("start_scope", title="In the worktree", **moved)
-        assert "In the worktree" in await agent.text("handoff", **WORK, **moved)
+        linked.start("aside")
+        assert "Aside" in await agent.text("handoff", **WORK, **moved)
         assert f"({main}) has no Handoff" in await agent.text("resume")
         rebound = project.start("rebound")
         assert rebound in await agent.text("resume")
@@ -110,7 +111,7 @@ async def test_a_refusal_is_a_tool_error_that_names_the_field_or_the_way_forward
         assert "state" in (await agent.error("handoff", objective="No state"))["message"]
         assert "continuable" in (await agent.error("handoff", **WORK, disposition="paused"))["message"]
         await agent.text("handoff", **WORK)
-        project.git("commit", "--amend", "--message", "reworded")
+        project.commit("rewritten", "--amend")
         assert WORK["next_action"] not in await agent.text("resume")
         accept = {"status": "accepted", "revision": 1, "receiver": "codex", **CHECKS}
         assert (await agent.error("acknowledge", **accept))["code"] == "workspace_diverged"
