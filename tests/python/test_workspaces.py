@@ -13,7 +13,7 @@ def candidates(folder):
 
 
 def is_unbound(folder):
-    return folder.error("resume")["code"] == "workspace_not_bound"
+    return folder.error("scope", "show")["code"] == "workspace_not_bound"
 
 
 def test_a_renamed_folder_keeps_its_binding(project):
