@@ -11,7 +11,7 @@ use powercontext_activity_ingest as activity_ingest;
 use powercontext_continuity as continuity;
 use powercontext_db::{Claim, Db, Location, Registry, files};
 use powercontext_gateway::{Api, Gateway, ReportSide, Settings};
-use powercontext_handoff_read as handoff_read;
+use powercontext_handoff_read::{self as handoff_read, webhooks};
 use powercontext_migrations::{self as migrations, Schema};
 use powercontext_model::{Clock, Error, Result};
 use powercontext_proto::JoinStoreRequest;
@@ -48,6 +48,7 @@ pub struct Plan {
     pub head_page_size: u32,
     pub repositories: Vec<(String, PathBuf)>,
     pub summarizer: Option<Summarizer>,
+    pub webhook: Option<webhooks::Endpoint>,
 }
 
 #[derive(Default)]
@@ -58,6 +59,7 @@ pub struct Hosted {
     /// The two services that have work on a timer.
     pub activity: Option<activity_ingest::Service>,
     pub handoffs: Option<HandoffReadClient>,
+    pub notifier: Option<webhooks::Notifier>,
     transports: HashMap<&'static str, Transport>,
 }
 
@@ -169,8 +171,22 @@ pub fn host(mut plan: Plan) -> Result<Hosted> {
         let db = hosted.database(&plan, &migrations::HANDOFF_READ, None);
         let continuity = client!(ContinuityClient, hosted.reach(&plan, CONTINUITY)?);
         let activity = client!(ActivityClient, hosted.reach(&plan, ACTIVITY)?);
-        let service = handoff_read::Service::new(db, clock.clone(), continuity, activity, plan.head_page_size as usize);
-        hosted.serve(HANDOFFS, service.into_server());
+        let page_size = plan.head_page_size as usize;
+        let service = || {
+            handoff_read::Service::new(
+                db.clone(),
+                clock.clone(),
+                continuity.clone(),
+                activity.clone(),
+                page_size,
+            )
+        };
+        // Webhooks have a bulkhead of their own, so that they do not wait for reports.
+        hosted.notifier = plan
+            .webhook
+            .take()
+            .map(|endpoint| webhooks::Notifier::new(service(), endpoint));
+        hosted.serve(HANDOFFS, service().into_server());
         hosted.handoffs = Some(client!(HandoffReadClient, hosted.reach(&plan, HANDOFFS)?));
     }
     if plan.hosts(ASSEMBLER) {

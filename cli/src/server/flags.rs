@@ -5,6 +5,7 @@ use std::{path::PathBuf, time::Duration};
 use clap::{Args, value_parser};
 use powercontext_db::Location;
 use powercontext_gateway::Settings;
+use powercontext_handoff_read::webhooks::Endpoint;
 use powercontext_model::{Error, Result};
 use powercontext_report_assembler::Summarizer;
 use powercontext_rpc::{Credentials, edge::Tokens};
@@ -214,6 +215,24 @@ pub struct Reports {
     summary_api_key: Option<String>,
     #[arg(long, env = "POWERCONTEXT_SUMMARY_TIMEOUT", default_value = "10", value_name = "SECONDS", value_parser = positive_seconds)]
     summary_timeout: Duration,
+    /// Where handoff-read posts each change of a Scope's standing, in every project
+    #[arg(
+        long,
+        env = "POWERCONTEXT_WEBHOOK_URL",
+        hide_env_values = true,
+        value_name = "URL",
+        requires = "webhook_secret"
+    )]
+    webhook_url: Option<String>,
+    /// The Base64 key that signs those posts, as Standard Webhooks prescribes
+    #[arg(
+        long,
+        env = "POWERCONTEXT_WEBHOOK_SECRET",
+        hide_env_values = true,
+        value_name = "SECRET",
+        requires = "webhook_url"
+    )]
+    webhook_secret: Option<String>,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -313,6 +332,16 @@ impl Run {
                 .url("--summary-url", url)?;
                 Summarizer::new(url, model, key, reports.summary_timeout)
             });
+        let webhook = match (&reports.webhook_url, &reports.webhook_secret) {
+            (Some(_), _) if self.no_reports => {
+                return Err(Error::invalid(
+                    "--webhook-url",
+                    "needs handoff-read, which --no-reports switches off",
+                ));
+            }
+            (Some(url), Some(secret)) => Some(Endpoint::new(url, secret)?),
+            _ => None,
+        };
         let urls = [
             (CATALOG, &peers.scope_catalog_url),
             (CONTINUITY, &peers.continuity_url),
@@ -332,6 +361,7 @@ impl Run {
             head_page_size: reports.head_page_size,
             repositories: reports.repository.clone(),
             summarizer: summarizer.transpose()?,
+            webhook,
             credentials,
             ..self.databases.plan(global)?
         })

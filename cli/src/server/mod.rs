@@ -124,7 +124,10 @@ async fn start(global: &Global, flags: &flags::Run) -> Result<()> {
         idle_timeout: limits.idle_timeout,
         drain_delay: limits.drain_delay,
     };
-    let hosted = hosting::host(plan)?;
+    let mut hosted = hosting::host(plan)?;
+    if let Some(notifier) = hosted.notifier.take() {
+        tokio::spawn(notifier.run());
+    }
     if let Some(handoffs) = hosted.handoffs.clone() {
         tokio::spawn(every(reports.sweep_interval, "sweep", move || {
             let sweep = call!(handoffs, sweep(Empty {}));

@@ -1,5 +1,5 @@
 //! The report side's only way to Handoffs. It calls continuity's read-only RPCs, and tells activity-ingest of the
-//! revisions that its sweep sees first. Its own database holds only what the last sweep saw.
+//! revisions that its sweep sees first. It also sends the webhooks. Its database holds only what can be found again.
 //!
 //! It is a bulkhead: however many reports run, few calls reach continuity at once, and each has a deadline.
 
@@ -10,6 +10,7 @@ mod marks;
 mod projection;
 mod sweep;
 mod views;
+pub mod webhooks;
 
 use std::time::Duration;
 
