@@ -22,6 +22,9 @@ pub struct Global {
     /// The Scope to act on, in place of this worktree's
     #[arg(long, global = true, value_name = "ID|KEY")]
     pub scope: Option<String>,
+    /// Store a text although it looks like a credential
+    #[arg(long, global = true, hide_short_help = true)]
+    pub allow_secret: bool,
     /// Use this server in place of the local files
     #[arg(
         long,

@@ -31,7 +31,7 @@ use args::{Cli, Command};
 use clap::CommandFactory;
 use config::Global;
 use output::Output;
-use powercontext_model::{Error, Result};
+use powercontext_model::{Error, Result, request};
 use powercontext_rpc::telemetry;
 use session::Store;
 use tokio::runtime::Builder;
@@ -56,7 +56,7 @@ fn main() -> ExitCode {
     };
     let runtime = builder.enable_all().build();
     let result = runtime.map_err(Error::internal).and_then(|runtime| {
-        let result = runtime.block_on(run(&global, command));
+        let result = runtime.block_on(request::allowing_secrets(global.allow_secret, run(&global, command)));
         // A thread may still wait on standard input or on a lock, for a result that nobody wants any more.
         runtime.shutdown_background();
         result

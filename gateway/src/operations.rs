@@ -159,6 +159,7 @@ operations! {
     GET "/v1/scopes/{scope_id}/artifacts/{family}/{artifact_id}/revisions/{revision}" 200 Yes read continuity.get_artifact_revision(GetArtifactRevisionRequest) -> Artifact;
     POST "/v1/artifact-publications" 201 Yes publish continuity.publish_artifact(PublishArtifactRequest) -> Publication;
     POST "/v1/memory/remember" 200 No own continuity.remember_memory(RememberRequest) -> Remembered;
+    POST "/v1/memory/forget" 200 No own continuity.forget_memory(ForgetRequest) -> Forgotten;
     POST "/v1/context/prepare" 200 No read continuity.prepare_context(PrepareContextRequest) -> PreparedContext;
     POST "/v1/import/records" 200 No host continuity.import_records(ImportRecordsRequest) -> ImportedRecords;
 

@@ -116,7 +116,11 @@ impl Remote {
         let mut url = self.url.clone();
         url.set_path(&format!("{}{path}", self.url.path().trim_end_matches('/')));
         if endpoint.verb != Method::GET {
-            return self.client.request(endpoint.verb.clone(), url).json(members);
+            let mut request = self.client.request(endpoint.verb.clone(), url).json(members);
+            if powercontext_model::request::allows_secrets() {
+                request = request.header(powercontext_rpc::ALLOW_SECRET, "true");
+            }
+            return request;
         }
         let given = members.iter().filter(|(_, value)| !value.is_null());
         url.query_pairs_mut()

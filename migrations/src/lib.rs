@@ -40,6 +40,7 @@ pub const CONTINUITY: Schema = Schema {
     migrations: &[
         changes(include_str!("../continuity/0001_initial.sql")),
         changes(include_str!("../continuity/0002_stamps.sql")),
+        changes(include_str!("../continuity/0003_notes.sql")),
     ],
 };
 

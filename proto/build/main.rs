@@ -3,6 +3,7 @@
 mod checks;
 mod rules;
 mod schemas;
+mod texts;
 
 use std::{env, error::Error, fmt::Write, fs, path::PathBuf};
 
@@ -37,6 +38,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     fs::write(out.join("descriptors.bin"), compiler.encode_file_descriptor_set())?;
     fs::write(out.join("checks.rs"), checks::generate(&pool)?)?;
+    fs::write(out.join("texts.rs"), texts::generate(&pool)?)?;
     fs::write(out.join("methods.rs"), methods(&pool)?)?;
     fs::write(out.join("schemas.json"), schemas::generate(&pool).to_string())?;
     Ok(())

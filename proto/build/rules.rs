@@ -26,6 +26,7 @@ pub struct Rules {
     pub omit: bool,
     pub alias: Option<String>,
     pub choices: Option<String>,
+    pub unstored: bool,
 }
 
 impl Rules {
@@ -55,6 +56,7 @@ impl Rules {
             omit: get("omit").is_some(),
             alias: string("alias"),
             choices: string("choices"),
+            unstored: get("unstored").is_some(),
         }
     }
 }

@@ -38,6 +38,11 @@ impl Violation {
             ..self
         }
     }
+
+    /// [`Self::within`] an item of the list `parent`.
+    pub fn within_item(self, parent: &str, index: usize) -> Self {
+        self.within(&format!("{parent}[{index}]"))
+    }
 }
 
 fn unless(holds: bool, rule: fmt::Arguments) -> Checked {

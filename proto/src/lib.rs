@@ -1,22 +1,25 @@
 //! The one model. Each .proto message is the type for gRPC, for JSON and for storage.
 //!
 //! The build reads the field rules of `options.proto`, and gives each message its JSON form ([`json`]), its
-//! [`Check`] and its JSON Schema ([`SCHEMAS`]).
+//! [`Check`], its [`Texts`] and its JSON Schema ([`SCHEMAS`]).
 
 mod check;
 mod handoff;
 pub mod json;
+mod texts;
 
 pub use check::{Check, Checked, Violation};
 pub use generated::*;
 pub use handoff::HANDOFF;
 pub use json::Named;
+pub use texts::{Text, Texts};
 
 #[allow(clippy::all)]
 mod generated {
-    use crate::{Named, check::*};
+    use crate::{Named, check::*, texts::*};
     include!(concat!(env!("OUT_DIR"), "/powercontext.v1.rs"));
     include!(concat!(env!("OUT_DIR"), "/checks.rs"));
+    include!(concat!(env!("OUT_DIR"), "/texts.rs"));
 }
 
 /// The encoded descriptors, for gRPC reflection.

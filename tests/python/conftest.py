@@ -1,6 +1,7 @@
 import pytest
 
-from support import Server, create_scope, current_work, hand_off
+from support import Server, create_scope, current_work, hand_off, shared_socket
+from support.databases import OceanBaseStore, SqliteStore
 
 from .machine import new_machine
 
@@ -41,6 +42,11 @@ def either(request, repo):
     server = request.getfixturevalue("server")
     yield repo.using(POWERCONTEXT_SERVER_URL=server.url, POWERCONTEXT_TOKEN=server.token)
     assert not repo.data.exists(), "a command that had a server used the local files"
+
+
+@pytest.fixture(params=["sqlite", "oceanbase"])
+def store(request, machine):
+    return SqliteStore(machine.data) if request.param == "sqlite" else OceanBaseStore(shared_socket())
 
 
 @pytest.fixture

@@ -91,6 +91,9 @@ commands! {
     /// Save a note in this Scope's memory
     #[command(after_help = "Example:\n  powercontext remember \"Amounts are integer cents\" --kind convention")]
     Remember(sharing::Remember) => sharing::remember,
+    /// Take a note out of context and search
+    #[command(after_help = "Example:\n  powercontext forget art_1f…")]
+    Forget(sharing::Forget) => sharing::forget,
     /// Find the notes and experience that bear on a question
     #[command(after_help = "Example:\n  powercontext context \"how are amounts stored\"")]
     Context(sharing::Context) => sharing::context,

@@ -1,4 +1,4 @@
-//! `publish`, `remember`, `context` and `evidence`: what Scopes deliver, keep and read.
+//! `publish`, `remember`, `forget`, `context` and `evidence`: what Scopes deliver, keep and read.
 
 use powercontext_model::{Code, Error, Result, digest, text::visible};
 use powercontext_proto::*;
@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    output::{DIM, Output, line, name, paint},
+    output::{DIM, Output, hint, line, name, paint},
     session::{Session, unless},
 };
 
@@ -39,6 +39,17 @@ pub struct Remember {
     /// A free label, such as decision or convention
     #[arg(long)]
     kind: Option<String>,
+    /// For all of the project's work
+    #[arg(long)]
+    #[serde(default)]
+    project: bool,
+}
+
+#[derive(clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Forget {
+    /// As remember or context shows it
+    id: String,
 }
 
 #[derive(clap::Args, Deserialize, JsonSchema)]
@@ -132,7 +143,12 @@ pub async fn publish(session: &Session<'_>, args: Publish) -> Result<Output> {
 }
 
 pub async fn remember(session: &Session<'_>, args: Remember) -> Result<Output> {
-    let scope = session.scope().await?;
+    let own = session.scope().await?;
+    let scope = if args.project {
+        project_of(session, &own).await?
+    } else {
+        own.clone()
+    };
     let request = RememberRequest {
         scope_id: scope.scope_id.clone(),
         kind: args.kind.unwrap_or("note".into()),
@@ -145,11 +161,70 @@ pub async fn remember(session: &Session<'_>, args: Remember) -> Result<Output> {
         .first()
         .and_then(|record| record.artifact.as_ref())
         .map_or("", |artifact| &artifact.artifact_id);
-    Output::about(
-        &scope,
-        format!("Remembered in {}, as {}.", name(&scope), line(id)),
-        remembered,
-    )
+    let mut text = format!("Remembered in {}, as {}.", name(&scope), line(id));
+    if scope.scope_id != own.scope_id && !own.context_references.contains(&scope.scope_id) {
+        let command = hint(&format!("scope update --context {}", scope.scope_id));
+        text += &format!(
+            "\n{} does not read the project's notes yet. To change that: {command}",
+            name(&own)
+        );
+    }
+    Output::about(&scope, text, remembered)
+}
+
+/// The repository's Scope if `scope` lies beneath it, and otherwise the top of its tree.
+async fn project_of(session: &Session<'_>, scope: &Scope) -> Result<Scope> {
+    let attached = session.attachment().await?.map(|attachment| attachment.scope_id);
+    let mut project = scope.clone();
+    while Some(&project.scope_id) != attached.as_ref()
+        && let Some(parent) = &project.parent_scope_id
+    {
+        project = session.get(parent).await?;
+    }
+    Ok(project)
+}
+
+/// Looks for the note wherever `context` or `remember --project` would have.
+pub async fn forget(session: &Session<'_>, args: Forget) -> Result<Output> {
+    let own = session.scope().await?;
+    // `context` shows FAMILY/ID@REVISION.
+    let id = args.id.split_once('/').map_or(&*args.id, |(_, id)| id);
+    let id = id.split_once('@').map_or(id, |(id, _)| id);
+    let forget_in = async |scope_id: &str| {
+        let request = ForgetRequest {
+            scope_id: scope_id.into(),
+            artifact_id: id.into(),
+        };
+        unless(Code::ArtifactNotFound, session.api.forget_memory(request).await)
+    };
+    let mut found = forget_in(&own.scope_id).await?.map(|reply| (own.clone(), reply));
+    if found.is_none() {
+        let project = project_of(session, &own).await?.scope_id;
+        for scope_id in [&project].into_iter().chain(&own.context_references) {
+            if let Some(reply) = forget_in(scope_id).await? {
+                found = Some((session.get(scope_id).await?, reply));
+                break;
+            }
+        }
+    }
+    let (scope, forgotten) = found.ok_or_else(|| {
+        Code::ArtifactNotFound.error(format!(
+            "No note has the id {id:?} in {}, its project or its Context References.",
+            own.title
+        ))
+    })?;
+    let verb = if forgotten.changed {
+        "Forgot"
+    } else {
+        "Had already forgotten"
+    };
+    let text = format!(
+        "{verb} {} in {}. Its text is still stored; {} removes text.",
+        line(id),
+        name(&scope),
+        hint("redact")
+    );
+    Output::about(&scope, text, forgotten)
 }
 
 pub async fn context(session: &Session<'_>, args: Context) -> Result<Output> {

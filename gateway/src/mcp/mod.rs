@@ -219,7 +219,10 @@ impl ServerHandler for Tools {
         if let Some(session) = session.filter(|_| schema["properties"].get("session").is_some()) {
             session.sign(&mut arguments);
         }
-        let run = self.run(operation, arguments, bound);
+        // The call runs in a task of its own, which has not inherited this from the edge.
+        let head = context.extensions.get::<Parts>();
+        let allows_secrets = head.is_some_and(|head| powercontext_rpc::allows_secrets(&head.headers));
+        let run = request::allowing_secrets(allows_secrets, self.run(operation, arguments, bound));
         // The edge has counted this request already, but could not know it for a report.
         let result = match operation.endpoint.is_report() {
             true => self.limits.reports.admit(id, None, run).instrument(span).await,

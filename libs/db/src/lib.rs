@@ -11,6 +11,7 @@ mod backup;
 mod connection;
 mod failure;
 pub mod files;
+mod full_text;
 mod identity;
 mod location;
 mod migrate;
@@ -22,6 +23,7 @@ use std::{sync::Arc, time::Duration};
 
 pub use backup::SqliteFile;
 pub use connection::Connection;
+pub use full_text::{FullText, FullTextQueries, Ranked};
 pub use identity::{Claim, Identity, Registry};
 pub use location::{Dialect, Location};
 use pool::{Lane, Pools};

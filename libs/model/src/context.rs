@@ -6,6 +6,7 @@ tokio::task_local! {
     /// The request's id and deadline.
     pub(crate) static CURRENT: (String, Instant);
     pub(crate) static PRINCIPAL: String;
+    pub(crate) static ALLOWS_SECRETS: bool;
 }
 
 pub fn id() -> Option<String> {

@@ -10,6 +10,8 @@ pub mod json;
 pub mod page;
 pub mod remote;
 pub mod request;
+pub mod secret;
+pub mod terms;
 pub mod text;
 pub mod tree;
 pub mod words;

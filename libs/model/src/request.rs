@@ -7,7 +7,7 @@ use tokio::time::Instant;
 pub use crate::context::id;
 use crate::{
     Code, Result,
-    context::{CURRENT, PRINCIPAL},
+    context::{ALLOWS_SECRETS, CURRENT, PRINCIPAL},
     ids,
 };
 
@@ -42,4 +42,13 @@ pub async fn as_principal<T>(name: String, work: impl Future<Output = T>) -> T {
 
 pub fn principal() -> Option<String> {
     PRINCIPAL.try_with(Clone::clone).ok()
+}
+
+/// Runs `work` for a caller who has or has not asked that what looks like a credential be stored anyway.
+pub fn allowing_secrets<F: Future>(is_allowed: bool, work: F) -> impl Future<Output = F::Output> {
+    ALLOWS_SECRETS.scope(is_allowed, work)
+}
+
+pub fn allows_secrets() -> bool {
+    ALLOWS_SECRETS.try_with(|is_allowed| *is_allowed) == Ok(true)
 }

@@ -4,7 +4,7 @@ use http::{HeaderMap, HeaderValue};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode, utf8_percent_encode};
 use powercontext_model::{Error, Result, request};
 
-use crate::REQUEST_ID;
+use crate::{ALLOW_SECRET, REQUEST_ID};
 
 const PRINCIPAL: &str = "x-powercontext-principal";
 /// gRPC allows eight digits.
@@ -17,6 +17,7 @@ pub fn write(headers: &mut HeaderMap) {
         (REQUEST_ID, request::id()),
         ("grpc-timeout", timeout),
         (PRINCIPAL, principal),
+        (ALLOW_SECRET, request::allows_secrets().then(|| "true".to_owned())),
     ] {
         if let Some(value) = value {
             headers.insert(

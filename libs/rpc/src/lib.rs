@@ -24,10 +24,17 @@ pub type AssemblerClient = proto::report_assembler_client::ReportAssemblerClient
 
 /// The header that carries a request's id from one service to the next, and back to its caller.
 pub const REQUEST_ID: &str = "x-powercontext-request-id";
+/// With the value `true`, this header lets a request store what looks like a credential.
+pub const ALLOW_SECRET: &str = "x-powercontext-allow-secret";
 /// The largest request, in bytes.
 pub const REQUEST_LIMIT: usize = 16 << 20;
 /// The largest reply between services. A summary report reads more content than it shows.
 pub const REPLY_LIMIT: usize = 96 << 20;
+
+pub fn allows_secrets(headers: &http::HeaderMap) -> bool {
+    let value = headers.get(ALLOW_SECRET);
+    value.is_some_and(|value| value.as_bytes().eq_ignore_ascii_case(b"true"))
+}
 
 /// A generated client over a [`Transport`].
 #[macro_export]
@@ -52,7 +59,17 @@ macro_rules! call {
     }};
 }
 
-/// Implements a generated service trait. Each RPC checks its request's field rules, then runs its handler.
+/// Checks a request's field rules and, if its RPC may write, that it holds no credential.
+#[doc(hidden)]
+pub fn check_request(method: &str, request: &mut (impl proto::Check + proto::Texts)) -> model::Result<()> {
+    request.check()?;
+    if proto::METHODS.iter().any(|it| it.name == method && !it.read_only) {
+        model::secret::refuse(request)?;
+    }
+    Ok(())
+}
+
+/// Implements a generated service trait. Each RPC checks its request, then runs its handler.
 #[macro_export]
 macro_rules! rpc {
     ($api:path, $server:ident for $service:ident { $($method:ident($request:ty) -> $reply:ty = $handler:path;)* }) => {
@@ -66,7 +83,7 @@ macro_rules! rpc {
         impl $api for $service {
             $(async fn $method(&self, request: tonic::Request<$request>) -> tonic::Result<tonic::Response<$reply>> {
                 let mut request = request.into_inner();
-                $crate::proto::Check::check(&mut request).map_err($crate::model::Error::from)?;
+                $crate::check_request(stringify!($method), &mut request)?;
                 Ok(tonic::Response::new($handler(self, request).await?))
             })*
         }

@@ -25,6 +25,7 @@ powercontext_rpc::rpc!(Continuity, ContinuityServer for Service {
     create_artifact(CreateArtifactRequest) -> Artifact = artifacts::create;
     replace_artifact(ReplaceArtifactRequest) -> Artifact = artifacts::replace;
     remember_memory(RememberRequest) -> Remembered = artifacts::remember;
+    forget_memory(ForgetRequest) -> Forgotten = artifacts::forget;
     get_artifact(GetArtifactRequest) -> Artifact = artifacts::read::head;
     get_artifact_revision(GetArtifactRevisionRequest) -> Artifact = artifacts::read::revision;
     list_artifacts(ListArtifactsRequest) -> ArtifactPage = artifacts::read::heads;

@@ -30,17 +30,10 @@ pub struct Service {
     db: Db,
     clock: Clock,
     catalog: CatalogClient,
-    indexes: context::Indexes,
 }
 
 impl Service {
     pub fn new(db: Db, clock: Clock, catalog: CatalogClient) -> Self {
-        Self {
-            db,
-            clock,
-            catalog,
-
-            indexes: context::indexes(),
-        }
+        Self { db, clock, catalog }
     }
 }

@@ -11,6 +11,7 @@ mod observe;
 mod owner;
 mod refusal;
 mod route;
+mod secrets;
 mod serve;
 
 pub use guard::{Authenticator, Guard, Tokens};

@@ -130,6 +130,7 @@ fn stack(routes: Router, classify: Classify, posted: Posted, limits: Arc<Limits>
         .layer(from_fn_with_state(limits, limits::admit))
         // An upload waits for its turn within the request's deadline.
         .layer(from_fn_with_state(Budget::default(), memory::bound))
+        .layer(from_fn(super::secrets::allow))
         // Innermost, so that the error is logged under the request's id.
         .layer(CatchPanicLayer::custom(|_| {
             Refusal(Error::internal("a request panicked")).into_response()

@@ -56,9 +56,11 @@ pub fn is_searchable(family: &str) -> bool {
 }
 
 /// A memory or an experience as plain text.
-pub fn text(family: &str, content: &Value) -> String {
+pub fn text(family: &str, stored: &StoredRevision) -> Result<String> {
+    let content = as_json(stored)?;
+    // Imported content is stored as it came, and may lack a part.
     let part = |name: &str| content[name].as_str().unwrap_or_default();
-    match family {
+    Ok(match family {
         MEMORY => part("text").into(),
         _ => format!(
             "Situation: {}\nAction: {}\nOutcome: {}\nLesson: {}",
@@ -67,5 +69,5 @@ pub fn text(family: &str, content: &Value) -> String {
             part("outcome"),
             part("lesson")
         ),
-    }
+    })
 }

@@ -1,10 +1,12 @@
 //! Artifacts: one model of identity, revision and provenance for memory, experience, skills and Handoffs.
 
 pub mod content;
+pub mod index;
 pub mod publication;
 pub mod read;
 pub mod store;
 
+use powercontext_db::{Row, sql};
 use powercontext_model::{Code, Error, Result, ids, json};
 use powercontext_proto::*;
 use serde_json::json;
@@ -92,6 +94,40 @@ pub async fn remember(service: &Service, request: RememberRequest) -> Result<Rem
     Ok(Remembered {
         changed: true,
         records: vec![record],
+    })
+}
+
+/// Takes a note out of context and search. Its revisions stay, so whatever cites it still resolves.
+pub async fn forget(service: &Service, request: ForgetRequest) -> Result<Forgotten> {
+    let ForgetRequest { scope_id, artifact_id } = request;
+    let mut write = service.write(&scope_id, Actor::named(None)).await?;
+    let query = sql!(
+        "SELECT family, revision, searchable FROM artifact_heads WHERE scope_id = ? AND family IN (?, ?) AND artifact_id = ?",
+        &scope_id,
+        content::MEMORY,
+        content::EXPERIENCE,
+        &artifact_id
+    );
+    let read = |row: &Row| {
+        let reference = ArtifactRef {
+            family: row.text("family")?,
+            artifact_id: artifact_id.clone(),
+            revision: row.int("revision")?,
+        };
+        Ok((reference, row.flag("searchable")?))
+    };
+    let head = write.transaction.optional(query, read).await?;
+    let (reference, is_active) =
+        head.ok_or_else(|| Code::ArtifactNotFound.at("artifact_id", "names no note in this Scope"))?;
+    if is_active {
+        let stored = store::get(&mut write.transaction, &scope_id, &reference).await?;
+        let stored = stored.ok_or_else(|| Error::internal("an Artifact's head has no revision"))?;
+        write.move_head(&reference, &stored, store::State::Forgotten).await?;
+        write.commit().await?;
+    }
+    Ok(Forgotten {
+        artifact: Some(reference),
+        changed: is_active,
     })
 }
 

@@ -5,7 +5,7 @@ use powercontext_model::Result;
 use powercontext_proto::*;
 use prost::Message;
 
-use super::content::is_searchable;
+use super::{content::is_searchable, index};
 use crate::heads::Write;
 
 /// Whether a memory or an experience may enter prepared context.
@@ -117,16 +117,31 @@ impl Write {
             self.head.mark.revision = reference.revision;
             return Ok(());
         }
+        self.move_head(reference, stored, state).await
+    }
+
+    /// Makes a stored revision its Artifact's head, and keeps the index of notes in step.
+    pub async fn move_head(&mut self, reference: &ArtifactRef, stored: &StoredRevision, state: State) -> Result<()> {
         self.head.change_count += 1;
+        let (scope_id, changed) = (&self.head.mark.scope_id, self.head.change_count);
+        index::remove(&mut self.transaction, scope_id, reference).await?;
+        let searchable = state == State::Active && is_searchable(&reference.family);
+        let mut entry_id = 0;
+        if searchable {
+            let entry = index::entry(scope_id, &reference.family, stored, changed)?;
+            entry_id = entry.0;
+            index::TERMS.insert(&mut self.transaction, &[entry]).await?;
+        }
         let replace = sql!(
-            "REPLACE INTO artifact_heads (scope_id, family, artifact_id, revision, changed, searchable)
-             VALUES (?, ?, ?, ?, ?, ?)",
-            &self.head.mark.scope_id,
+            "REPLACE INTO artifact_heads (scope_id, family, artifact_id, revision, changed, searchable, entry_id)
+             VALUES (?, ?, ?, ?, ?, ?, ?)",
+            scope_id,
             &reference.family,
             &reference.artifact_id,
             reference.revision,
-            self.head.change_count,
-            state == State::Active && is_searchable(&reference.family)
+            changed,
+            searchable,
+            entry_id
         );
         self.transaction.execute(replace).await?;
         Ok(())
