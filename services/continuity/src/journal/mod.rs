@@ -51,15 +51,20 @@ pub async fn capture(service: &Service, request: CaptureSourceRequest) -> Result
     })
 }
 
-pub async fn create(service: &Service, request: CreateSourceRequest) -> Result<Source> {
-    let content = json::free_form("content", &request.content)?;
+/// The content as compact JSON. Parsed, it takes up to forty times its bytes, too much to hold while a write waits.
+fn checked_content(content: &str) -> Result<String> {
+    let content = json::free_form("content", content)?;
     if content.as_str().is_some_and(|text| text.trim().is_empty()) {
         return Err(Error::invalid("content", "must not be blank"));
     }
+    Ok(content.to_string())
+}
+
+pub async fn create(service: &Service, request: CreateSourceRequest) -> Result<Source> {
     let (source_id, stored) = (
         ids::hex("src_"),
         StoredSource {
-            content: content.to_string(),
+            content: checked_content(&request.content)?,
             ..Default::default()
         },
     );
