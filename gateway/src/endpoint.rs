@@ -7,9 +7,14 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    /// It has the reports' limits, and is gone when they are switched off.
+    /// It has the reports' limits.
     pub fn is_report(&self) -> bool {
-        self.path.starts_with("/v1/handoff-reports/") || self.path == "/v1/statistics"
+        self.needs_reports() || self.path == "/v1/statistics"
+    }
+
+    /// It is gone when reports are switched off.
+    pub fn needs_reports(&self) -> bool {
+        self.path.starts_with("/v1/handoff-reports/")
     }
 
     pub fn path_fields(&self) -> impl Iterator<Item = &'static str> + use<> {

@@ -57,7 +57,7 @@ impl Gateway {
     pub(crate) fn operations(&self) -> impl Iterator<Item = &'static Operation> {
         OPERATIONS
             .iter()
-            .filter(|operation| self.reports.is_some() || !operation.endpoint.is_report())
+            .filter(|operation| self.reports.is_some() || !operation.endpoint.needs_reports())
     }
 }
 
@@ -163,7 +163,7 @@ operations! {
     POST "/v1/context/prepare" 200 No read continuity.prepare_context(PrepareContextRequest) -> PreparedContext;
     POST "/v1/import/records" 200 No host continuity.import_records(ImportRecordsRequest) -> ImportedRecords;
 
-    POST "/v1/statistics" 200 No open assembler.get_statistics(StatisticsRequest) -> Statistics;
+    POST "/v1/statistics" 200 No open continuity.get_statistics(StatisticsRequest) -> Statistics;
     POST "/v1/handoff-reports/get" 200 Yes report assembler.get_handoff_report(ReportRequest) -> Document, via host::flush, as reply::document;
     POST "/v1/handoff-reports/compare" 200 Yes document assembler.compare_handoff_reports(CompareRequest) -> Document, as reply::document;
     POST "/v1/handoff-reports/profiles/get" 200 No read catalog.get_scope_profile(GetScopeRequest) -> ScopeProfile;

@@ -133,7 +133,7 @@ impl Remote {
             return self.failure(&format!("answered HTTP {status}"));
         };
         match Code::named(&error.code).or(Code::nearest_to(status.as_u16())) {
-            Some(Code::NotFound) if endpoint.is_report() && error.details.is_none() => {
+            Some(Code::NotFound) if endpoint.needs_reports() && error.details.is_none() => {
                 Code::NotFound.error("This needs reports, and the server runs with --no-reports.")
             }
             Some(code) => Error {

@@ -26,6 +26,10 @@ ALTER TABLE work_records ADD COLUMN recorded_at BIGINT NOT NULL DEFAULT 0;
 
 ALTER TABLE revisions ADD COLUMN recorded_at BIGINT NOT NULL DEFAULT 0;
 
+CREATE INDEX IF NOT EXISTS work_records_by_time ON work_records (recorded_at);
+
+CREATE INDEX IF NOT EXISTS revisions_by_time ON revisions (recorded_at);
+
 -- One row. Every Scope up to this revision of the catalog has a head row, so work that is not started can be listed.
 CREATE TABLE IF NOT EXISTS catalog_cursor (
     id BIGINT NOT NULL PRIMARY KEY,

@@ -120,6 +120,14 @@ impl WorkEvent {
     }
 }
 
+impl HandoffStamp {
+    /// The commit that the sender gave. One that was carried over from an earlier Handoff does not count.
+    pub fn own_commit(&self) -> Option<&str> {
+        let checkout = self.checkout.as_ref()?;
+        (!self.checkout_carried).then_some(&checkout.commit)
+    }
+}
+
 impl Visibility {
     /// Whether a Scope, with these ancestors, may be read.
     pub fn allows(&self, scope_id: &str, path: &[ScopeName]) -> bool {

@@ -6,6 +6,7 @@
 mod check;
 mod handoff;
 pub mod json;
+mod statistics;
 mod texts;
 
 pub use check::{Check, Checked, Violation};

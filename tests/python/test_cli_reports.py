@@ -57,12 +57,52 @@ def test_an_export_from_another_store_is_not_replayed(project, tmp_path):
     assert elsewhere.error("report", "show", "--replay", export)["code"] == "selection_not_resolvable"
 
 
-def test_a_markdown_export_is_the_report_itself(project):
+def test_verify_refuses_a_duplicate_key_and_is_not_misled_by_a_wrapped_original(project):
     project.hand_off()
-    path = project.beside("week.md").path
-    digest = project.json("report", "export", "--period", "week", "--output", path)["report_digest"]
-    assert f"report_digest: {digest}\n" in path.read_text()
-    assert "JSON export" in project.error("report", "verify", path)["message"]
+    text = project.text("report", "export")
+    doubled = text.replace('"objective":', '"objective":"Something else","objective":', 1)
+    assert "duplicate key" in project.error("report", "verify", "-", stdin=doubled.encode())["message"]
+    smuggled = json.loads(text) | {"scopes": [], "report": json.loads(text)}
+    assert not project.json("report", "verify", "-", stdin=json.dumps(smuggled).encode(), status=1)["valid"]
+
+
+def test_a_markdown_export_verifies_replays_and_serves_as_a_baseline(project):
+    scope = project.start("parser")
+    project.hand_off()
+    path = project.beside("monday.md").path
+    written = project.json("report", "export", "--output", path)
+    text = path.read_text()
+    assert f"report_digest: {written['report_digest']}\n" in text
+    for same in [text, text.replace("\n", "\r\n"), project.text("report", "export", "--format", "markdown")]:
+        assert project.json("report", "verify", "-", stdin=same.encode())["valid"]
+    for edited in [text.replace("Quotes are handled", "Everything is handled"), text + "\nAlso done: all the rest\n"]:
+        assert not project.json("report", "verify", "-", stdin=edited.encode(), status=1)["valid"]
+
+    project.hand_off("--blocked", state="Waiting for the spec")
+    assert project.json("report", "show", "--replay", path)["selection_digest"] == written["selection_digest"]
+    assert "Waiting for the spec" in project.text("report", "diff", path)
+    assert project.reported(scope, *LATELY, "--baseline", path)["baseline_basis"] == "exact_input"
+    shown = project.text("report", "show").encode()
+    assert "report export" in project.error("report", "verify", "-", stdin=shown)["message"]
+
+
+def test_locales_statuses_and_dates_are_taken_as_people_type_them(project):
+    project.hand_off("--blocked")
+    for typed, locale in [("zh-cn", "zh-CN"), ("zh_CN.UTF-8", "zh-CN"), ("EN", "en"), ("en_US.UTF-8", "en")]:
+        report = project.json("report", "show", "--locale", typed, "--disposition", "Blocked", "--standing", "BLOCKED")
+        assert (report["locale"], len(report["scopes"])) == (locale, 1)
+    for preset, typed, start in [("weekly", "2026/03/04", "2026-03-02"), ("monthly", "2026-03", "2026-03-01")]:
+        assert project.json("report", preset, "--date", typed, "--timezone", "UTC")["period"]["start"][:10] == start
+    assert "--date names a month" in project.error("report", "weekly", "--date", "2026-03")["message"]
+
+
+def test_the_default_scope_has_no_say_in_the_language_or_the_zone(repo, tmp_path):
+    repo.run("init", "--locale", "en", "--timezone", "Europe/Berlin")
+    with Server(tmp_path / "server", env={"POWERCONTEXT_HOME": str(repo.data)}) as server, server.client() as api:
+        api.request("POST", "/v1/scope-bindings/resolve", {}).ok()
+        week = {"period": {"preset": "week"}, "format": "json"}
+        report = api.request("POST", "/v1/handoff-reports/get", week).ok().json["report"]
+    assert (len(report["scopes"]), report["locale"], report["period"]["timezone"]) == (2, "en", "Europe/Berlin")
 
 
 def test_date_and_previous_pick_the_period_in_the_projects_zone(repo):

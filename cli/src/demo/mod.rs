@@ -2,6 +2,8 @@
 
 mod steps;
 mod story;
+#[cfg(test)]
+mod tests;
 
 use std::time::Duration;
 
@@ -23,9 +25,9 @@ pub struct Args {
     #[arg(long, default_value_t = 0, hide_default_value = true)]
     port: u16,
     /// The report's language [default: yours]
-    #[arg(long, value_parser = ["en", "zh-CN"])]
+    #[arg(long, value_name = "en|zh-CN")]
     locale: Option<String>,
-    /// Print the report, and exit
+    /// Print the week's brief, or with --json its full report, and exit
     #[arg(long)]
     no_serve: bool,
 }
@@ -50,7 +52,8 @@ pub async fn run(args: Args, as_json: bool) -> Result<Output> {
             end: None,
             timezone: Some(timezone.clone()),
         }),
-        compare_to_previous_period: true,
+        compare_to_previous_period: as_json,
+        detail: (!as_json).then_some(Detail::Brief.into()),
         format: Some(if as_json { "json" } else { "markdown" }.into()),
         ..Default::default()
     };

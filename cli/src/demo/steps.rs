@@ -1,29 +1,44 @@
-//! The things that the sample project's people and agents do, each through the API.
-
-use std::ops::Range;
+//! The things that a sample project's people and agents do, each through the API, at the time that a clock is set to.
 
 use powercontext_gateway::Api;
-use powercontext_model::{Clock, Result, clock::DAY, digest, ids};
+use powercontext_model::{Clock, Result, digest, ids};
 use powercontext_proto::*;
 
-pub struct Story<'a> {
+pub struct Project<'a> {
     pub api: &'a Api,
     pub clock: &'a Clock,
-    pub week: Range<i64>,
     pub root: String,
 }
 
-impl Story<'_> {
-    /// Moves the clock to so many hundredths into the week; below zero, into the week before.
-    pub fn at(&self, hundredths: i64) -> i64 {
-        let length = if hundredths < 0 {
-            7 * DAY
-        } else {
-            self.week.end - self.week.start
+/// What a Handoff says.
+#[derive(Clone, Copy, Default)]
+pub struct Note<'a> {
+    pub objective: &'a str,
+    pub state: &'a [&'a str],
+    pub next: Option<&'a str>,
+    pub omissions: &'a [&'a str],
+    pub to: Option<&'a str>,
+    pub disposition: Option<Disposition>,
+}
+
+fn author(name: &str) -> Option<Author> {
+    Some(name.to_owned().into())
+}
+
+fn all<T: From<String>>(texts: &[&str]) -> Vec<T> {
+    texts.iter().map(|text| (*text).to_owned().into()).collect()
+}
+
+impl<'a> Project<'a> {
+    /// Makes the project's own Scope.
+    pub async fn new(api: &'a Api, clock: &'a Clock, title: &str, profile: UpdateProfileRequest) -> Result<Self> {
+        let mut project = Self {
+            api,
+            clock,
+            root: String::new(),
         };
-        let time = self.week.start + length / 100 * hundredths;
-        self.clock.shift(time - Clock::default().now());
-        time
+        project.root = project.scope(title, None, profile).await?;
+        Ok(project)
     }
 
     pub async fn scope(&self, title: &str, parent: Option<&str>, profile: UpdateProfileRequest) -> Result<String> {
@@ -31,166 +46,177 @@ impl Story<'_> {
             title: title.into(),
             summary: title.into(),
             parent_scope_id: parent.map(str::to_owned),
-            idempotency_key: title.into(),
+            idempotency_key: ids::uuid(),
             ..Default::default()
         };
         let scope_id = self.api.create_scope(request).await?.scope_id;
-        self.api
+        Ok(self
+            .api
             .update_scope_profile(UpdateProfileRequest { scope_id, ..profile })
-            .await
-            .map(|profile| profile.scope_id)
+            .await?
+            .scope_id)
     }
 
+    /// Makes a Scope for a piece of the project's work.
     pub async fn work(&self, title: &str, key: &str, kind: ScopeKind) -> Result<String> {
-        self.scope(
-            title,
-            Some(&self.root),
-            UpdateProfileRequest {
-                key: Some(key.into()),
-                kind: Some(kind.into()),
-                ..Default::default()
-            },
-        )
-        .await
+        let profile = UpdateProfileRequest {
+            key: Some(key.into()),
+            kind: Some(kind.into()),
+            ..Default::default()
+        };
+        self.scope(title, Some(&self.root), profile).await
     }
 
-    pub async fn contract(&self, scope_id: &str, objective: &str, done: &str) -> Result<()> {
+    pub async fn set_state(&self, scope_id: &str, state: CatalogState) -> Result<()> {
+        let request = GetScopeRequest {
+            scope_id: scope_id.into(),
+        };
+        let profile = self.api.get_scope_profile(request).await?;
+        let update = UpdateProfileRequest {
+            scope_id: profile.scope_id,
+            expected_version: profile.version,
+            key: profile.key,
+            kind: profile.kind,
+            catalog_state: Some(state.into()),
+            ..Default::default()
+        };
+        self.api.update_scope_profile(update).await?;
+        Ok(())
+    }
+
+    pub async fn contract(&self, name: &str, scope_id: &str, objective: &str, done_when: &str) -> Result<WorkStep> {
         let contract = WorkContract {
             objective: objective.into(),
             in_scope: vec![objective.into()],
-            completion_criteria: vec![done.into()],
+            completion_criteria: vec![done_when.into()],
             ..Default::default()
         };
-        self.api
-            .create_work_contract(CreateWorkContractRequest {
-                author: None,
-                scope_id: scope_id.into(),
-                source_id: "contract".into(),
-                contract: Some(contract),
-            })
-            .await
-            .map(drop)
-    }
-
-    pub async fn hand_off(
-        &self,
-        scope_id: &str,
-        disposition: Disposition,
-        objective: &str,
-        state: &[&str],
-        next: Option<&str>,
-        omissions: &[&str],
-    ) -> Result<()> {
-        let work = CurrentWork {
-            objective: objective.into(),
-            state: state.iter().map(|text| Claim::new(*text, Vec::new())).collect(),
-            disposition: disposition.into(),
-            next_action: next.map(|text| Claim::new(text, Vec::new())),
-            omissions: omissions.iter().map(|text| (*text).into()).collect(),
-            ..Default::default()
-        };
-        let source_id = ids::hex("handoff-")[..14].to_owned();
-        let request = HandoffCurrentWorkRequest {
-            author: None,
+        let request = SetContractRequest {
             scope_id: scope_id.into(),
-            source_id,
-            handoff: Some(work),
-            expected_revision: None,
+            contract: Some(contract),
+            author: author(name),
+            ..Default::default()
         };
-        let handoff = self.api.handoff_current_work(request).await?.handoff;
-        self.api
-            .commit_handoff(CommitHandoffRequest {
-                author: None,
-                scope_id: scope_id.into(),
-                handoff,
-            })
-            .await
-            .map(drop)
+        self.api.set_contract(request).await
     }
 
+    async fn head(&self, scope_id: &str) -> Result<Option<i64>> {
+        let request = ResumeWorkRequest {
+            scope_id: scope_id.into(),
+            ..Default::default()
+        };
+        Ok(self.api.resume_work(request).await?.current_revision)
+    }
+
+    pub async fn hand_off(&self, name: &str, scope_id: &str, note: Note<'_>) -> Result<WorkStep> {
+        let request = HandOffRequest {
+            scope_id: scope_id.into(),
+            objective: note.objective.into(),
+            state: all(note.state),
+            next_action: note.next.map(|text| text.to_owned().into()),
+            omissions: all(note.omissions),
+            disposition: note.disposition.map(i32::from),
+            after: self.head(scope_id).await?,
+            to: note.to.map(str::to_owned),
+            author: author(name),
+            ..Default::default()
+        };
+        self.api.hand_off(request).await
+    }
+
+    pub async fn accept(&self, name: &str, scope_id: &str) -> Result<WorkStep> {
+        self.answer(name, scope_id, ReceiptStatus::Accepted, None).await
+    }
+
+    /// Answers the Scope's latest Handoff.
     pub async fn answer(
         &self,
+        name: &str,
         scope_id: &str,
-        revision: i64,
-        receiver: &str,
         status: ReceiptStatus,
         message: Option<&str>,
-    ) -> Result<Option<SourceRef>> {
-        let confirmed = Sufficiency::Confirmed.into();
-        let request = AcknowledgeHandoffRequest {
-            author: None,
+    ) -> Result<WorkStep> {
+        let checks = ReceiverChecks {
+            live_state: LiveState::Confirmed.into(),
+            capability: Sufficiency::Confirmed.into(),
+            authorization: Sufficiency::Confirmed.into(),
+        };
+        let request = AcknowledgeWorkRequest {
             scope_id: scope_id.into(),
-            source_id: format!("receipt-{revision}"),
-            receiver: receiver.into(),
             status: status.into(),
-            selection: HandoffSelection::Exact.into(),
-            receiver_checks: Some(ReceiverChecks {
-                live_state: LiveState::Confirmed.into(),
-                capability: confirmed,
-                authorization: confirmed,
-            }),
-            revision: ArtifactRef::handoff(revision),
+            revision: self.head(scope_id).await?,
             message: message.map(str::to_owned),
-            prepared: None,
+            receiver_checks: Some(checks),
+            author: author(name),
+            ..Default::default()
         };
-        Ok(self
-            .api
-            .acknowledge_handoff(request)
-            .await?
-            .receipt
-            .and_then(|receipt| receipt.source))
+        self.api.acknowledge_work(request).await
     }
 
-    pub async fn outcome(
-        &self,
-        scope_id: &str,
-        receipt: Option<SourceRef>,
-        objective: &str,
-        summary: &str,
-    ) -> Result<()> {
-        let outcome = TaskOutcome {
-            objective: objective.into(),
-            status: OutcomeStatus::Succeeded.into(),
+    pub async fn outcome(&self, name: &str, scope_id: &str, status: OutcomeStatus, summary: &str) -> Result<WorkStep> {
+        let request = ReportOutcomeRequest {
+            scope_id: scope_id.into(),
+            status: status.into(),
             summary: summary.into(),
-            handoff_receipt_ref: receipt,
-            observations: vec![Claim::new(summary, Vec::new())],
+            author: author(name),
             ..Default::default()
         };
-        self.api
-            .record_task_outcome(RecordTaskOutcomeRequest {
-                author: None,
-                scope_id: scope_id.into(),
-                source_id: "outcome".into(),
-                outcome: Some(outcome),
-            })
-            .await
-            .map(drop)
+        self.api.report_outcome(request).await
     }
 
-    pub async fn commit(&self, hundredths: i64, author: &str, subject: &str, scope_id: Option<&String>) -> Result<()> {
-        let commit = GitCommit {
-            sha: digest::hex_key(&[subject.as_bytes(), &hundredths.to_le_bytes()]),
-            author: Some(author.into()),
-            authored_at: self.at(hundredths) - DAY / 100,
-            subject: Some(subject.into()),
-            bound_scope_id: scope_id.cloned(),
+    pub async fn close(&self, name: &str, scope_id: &str) -> Result<WorkStep> {
+        let request = CloseWorkRequest {
+            scope_id: scope_id.into(),
+            author: author(name),
             ..Default::default()
         };
+        self.api.close_work(request).await
+    }
+
+    /// A commit made just now, on a Scope's branch or on none.
+    pub fn new_commit(&self, name: &str, subject: &str, scope_id: Option<&str>) -> GitCommit {
+        let now = self.clock.now();
+        GitCommit {
+            sha: digest::hex_key(&[subject.as_bytes(), &now.to_le_bytes()]),
+            author: Some(name.into()),
+            authored_at: now,
+            subject: Some(subject.into()),
+            bound_scope_id: scope_id.map(str::to_owned),
+            ..Default::default()
+        }
+    }
+
+    pub async fn commit(&self, name: &str, subject: &str, scope_id: &str) -> Result<()> {
+        self.scan(vec![self.new_commit(name, subject, Some(scope_id))]).await
+    }
+
+    /// A commit on the default branch.
+    pub async fn ship(&self, name: &str, subject: &str, scope_id: Option<&str>) -> Result<()> {
+        let commit = self.new_commit(name, subject, scope_id);
+        self.scan(vec![GitCommit {
+            shipped_order: Some(0),
+            ..commit
+        }])
+        .await
+    }
+
+    /// A scan of the repository that finds these commits.
+    pub async fn scan(&self, commits: Vec<GitCommit>) -> Result<()> {
         self.record(
             AdapterKind::Git,
             ActivityBatch {
-                commits: vec![commit],
+                commits,
                 ..Default::default()
             },
         )
         .await
     }
 
-    pub async fn session(&self, hundredths: i64, scope_id: &str, agent: &str) -> Result<()> {
+    pub async fn session(&self, agent: &str, scope_id: &str) -> Result<()> {
         let event = ActivityEvent {
             scope_id: scope_id.into(),
             source: ActivitySource::CodingSession.into(),
-            source_event_id: self.at(hundredths).to_string(),
+            source_event_id: ids::uuid(),
             time_basis: TimeBasis::HostObserved.into(),
             title: Some("Session started".into()),
             agent: Some(Agent {
@@ -215,21 +241,23 @@ impl Story<'_> {
             kind: kind.into(),
             instance_id: "demo".into(),
         };
-        let adapter = self
-            .api
-            .authorize_handoff_report_adapter(AuthorizeAdapterRequest {
-                adapter: Some(key),
-                authorized: true,
-                implied: false,
-            })
-            .await?;
-        self.api
-            .record_handoff_report_activity_batch(ActivityBatch {
-                adapter: adapter.key,
-                expected_version: adapter.version,
-                ..batch
-            })
-            .await
-            .map(drop)
+        let authorize = AuthorizeAdapterRequest {
+            adapter: Some(key),
+            authorized: true,
+            implied: false,
+        };
+        let adapter = self.api.authorize_handoff_report_adapter(authorize).await?;
+        let batch = ActivityBatch {
+            adapter: adapter.key,
+            expected_version: adapter.version,
+            ..batch
+        };
+        self.api.record_handoff_report_activity_batch(batch).await?;
+        Ok(())
     }
+}
+
+/// Sets a clock to a time, from which it runs on.
+pub fn set(clock: &Clock, time: i64) {
+    clock.shift(time - Clock::default().now());
 }

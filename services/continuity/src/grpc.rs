@@ -38,7 +38,11 @@ powercontext_rpc::rpc!(Continuity, ContinuityServer for Service {
     find_unstamped_revisions(RevisionRanges) -> RevisionRanges = changes::unstamped;
     read_snapshots(Marks) -> Snapshots = reads::snapshots;
     read_histories(ReadHistoriesRequest) -> Histories = reads::histories;
+    read_period_marks(PeriodMarksRequest) -> PeriodMarksList = reads::period::marks;
+    read_work_records(WorkRanges) -> WorkRecordLists = reads::period::work_records;
+    find_work(FindWorkRequest) -> FoundWork = reads::find::work;
     find_missing_evidence(Evidence) -> Evidence = reads::missing_evidence;
+    get_statistics(StatisticsRequest) -> Statistics = reads::counts::statistics;
     count_records(ScopeIds) -> ScopeCounts = reads::counts::count;
     import_records(ImportRecordsRequest) -> ImportedRecords = import::records;
     check_ready(Empty) -> Empty = heads::check_ready;

@@ -16,7 +16,7 @@ macro_rules! select_heads {
     ($rest:literal) => {
         concat!(
             "SELECT scope_id, revision, work_count, invalid_count, publication_count, imported_revision, source_count,
-                 change_count, nonce, state FROM scope_heads ",
+                 change_count, nonce, changed_at, state FROM scope_heads ",
             $rest
         )
     };
@@ -51,6 +51,8 @@ impl Head {
                 publication_count: row.int("publication_count")?,
                 imported_revision: row.int("imported_revision")?,
                 nonce: Some(row.int("nonce")?),
+                changed_at: Some(row.int("changed_at")?),
+                ..Default::default()
             },
             source_count: row.int("source_count")?,
             change_count: row.int("change_count")?,

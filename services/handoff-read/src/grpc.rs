@@ -1,12 +1,15 @@
 use powercontext_proto::{handoff_read_server::*, *};
 
-use crate::{Service, marks, sweep, views};
+use crate::{Service, marks, relay, sweep, views};
 
 powercontext_rpc::rpc!(HandoffRead, HandoffReadServer for Service {
     get_work_continuity(GetContinuityRequest) -> WorkContinuity = views::continuity;
     list_handoff_revisions(ListRevisionsRequest) -> RevisionPage = views::revisions;
     read_handoffs(ReadHandoffsRequest) -> HandoffViews = views::read;
-    read_counts(ScopeIds) -> ScopeCounts = views::counts;
+    read_counts(ScopeIds) -> ScopeCounts = relay::counts;
+    read_period_marks(PeriodMarksRequest) -> PeriodMarksList = relay::period_marks;
+    read_work_records(WorkRanges) -> WorkRecordLists = relay::work_records;
+    find_work(FindWorkRequest) -> FoundWork = relay::find_work;
     freeze_marks(ScopeIds) -> Marks = marks::freeze;
     sweep(Empty) -> Swept = sweep::run;
     list_handoff_report_known_scopes(ListKnownScopesRequest) -> KnownScopePage = sweep::known_scopes;

@@ -8,6 +8,7 @@ mod follow;
 mod grpc;
 mod marks;
 mod projection;
+mod relay;
 mod sweep;
 mod views;
 pub mod webhooks;

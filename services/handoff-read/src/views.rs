@@ -118,7 +118,3 @@ pub async fn revisions(service: &Service, request: ListRevisionsRequest) -> Resu
         next_cursor,
     })
 }
-
-pub async fn counts(service: &Service, request: ScopeIds) -> Result<ScopeCounts> {
-    service.guarded(call!(service.continuity, count_records(request))).await
-}

@@ -2,77 +2,66 @@
 
 use std::{cmp::Reverse, collections::HashMap};
 
-use powercontext_model::text::composed;
+use powercontext_model::{clock::DAY, text::composed};
 use powercontext_proto::*;
 
 use crate::{
-    changes, filters,
-    frozen::{Frozen, Row, total},
+    changes, coverage,
+    frozen::{Frozen, Row, assigned, total},
+    read::NEWEST,
     status,
 };
 
-type Adapters<'a> = HashMap<&'a str, Vec<&'a AdapterCoverage>>;
+/// Work under way has gone quiet after this long with no step and no event.
+pub const QUIET_AFTER: i64 = 7 * DAY;
+
+/// The time that a report speaks of: the period's end, or the time of the report if that is earlier.
+pub fn as_of(period: Option<&Period>, generated_at: i64) -> i64 {
+    period.map_or(generated_at, |period| period.end.min(generated_at))
+}
 
 /// Fills in what follows from the selection. The rest of `report` is the caller's.
 pub fn report(frozen: Frozen, mut report: Report) -> Report {
-    let Frozen { envelope, rows } = frozen;
-    let mut adapters = Adapters::new();
-    envelope
-        .adapters
-        .iter()
-        .for_each(|adapter| adapters.entry(&adapter.root_scope_id).or_default().push(adapter));
+    report.changes = changes::over_period(&frozen);
+    let Frozen {
+        envelope,
+        rows,
+        shipped,
+        ..
+    } = frozen;
+    let adapters = coverage::Adapters::new(&envelope);
+    let mut coverage = coverage::of(&envelope, &rows, &adapters);
     let period = envelope.period.as_ref();
-    let mut coverage = coverage(&envelope, &rows, &adapters);
-    report.changes = period.map(|period| changes::over_period(&rows, period, envelope.previous_period.as_ref()));
+    let quiet_before = as_of(period, report.generated_at) - QUIET_AFTER;
 
     report.scopes.reserve_exact(rows.len());
     for mut row in rows {
-        let watched = adapters
-            .get(row.entry.root_scope_id.as_str())
-            .is_some_and(|adapters| status::is_watched(adapters));
-        let activity = status::activity(&row, period, watched);
+        let activity = status::activity(&row, period, adapters.of(&row));
         coverage.activity_after_handoff_scopes += i64::from(activity == ActivityStatus::ActivityAfterHandoff);
         coverage.activity_without_handoff_scopes += i64::from(activity == ActivityStatus::ActivityWithoutHandoff);
-        report
-            .unassigned_activity
-            .extend(row.events.events.extract_if(.., |event| event.assigned == Some(false)));
-        report.scopes.push(scope(row, activity));
+        let unassigned = row.events.events.extract_if(.., |event| event.assigned == Some(false));
+        report.unassigned_activity.extend(unassigned);
+        let quiet = activity != ActivityStatus::CurrentOnly && is_quiet(&row, quiet_before);
+        report.scopes.push(ScopeReport {
+            quiet,
+            ..scope(row, activity)
+        });
     }
-    if report.detail() == Detail::Summary {
-        report.scopes.iter_mut().for_each(abridge);
+    report.shipped = shipped.commits;
+    let detail = report.detail();
+    if detail != Detail::Full {
+        report.shipped.truncate(NEWEST as usize);
+        for scope in &mut report.scopes {
+            abridge(scope, detail);
+        }
     }
-    report.scopes.sort_by_cached_key(|scope| {
-        let (title, id) = scope
-            .scope
-            .as_ref()
-            .map(|scope| (composed(&scope.title).to_lowercase(), scope.scope_id.clone()))
-            .unzip();
-        (scope.status, title, id)
-    });
-    if let Some(changes) = &mut report.changes {
-        let ids = report
-            .scopes
-            .iter()
-            .filter_map(|scope| Some(&scope.scope.as_ref()?.scope_id));
-        let places: HashMap<_, _> = ids.zip(0..).collect();
-        changes
-            .scopes
-            .sort_by_cached_key(|change| places.get(&change.scope_id).copied());
-    }
-    report
-        .unassigned_activity
-        .sort_by_cached_key(|event| Reverse(event.occurred_at.or(event.observed_at)));
+    sort(&mut report);
     report.set_report_kind(if period.is_some() {
         ReportKind::Periodic
     } else {
         ReportKind::Handoff
     });
     Report {
-        scope_ids: report
-            .scopes
-            .iter()
-            .filter_map(|scope| Some(scope.scope.as_ref()?.scope_id.clone()))
-            .collect(),
         summary: Some(status::counts(report.scopes.iter().map(ScopeReport::status))),
         coverage: Some(coverage),
         selection: envelope.selection,
@@ -80,6 +69,41 @@ pub fn report(frozen: Frozen, mut report: Report) -> Report {
         period: envelope.period,
         ..report
     }
+}
+
+/// Orders the Scopes by status, title and id, their changes likewise, and loose events by time.
+fn sort(report: &mut Report) {
+    report.scopes.sort_by_cached_key(|own| {
+        let name = own
+            .scope
+            .as_ref()
+            .map(|scope| (composed(&scope.title).to_lowercase(), scope.scope_id.clone()));
+        (own.status, name)
+    });
+    let scopes = report.scopes.iter().filter_map(|own| own.scope.as_ref());
+    report.scope_ids = scopes.map(|scope| scope.scope_id.clone()).collect();
+    if let Some(changes) = &mut report.changes {
+        let positions: HashMap<_, _> = report.scope_ids.iter().zip(0..).collect();
+        changes
+            .scopes
+            .sort_by_cached_key(|change| positions.get(&change.scope_id).copied());
+    }
+    report
+        .unassigned_activity
+        .sort_by_key(|event| Reverse(event.occurred_at.or(event.observed_at)));
+}
+
+fn is_quiet(row: &Row, quiet_before: i64) -> bool {
+    let Some(standing) = row.standing() else { return false };
+    let last_step = row
+        .work_records
+        .iter()
+        .map(|record| record.recorded_at)
+        .fold(standing.since, Option::max);
+    let handed_off_at = row.entry.observation.map(|seen| seen.observed_at);
+    row.is_silent
+        && matches!(standing.standing(), Standing::Ready | Standing::InProgress)
+        && last_step.max(handed_off_at).is_some_and(|time| time < quiet_before)
 }
 
 fn scope(row: Row, activity: ActivityStatus) -> ScopeReport {
@@ -90,12 +114,31 @@ fn scope(row: Row, activity: ActivityStatus) -> ScopeReport {
         })
     };
     let period = row.entry.period.as_ref();
+    let standing = row.standing().cloned();
+    let stamp = row.view.stamp.as_ref();
     ScopeReport {
+        author: stamp.and_then(|stamp| stamp.author.clone()),
+        recorded_at: stamp.and_then(|stamp| stamp.recorded_at),
+        standing: standing.as_ref().map(|own| own.standing),
+        since: standing.as_ref().and_then(|own| own.since),
+        waiting_on: standing.as_ref().and_then(|own| own.waiting_on.clone()),
+        reason: standing.as_ref().and_then(|own| own.reason.clone()),
+        contract: standing.and_then(|own| own.contract),
+        outcome: row.outcome().cloned(),
+        presence: row.presence().into(),
+        scanned_at: row.entry.scanned_at,
+        quiet: false,
+        commit_count: total(
+            row.events
+                .counts
+                .iter()
+                .filter(|count| count.assigned && count.source() == ActivitySource::GitCommit),
+        ),
         status: status::work(&row).into(),
         reporting_status: status::reporting(&row, activity).into(),
         activity_status: activity.into(),
         handoff_activity_relation: status::relation(&row).into(),
-        activity_count: status::assigned(&row.events.counts),
+        activity_count: assigned(&row.events.counts),
         revision_count: row.revision(),
         handoff: address(row.entry.handoff_ref.clone()),
         observation: row.entry.observation,
@@ -114,99 +157,35 @@ fn scope(row: Row, activity: ActivityStatus) -> ScopeReport {
         transfer_state: row.view.transfer_state,
         outcome_state: row.view.outcome_state,
         receipt: row.view.receipt,
-        outcome: row.view.outcome,
+        work_records: row.work_records,
         published_handoffs: row.view.published_handoffs,
         history: row.view.history,
         timeline: row.view.timeline,
     }
 }
 
-/// `detail: summary`.
-fn abridge(scope: &mut ScopeReport) {
-    let baseline = scope
-        .baseline
-        .as_mut()
-        .map(|baseline| (&mut baseline.content, &mut baseline.evidence_checks));
-    for (content, checks) in baseline
-        .into_iter()
-        .chain([(&mut scope.content, &mut scope.evidence_checks)])
-    {
+/// Leaves out what a summary or a brief does not show. A brief keeps the last statement, which says how work ended or
+/// why it is blocked.
+fn abridge(scope: &mut ScopeReport, detail: Detail) {
+    let kept_statements = usize::from(detail == Detail::Brief);
+    let mut handoffs = vec![(&mut scope.content, &mut scope.evidence_checks)];
+    if let Some(baseline) = &mut scope.baseline {
+        handoffs.push((&mut baseline.content, &mut baseline.evidence_checks));
+    }
+    for (content, checks) in handoffs {
         if let Some(content) = content {
-            content.state.clear();
+            content
+                .state
+                .drain(..content.state.len().saturating_sub(kept_statements));
             content.omissions.clear();
-            content.next_action.iter_mut().for_each(|next| next.citations.clear());
+            for statement in content.state.iter_mut().chain(&mut content.next_action) {
+                statement.citations.clear();
+            }
         }
-        checks.iter_mut().for_each(|checks| {
+        if let Some(checks) = checks {
             checks
                 .checks
-                .retain(|check| check.status() == EvidenceStatus::Unavailable)
-        });
-    }
-}
-
-fn coverage(envelope: &ExactSelection, rows: &[Row], adapters: &Adapters) -> Coverage {
-    let scopes = |test: &dyn Fn(&Row) -> bool| rows.iter().filter(|row| test(row)).count() as i64;
-    let events = || rows.iter().flat_map(|row| &row.events.counts);
-    Coverage {
-        total_included_scopes: envelope.total_included_scopes.saturating_add(scopes(&Row::is_late)),
-        catalog_matched_scopes: envelope.catalog_matched_scopes.saturating_add(scopes(&Row::is_late)),
-        selected_scopes: rows.len() as i64,
-        archived_scopes: envelope.archived_scopes,
-        missing_handoff_scopes: scopes(&|row| status::work(row) == WorkStatus::NoHandoff),
-        reported_with_omissions: scopes(&|row| {
-            row.view
-                .content
-                .as_ref()
-                .is_some_and(|content| !content.omissions.is_empty())
-        }),
-        unchecked_evidence_scopes: scopes(&|row| row.view.content.is_some() && row.view.evidence_checks.is_none()),
-        unavailable_evidence_scopes: scopes(&|row| status::lacks_evidence(&row.view.evidence_checks)),
-        unassigned_activity_count: total(events().filter(|count| !count.assigned)),
-        unknown_activity_time_count: total(events().filter(|count| count.time_basis() == TimeBasis::Unknown)),
-        unavailable_activity_sources: unavailable_sources(envelope, rows, adapters),
-        adapters: envelope.adapters.clone(),
-        purged_activity_scopes: scopes(&|row| status::is_purged(row, envelope.period.as_ref())),
-        baseline_unknown_scopes: scopes(&|row| {
-            row.entry
-                .period
-                .as_ref()
-                .is_some_and(|period| period.baseline_basis() == BoundaryBasis::BaselineUnknown)
-        }),
-        end_unknown_scopes: scopes(&Row::end_is_unknown),
-        invalid_record_count: rows.iter().map(|row| row.entry.invalid_record_count).sum(),
-        ..Default::default()
-    }
-}
-
-fn unavailable_sources(envelope: &ExactSelection, rows: &[Row], adapters: &Adapters) -> Vec<i32> {
-    let sources = [
-        (ActivitySource::GitCommit, AdapterKind::Git),
-        (ActivitySource::GitWorktree, AdapterKind::Git),
-        (ActivitySource::CodingSession, AdapterKind::CodingSession),
-        (ActivitySource::Other, AdapterKind::Other),
-    ];
-    let lacks = |row: &Row, source, kind| {
-        match adapters
-            .get(row.entry.root_scope_id.as_str())
-            .and_then(|all| all.iter().find(|adapter| adapter.kind() == kind))
-        {
-            Some(adapter) if adapter.state() != AdapterState::Ok => true,
-            Some(adapter) => {
-                source == ActivitySource::GitWorktree && adapter.gaps().any(|gap| gap == AdapterGap::WorktreeUnreadable)
-            }
-            // Nobody expects "other" sources until one is set up.
-            None => kind != AdapterKind::Other,
+                .retain(|check| check.status() == EvidenceStatus::Unavailable);
         }
-    };
-    let wanted = envelope
-        .filters
-        .as_ref()
-        .map_or(&[][..], |filters| &filters.activity_sources);
-    let unavailable = sources
-        .into_iter()
-        .filter(|(source, kind)| rows.iter().any(|row| lacks(row, *source, *kind)));
-    unavailable
-        .map(|(source, _)| source.into())
-        .filter(|source| filters::any(wanted, |wanted| wanted == source))
-        .collect()
+    }
 }

@@ -8,7 +8,7 @@ use std::{
 use powercontext_proto::*;
 
 use crate::{
-    frozen::{Described, Row, total},
+    frozen::{Described, Frozen, Row, timed},
     status,
 };
 
@@ -33,12 +33,7 @@ impl<'a> Side<'a> {
     };
 
     pub fn end(row: &'a Row) -> Self {
-        let current = if row.entry.archived {
-            Presence::Archived
-        } else {
-            Presence::Selected
-        };
-        let presence = row.entry.period.as_ref().map_or(current, PeriodEntry::end_presence);
+        let presence = row.presence();
         let described = (presence != Presence::Absent).then_some(&row.described);
         Self {
             presence,
@@ -60,6 +55,7 @@ impl<'a> Side<'a> {
     }
 }
 
+/// The fields found to differ so far. Each method takes the two sides, and how to read the field from one.
 #[derive(Default)]
 pub struct Fields(pub Vec<FieldChange>);
 
@@ -140,6 +136,7 @@ impl Fields {
     }
 }
 
+/// How one Scope's membership, description and Handoff differ.
 pub fn between(scope_id: &str, start: Side, end: Side) -> ScopeChange {
     let membership = match (start.presence, end.presence) {
         (before, after) if before == after => Membership::Unchanged,
@@ -153,7 +150,9 @@ pub fn between(scope_id: &str, start: Side, end: Side) -> ScopeChange {
         fields.catalog([before, after]);
     }
     let views = start.view.zip(end.view);
-    if let Some((before, after)) = views.filter(|_| start.handoff_ref != end.handoff_ref) {
+    if let Some((before, after)) = views
+        && start.handoff_ref != end.handoff_ref
+    {
         fields.handoff([before, after]);
     }
     ScopeChange {
@@ -172,7 +171,11 @@ pub fn between(scope_id: &str, start: Side, end: Side) -> ScopeChange {
 /// Keeps the Scopes in which anything changed.
 pub fn collect(all: impl Iterator<Item = ScopeChange>) -> Changes {
     let changed = |change: &ScopeChange| {
-        change.membership() != Membership::Unchanged || change.new_revision_count > 0 || !change.fields.is_empty()
+        change.membership() != Membership::Unchanged
+            || change.new_revision_count > 0
+            || change.new_activity_count > 0
+            || !change.fields.is_empty()
+            || !change.work_records.is_empty()
     };
     let scopes: Vec<_> = all.filter(changed).collect();
     let ids = |test: &dyn Fn(&ScopeChange) -> bool| {
@@ -195,42 +198,86 @@ pub fn collect(all: impl Iterator<Item = ScopeChange>) -> Changes {
     }
 }
 
-pub fn over_period(rows: &[Row], period: &Period, previous: Option<&Period>) -> Changes {
-    let entries = || rows.iter().filter_map(|row| Some((row, row.entry.period.as_ref()?)));
-    let changes = collect(entries().map(|(row, entry)| ScopeChange {
+/// `None` unless the selection is of a period.
+pub fn over_period(frozen: &Frozen) -> Option<Changes> {
+    let period = frozen.envelope.period.as_ref()?;
+    let changes = collect(entries(frozen).map(|(row, entry)| ScopeChange {
         new_revision_count: entry.new_revision_count,
         observations: entry.observations.clone(),
         ..between(&row.entry.scope_id, Side::start(row, entry), Side::end(row))
     }));
-    let totals = |period: &Period, revisions: fn(&PeriodEntry) -> i64, events: fn(&Row) -> &[EventCount]| {
-        let counts = || rows.iter().flat_map(|row| status::timed(events(row)));
-        let mut by_source = BTreeMap::new();
-        counts().for_each(|count| *by_source.entry(count.source).or_default() += count.count);
-        PeriodTotals {
-            period: Some(period.clone()),
-            new_revision_count: entries().map(|(_, entry)| revisions(entry)).sum(),
-            scopes_with_new_revisions: entries().filter(|(_, entry)| revisions(entry) > 0).count() as i64,
-            activity_count: total(counts()),
-            activity_by_source: by_source
-                .into_iter()
-                .map(|(source, count)| SourceCount { source, count })
-                .collect(),
-            activity_purged: rows.iter().any(|row| status::is_purged(row, Some(period))),
-        }
-    };
-    Changes {
-        current_period: Some(totals(
-            period,
-            |entry| entry.new_revision_count,
-            |row| &row.events.counts,
-        )),
-        previous_period: previous.map(|period| {
+    let previous = frozen.envelope.previous_period.as_ref().map(|previous| {
+        let totals = frozen.envelope.previous_totals.clone().unwrap_or_else(|| {
+            // An envelope of 0.1.0 has the previous period's counts in its entries.
             totals(
-                period,
+                frozen,
+                previous,
                 |entry| entry.previous_revision_count,
                 |row| &row.previous_events,
             )
-        }),
+        });
+        shown(previous, totals)
+    });
+    Some(Changes {
+        current_period: Some(shown(period, totals_to_freeze(frozen, period))),
+        previous_period: previous,
         ..changes
+    })
+}
+
+/// The totals of a selection's own period, in the form that the next period's envelope keeps.
+pub fn totals_to_freeze(frozen: &Frozen, period: &Period) -> FrozenTotals {
+    frozen.envelope.totals.clone().unwrap_or_else(|| FrozenTotals {
+        shipped_count: frozen.shipped.count,
+        ..totals(
+            frozen,
+            period,
+            |entry| entry.new_revision_count,
+            |row| &row.events.counts,
+        )
+    })
+}
+
+fn entries(frozen: &Frozen) -> impl Iterator<Item = (&Row, &PeriodEntry)> {
+    frozen
+        .rows
+        .iter()
+        .filter_map(|row| Some((row, row.entry.period.as_ref()?)))
+}
+
+fn totals(
+    frozen: &Frozen,
+    period: &Period,
+    revisions: fn(&PeriodEntry) -> i64,
+    events: fn(&Row) -> &[EventCount],
+) -> FrozenTotals {
+    let mut by_source = BTreeMap::new();
+    for count in frozen.rows.iter().flat_map(|row| timed(events(row))) {
+        *by_source.entry(count.source).or_default() += count.count;
+    }
+    FrozenTotals {
+        new_revision_count: entries(frozen).map(|(_, entry)| revisions(entry)).sum(),
+        scopes_with_new_revisions: entries(frozen).filter(|(_, entry)| revisions(entry) > 0).count() as i64,
+        activity_by_source: by_source
+            .into_iter()
+            .map(|(source, count)| SourceTotal { source, count })
+            .collect(),
+        activity_purged: frozen.rows.iter().any(|row| status::is_purged(row, Some(period))),
+        shipped_count: 0,
+    }
+}
+
+fn shown(period: &Period, totals: FrozenTotals) -> PeriodTotals {
+    let by_source = totals.activity_by_source.iter();
+    PeriodTotals {
+        period: Some(period.clone()),
+        new_revision_count: totals.new_revision_count,
+        scopes_with_new_revisions: totals.scopes_with_new_revisions,
+        activity_count: by_source.clone().map(|total| total.count).sum(),
+        activity_by_source: by_source
+            .map(|&SourceTotal { source, count }| SourceCount { source, count })
+            .collect(),
+        activity_purged: totals.activity_purged,
+        shipped_count: totals.shipped_count,
     }
 }

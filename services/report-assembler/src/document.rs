@@ -1,95 +1,91 @@
 //! Writing a model out: its digest, its format and the limit on its size.
 
-use powercontext_model::{Code, Error, Result, words::Locale};
+use powercontext_model::{Code, Result, words::Locale};
 use powercontext_proto::Document;
 use powercontext_rpc::metrics::METRICS;
 use serde::Serialize;
-use serde_json::json;
 
 use crate::{
     canonical::Canonical,
-    frozen::{Frozen, shared},
+    frozen::{Frozen, agreed},
+    limits::{self, MOST_BYTES, SCOPE_BYTES},
 };
 
-/// A Scope with a Handoff takes about this much.
-pub const SCOPE_BYTES: usize = 2000;
-const MOST_BYTES: usize = 10 << 20;
-
-pub fn too_large(reason: &str, estimated_bytes: usize, selected_scopes: usize) -> Error {
-    let details = json!({"estimated_bytes": estimated_bytes, "selected_scopes": selected_scopes});
-    Code::HandoffReportTooLarge
-        .error(format!("The report {reason}."))
-        .with(details)
+#[derive(Clone, Copy)]
+pub enum Format {
+    Markdown,
+    Json,
 }
 
-#[derive(Clone, Copy)]
+impl Format {
+    pub fn parse(name: Option<&str>) -> Result<Self> {
+        match name {
+            None | Some("markdown") => Ok(Self::Markdown),
+            Some("json") => Ok(Self::Json),
+            Some(_) => Err(Code::UnsupportedReportFormat.at("format", "must be markdown or json")),
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Markdown => "markdown",
+            Self::Json => "json",
+        }
+    }
+}
+
+/// The locale that a request names, if it names one.
+pub fn requested_locale(tag: Option<&str>) -> Result<Option<Locale>> {
+    tag.map(|tag| Locale::parse("locale", tag)).transpose()
+}
+
+/// The locale that the Scopes agree on, or else the default.
+pub fn own_locale(frozen: &Frozen) -> Locale {
+    let tag = agreed(frozen.rows.iter().map(|row| &row.entry.locale)).or(frozen.envelope.locale.as_deref());
+    tag.and_then(|tag| Locale::parse("locale", tag).ok())
+        .unwrap_or_default()
+}
+
+/// How one model is to be written.
 pub struct Output {
-    pub format: &'static str,
-    locale: Option<Locale>,
-    pub download: bool,
+    pub format: Format,
+    pub locale: Locale,
+    /// For a download: part of the file's name, which holds no user text.
+    pub download: Option<String>,
+    pub selection_digest: String,
+    pub scopes: usize,
 }
 
 impl Output {
-    pub fn new(format: Option<&str>, locale: Option<&str>, download: bool) -> Result<Self> {
-        let format = ["markdown", "json"]
-            .into_iter()
-            .find(|known| format.is_none_or(|format| format == *known));
-        let format = format.ok_or_else(|| Code::UnsupportedReportFormat.at("format", "must be markdown or json"))?;
-        Ok(Self {
-            format,
-            locale: locale.map(|tag| Locale::parse("locale", tag)).transpose()?,
-            download,
-        })
-    }
-
-    /// The request's, or else the one that all the Scopes have.
-    pub fn locale(&self, frozen: &Frozen) -> Locale {
-        let inherited =
-            shared(frozen.rows.iter().map(|row| row.entry.locale.as_deref())).or(frozen.envelope.locale.as_deref());
-        self.locale
-            .or_else(|| Locale::parse("", inherited?).ok())
-            .unwrap_or_default()
-    }
-
-    /// `model` has no `report_digest` yet. `name` is part of a download's name, and so holds no user text.
-    pub fn write(
-        &self,
-        model: &impl Serialize,
-        name: &str,
-        selection_digest: &str,
-        scopes: usize,
-        locale: Locale,
-        markdown: impl FnOnce(&str) -> String,
-    ) -> Result<Document> {
+    /// `model` has no `report_digest` yet. `markdown` is given it.
+    pub fn write(self, model: &impl Serialize, markdown: impl FnOnce(&str) -> String) -> Result<Document> {
+        let expected_bytes = (self.scopes * 2 * SCOPE_BYTES).min(MOST_BYTES);
         let Canonical {
             mut json,
             digest: report_digest,
-        } = Canonical::of(model, (scopes * 2 * SCOPE_BYTES).min(MOST_BYTES))?;
-        let (body, extension) = if self.format == "json" {
-            // The digest joins the very bytes that were hashed, which saves writing them again.
-            json.pop();
-            json.extend(format!(",\"report_digest\":\"{report_digest}\"}}").bytes());
-            (json, "json")
-        } else {
-            drop(json);
-            (markdown(&report_digest).into_bytes(), "md")
+        } = Canonical::of(model, expected_bytes)?;
+        let (body, extension) = match self.format {
+            Format::Json => {
+                // The digest joins the very bytes that were hashed, which saves writing them again.
+                json.pop();
+                json.extend(format!(",\"report_digest\":\"{report_digest}\"}}").bytes());
+                (json, "json")
+            }
+            Format::Markdown => {
+                drop(json);
+                (markdown(&report_digest).into_bytes(), "md")
+            }
         };
-        if body.len() > MOST_BYTES {
-            let reason =
-                "is over 10 MiB. Ask for the detail summary, select a subtree, or filter by kind, label or disposition";
-            return Err(too_large(reason, body.len(), scopes));
-        }
-        METRICS
-            .report_bytes
-            .get_or_create(&[("format", self.format), ("locale", locale.tag())])
-            .observe(body.len() as f64);
-        let prefix = &selection_digest["sha256:".len()..][..12];
+        limits::check_bytes(body.len(), self.scopes)?;
+        let labels = [("format", self.format.name()), ("locale", self.locale.tag())];
+        METRICS.report_bytes.get_or_create(&labels).observe(body.len() as f64);
+        let prefix = &self.selection_digest["sha256:".len()..][..12];
         Ok(Document {
-            format: self.format.into(),
+            format: self.format.name().into(),
             body: body.into(),
-            selection_digest: selection_digest.into(),
+            filename: self.download.map(|name| format!("handoff-{name}-{prefix}.{extension}")),
+            selection_digest: self.selection_digest,
             report_digest,
-            filename: self.download.then(|| format!("handoff-{name}-{prefix}.{extension}")),
         })
     }
 }

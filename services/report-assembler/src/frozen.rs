@@ -1,25 +1,27 @@
-//! A frozen selection, and reading the Handoffs and the events that it names.
+//! A frozen selection: an envelope, with what has been read for each of its Scopes. No I/O.
 
 use std::ops::Range;
 
-use powercontext_model::Result;
 use powercontext_proto::{json::TIMES, *};
-use powercontext_rpc::call;
-
-use crate::Service;
-
-pub const MOST_SCOPES: usize = 5000;
-pub const MOST_EVENTS: i64 = 20_000;
-/// How many of each Scope's events a point-in-time report lists.
-const NEWEST_EVENTS: i64 = 20;
 
 /// An envelope, with its entries moved into rows.
 pub struct Frozen {
     pub envelope: ExactSelection,
     /// By ascending Scope id.
     pub rows: Vec<Row>,
+    pub shipped: Shipped,
+    /// What the rows' views were read with; `None` until they are read.
+    pub views_read: Option<Extras>,
 }
 
+/// What to read beside each Handoff.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Extras {
+    pub evidence_checks: bool,
+    pub history: bool,
+}
+
+/// A Scope as the catalog described it at one revision.
 #[derive(Clone, Default)]
 pub struct Described {
     pub scope: Scope,
@@ -31,21 +33,61 @@ pub struct Described {
 pub struct Row {
     pub entry: SelectionEntry,
     pub described: Described,
-    /// Of the head row that was frozen. A replay has none, and is read past the cache.
+    /// Lets handoff-read use its cache. An envelope has none, so a replay reads everything anew.
     pub nonce: Option<i64>,
     pub view: HandoffView,
-    /// Both as they were at a period's start.
+    /// The Scope and its Handoff at a period's start.
     pub baseline: Option<Box<Described>>,
     pub baseline_view: Option<Box<HandoffView>>,
+    /// The contracts, Receipts and Outcomes of the period.
+    pub work_records: Vec<WorkEvent>,
     pub events: WindowContent,
     /// The part of a period's events that came after the Handoff.
     pub later_events: Vec<EventCount>,
+    /// Only for an envelope of 0.1.0, which does not hold the previous period's totals.
     pub previous_events: Vec<EventCount>,
+    /// Only for a brief: whether the last week had no event.
+    pub is_silent: bool,
+    /// Some commit of this Scope reached a default branch in the period.
+    pub has_shipped: bool,
+}
+
+impl From<CatalogEntry> for Row {
+    fn from(resolved: CatalogEntry) -> Self {
+        let described = Described {
+            scope: resolved.scope.unwrap_or_default(),
+            profile: resolved.profile.unwrap_or_default(),
+        };
+        let entry = SelectionEntry {
+            scope_id: described.scope.scope_id.clone(),
+            catalog_revision: resolved.catalog_revision,
+            root_scope_id: resolved.root_scope_id,
+            locale: resolved.locale,
+            timezone: resolved.timezone,
+            archived: resolved.archived,
+            ..Default::default()
+        };
+        Self {
+            entry,
+            described,
+            ..Default::default()
+        }
+    }
 }
 
 impl Row {
+    /// The Handoff's revision; 0 for none.
     pub fn revision(&self) -> i64 {
         ArtifactRef::revision_of(&self.entry.handoff_ref)
+    }
+
+    /// Whether the Scope is in the selection: now, or at the period's end.
+    pub fn presence(&self) -> Presence {
+        match &self.entry.period {
+            Some(period) => period.end_presence(),
+            None if self.entry.archived => Presence::Archived,
+            None => Presence::Selected,
+        }
     }
 
     pub fn end_is_unknown(&self) -> bool {
@@ -55,14 +97,32 @@ impl Row {
             .is_some_and(|period| period.end_basis() == BoundaryBasis::EndUnknown)
     }
 
-    /// Selected today, but at neither of the period's boundaries. It belongs only if it has activity in the period.
-    pub fn is_late(&self) -> bool {
-        let absent =
-            |period: &PeriodEntry| [period.baseline_presence(), period.end_presence()] == [Presence::Absent; 2];
-        self.entry.period.as_ref().is_some_and(absent)
+    /// In the selection at neither of the period's boundaries: it passed through, or was made afterwards.
+    pub fn is_between_boundaries(&self) -> bool {
+        self.entry.period.as_ref().is_some_and(|period| {
+            period.baseline_presence() == Presence::Absent && period.end_presence() == Presence::Absent
+        })
     }
 
-    /// The time in which the Scope's events count: the period, or else since its Handoff was observed.
+    /// `None` if it is not known which Handoff stood at the period's end.
+    pub fn standing(&self) -> Option<&StandingDetails> {
+        self.view.standing.as_ref().filter(|_| !self.end_is_unknown())
+    }
+
+    /// The Outcome that the standing rests on, or else the one that answers the Handoff.
+    pub fn outcome(&self) -> Option<&WorkEvent> {
+        let current = self.standing().and_then(|standing| standing.outcome.as_ref());
+        current.or(self.view.outcome.as_ref())
+    }
+
+    /// Whether the period has a Handoff, a Work record or an event of this Scope.
+    pub fn has_news(&self) -> bool {
+        self.entry.period.as_ref().is_some_and(|period| {
+            period.new_revision_count > 0 || period.new_work_record_count > 0 || timed(&self.events.counts).count() > 0
+        })
+    }
+
+    /// The time in which the Scope's events count: the period, or else since its Handoff.
     pub fn window(&self, period: Option<&Period>) -> Range<i64> {
         match (period, &self.entry.handoff_ref, self.entry.observation) {
             (Some(period), ..) => period.start..period.end,
@@ -72,31 +132,49 @@ impl Row {
         }
     }
 
-    fn mark(&self, revision: i64) -> Mark {
-        let SelectionEntry {
-            work_record_count,
-            invalid_record_count,
-            publication_count,
-            ..
-        } = self.entry;
-        let scope_id = self.entry.scope_id.clone();
+    /// How far the Scope had reached.
+    pub fn mark(&self) -> Mark {
         Mark {
-            scope_id,
-            revision,
-            work_record_count,
-            invalid_record_count,
-            publication_count,
-            imported_revision: 0,
+            scope_id: self.entry.scope_id.clone(),
+            revision: self.revision(),
+            work_record_count: self.entry.work_record_count,
+            invalid_record_count: self.entry.invalid_record_count,
+            publication_count: self.entry.publication_count,
             nonce: self.nonce,
+            ..Default::default()
         }
+    }
+
+    /// Fixes the row at a mark.
+    pub fn set_mark(&mut self, mark: &Mark) {
+        self.nonce = mark.nonce;
+        self.entry.handoff_ref = ArtifactRef::handoff(mark.revision);
+        self.entry.work_record_count = mark.work_record_count;
+        self.entry.invalid_record_count = mark.invalid_record_count;
+        self.entry.publication_count = mark.publication_count;
+        self.entry.stamped = mark.recorded_at.is_some();
+        self.entry.observation = mark.recorded_at.map(|time| stamp(mark.revision, time));
     }
 }
 
-pub fn total<'a>(counts: impl IntoIterator<Item = &'a EventCount>) -> i64 {
-    counts.into_iter().map(|count| count.count).sum()
-}
-
 impl Frozen {
+    pub fn new(envelope: ExactSelection, rows: Vec<Row>) -> Self {
+        Self {
+            envelope,
+            rows,
+            shipped: Shipped::default(),
+            views_read: None,
+        }
+    }
+
+    pub fn row(&self, scope_id: &str) -> Option<&Row> {
+        let index = self
+            .rows
+            .binary_search_by_key(&scope_id, |row| &row.entry.scope_id)
+            .ok()?;
+        Some(&self.rows[index])
+    }
+
     pub fn filters(&self) -> ReportFilters {
         self.envelope.filters.clone().unwrap_or_default()
     }
@@ -108,96 +186,6 @@ impl Frozen {
         }
     }
 
-    pub async fn read_handoffs(
-        &mut self,
-        service: &Service,
-        check_evidence: bool,
-        include_history: bool,
-    ) -> Result<()> {
-        let marks = self.rows.iter().map(|row| row.mark(row.revision())).collect();
-        let request = ReadHandoffsRequest {
-            marks,
-            check_evidence,
-            include_history,
-        };
-        let views = call!(service.handoffs, read_handoffs(request)).await?.views;
-        for (row, view) in self.rows.iter_mut().zip(views) {
-            row.view = view;
-        }
-        Ok(())
-    }
-
-    pub async fn read_baselines(&mut self, service: &Service, check_evidence: bool) -> Result<()> {
-        let mark = |row: &Row| Some(row.mark(row.entry.period.as_ref()?.baseline_handoff_ref.as_ref()?.revision));
-        let (marks, rows): (Vec<_>, Vec<_>) = self.rows.iter_mut().filter_map(|row| Some((mark(row)?, row))).unzip();
-        if !marks.is_empty() {
-            let request = ReadHandoffsRequest {
-                marks,
-                check_evidence,
-                include_history: false,
-            };
-            let views = call!(service.handoffs, read_handoffs(request)).await?.views;
-            for (row, view) in rows.into_iter().zip(views) {
-                row.baseline_view = Some(Box::new(view));
-            }
-        }
-        Ok(())
-    }
-
-    /// Counts the events in each row's windows, and lists those of its main one if `list` is set.
-    pub async fn read_activity(&mut self, service: &Service, list: bool) -> Result<()> {
-        let ExactSelection {
-            period,
-            previous_period,
-            ..
-        } = &self.envelope;
-        let main = ReadActivityRequest {
-            include_current: period.as_ref().is_none_or(|period| !period.complete),
-            listed: i64::from(list) * if period.is_some() { MOST_EVENTS } else { NEWEST_EVENTS },
-            list_up_to: period.as_ref().map(|_| MOST_EVENTS),
-            ..self.request(|row| Some(row.window(period.as_ref())))
-        };
-        let later = self.request(|row| {
-            let period = period.as_ref()?;
-            Some(row.entry.observation?.observed_at.max(period.start)..period.end)
-        });
-        let previous = self.request(|row| Some(row.window(Some(previous_period.as_ref()?))));
-        let (main, later, previous) =
-            tokio::try_join!(read(service, main), read(service, later), read(service, previous))?;
-        for (((row, main), later), previous) in self.rows.iter_mut().zip(main).zip(later).zip(previous) {
-            (row.events, row.later_events, row.previous_events) = (main, later.counts, previous.counts);
-        }
-        Ok(())
-    }
-
-    /// A window for each row. One with no events to find has the cursor 0.
-    fn request(&self, range: impl Fn(&Row) -> Option<Range<i64>>) -> ReadActivityRequest {
-        let window = |row: &Row| match (range(row), row.entry.activity_cursor) {
-            (Some(Range { start, end }), cursor @ 1..) => Window {
-                scope_id: row.entry.scope_id.clone(),
-                cursor,
-                start,
-                end,
-                ..Default::default()
-            },
-            _ => Window::default(),
-        };
-        let ReportFilters {
-            activity_sources: sources,
-            time_bases,
-            agent_labels,
-            ..
-        } = self.filters();
-        let windows = self.rows.iter().map(window).collect();
-        ReadActivityRequest {
-            windows,
-            sources,
-            time_bases,
-            agent_labels,
-            ..Default::default()
-        }
-    }
-
     /// The Scopes whose windows no longer hold as many events as were frozen.
     pub fn purged(&self) -> impl Iterator<Item = &String> {
         let differs = |row: &&Row| {
@@ -206,21 +194,42 @@ impl Frozen {
                 .period
                 .as_ref()
                 .map_or(0, |period| period.previous_activity_count);
-            (total(&row.events.counts), total(&row.previous_events)) != (row.entry.activity_count, previous)
+            total(&row.events.counts) != row.entry.activity_count || total(&row.previous_events) != previous
         };
         self.rows.iter().filter(differs).map(|row| &row.entry.scope_id)
     }
 }
 
-async fn read(service: &Service, request: ReadActivityRequest) -> Result<Vec<WindowContent>> {
-    match request.windows.iter().all(|window| window.cursor == 0) {
-        true => Ok(vec![WindowContent::default(); request.windows.len()]),
-        false => Ok(call!(service.activity, read_activity(request)).await?.windows),
+/// A revision's stamp as an observation: the service that stored the revision saw it then.
+pub fn stamp(revision: i64, recorded_at: i64) -> Observation {
+    Observation {
+        revision,
+        observed_at: recorded_at,
+        time_basis: TimeBasis::HostObserved.into(),
     }
 }
 
-/// The value that every item has, if there is one.
-pub fn shared<'a>(mut values: impl Iterator<Item = Option<&'a str>>) -> Option<&'a str> {
-    let first = values.next()??;
-    values.all(|value| value == Some(first)).then_some(first)
+pub fn total<'a>(counts: impl IntoIterator<Item = &'a EventCount>) -> i64 {
+    counts.into_iter().map(|count| count.count).sum()
+}
+
+/// Whether an event with this basis has a place in time.
+pub fn is_timed(basis: TimeBasis) -> bool {
+    !matches!(basis, TimeBasis::CurrentOnly | TimeBasis::Unknown)
+}
+
+pub fn timed(counts: &[EventCount]) -> impl Iterator<Item = &EventCount> {
+    counts.iter().filter(|count| is_timed(count.time_basis()))
+}
+
+/// How many events have a place in time and are tied to the Scope.
+pub fn assigned(counts: &[EventCount]) -> i64 {
+    total(timed(counts).filter(|count| count.assigned))
+}
+
+/// The setting that the Scopes agree on. One that has none, such as the default Scope, has no say.
+pub fn agreed<'a>(settings: impl Iterator<Item = &'a Option<String>>) -> Option<&'a str> {
+    let mut given = settings.flatten();
+    let first = given.next()?;
+    given.all(|setting| setting == first).then_some(first)
 }

@@ -2,30 +2,35 @@
 //! handoff-read and activity-ingest, each with one batch.
 //!
 //! A report is made in four steps. [`freeze`] fixes what it will show, or takes that from a caller's envelope.
-//! [`frozen`] reads what the envelope names. [`assemble`] makes the model, with no I/O. [`document`] digests it, and
+//! [`read`] reads what the envelope names. [`assemble`] makes the model, with no I/O. [`document`] digests it, and
 //! writes it as JSON or [`markdown`].
 
 mod assemble;
 mod canonical;
 mod changes;
 mod compare;
+mod coverage;
 mod dates;
 mod document;
 mod filters;
 mod freeze;
 mod frozen;
 mod grpc;
+mod limits;
 mod markdown;
 mod period;
+mod read;
 mod report;
 mod statistics;
 mod status;
 mod summary;
 
-use powercontext_model::Clock;
+use std::sync::Arc;
+
+use powercontext_model::{Clock, Error, Result};
 use powercontext_rpc::{ActivityClient, CatalogClient, HandoffReadClient};
 pub use summary::Summarizer;
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 /// Half the cores, up to four. Further reports wait their turn, which bounds memory and leaves cores for commits.
 fn reports_at_once() -> usize {
@@ -40,7 +45,7 @@ pub struct Service {
     handoffs: HandoffReadClient,
     activity: ActivityClient,
     summarizer: Option<Summarizer>,
-    turns: Semaphore,
+    bulkhead: Arc<Semaphore>,
 }
 
 impl Service {
@@ -57,7 +62,12 @@ impl Service {
             handoffs,
             activity,
             summarizer,
-            turns: Semaphore::new(reports_at_once()),
+            bulkhead: Arc::new(Semaphore::new(reports_at_once())),
         }
+    }
+
+    /// Waits for the right to make one report or comparison.
+    async fn permit(&self) -> Result<OwnedSemaphorePermit> {
+        self.bulkhead.clone().acquire_owned().await.map_err(Error::internal)
     }
 }

@@ -1,4 +1,4 @@
-//! Counting what a selection of Scopes holds.
+//! Statistics, for the gRPC clients of 0.1.0. The gateway asks continuity, which also answers with reports off.
 
 use powercontext_model::Result;
 use powercontext_proto::*;
@@ -7,53 +7,12 @@ use powercontext_rpc::call;
 use crate::Service;
 
 pub async fn get(service: &Service, request: StatisticsRequest) -> Result<Statistics> {
-    let selection = Some(request.selection.unwrap_or_else(ScopeSelection::all));
-    let resolve = ResolveSelectionRequest {
-        selection: selection.clone(),
-        include_archived: request.include_archived,
-    };
-    let scopes = call!(service.catalog, resolve_scope_selection(resolve)).await?.items;
-    let scope_ids: Vec<_> = scopes.iter().map(|scope| scope.scope_id.clone()).collect();
-    let counts = call!(
-        service.handoffs,
-        read_counts(ScopeIds {
-            scope_ids: scope_ids.clone()
-        })
-    )
-    .await?
-    .counts;
-    // Adding to nothing turns the parts that a Scope lacks into zeros.
-    let zero = add(Counts::default(), &Counts::default());
-    let one = |(scope, counts): (Scope, &Counts)| ScopeStatistics {
-        scope_id: scope.scope_id,
-        title: scope.title,
-        counts: Some(add(zero, counts)),
-    };
-    Ok(Statistics {
-        selection,
-        scope_ids,
-        as_of: service.clock.now(),
-        totals: Some(counts.iter().fold(zero, add)),
-        by_scope: scopes.into_iter().zip(&counts).map(one).collect(),
-    })
-}
-
-fn add(a: Counts, b: &Counts) -> Counts {
-    macro_rules! sum {
-        ($part:ident: $type:ident { $($field:ident),* }) => {
-            Some($type { $($field: a.$part.unwrap_or_default().$field + b.$part.unwrap_or_default().$field),* })
-        };
-    }
-    Counts {
-        sources: a.sources + b.sources,
-        handoff_revisions: a.handoff_revisions + b.handoff_revisions,
-        artifacts: sum!(artifacts: ArtifactCounts { memory, handoff, experience, skill }),
-        work_records: sum!(work_records: WorkCounts { contracts, boundaries, receipts, outcomes, invalid }),
-        clarification_rate: sum!(clarification_rate: Ratio { numerator, denominator }),
-        seconds_to_acceptance: sum!(seconds_to_acceptance: Ratio { numerator, denominator }),
-        seconds_to_outcome: sum!(seconds_to_outcome: Ratio { numerator, denominator }),
-        seconds_to_verified_action: sum!(seconds_to_verified_action: Ratio { numerator, denominator }),
-        evidence_availability_rate: sum!(evidence_availability_rate: Ratio { numerator, denominator }),
-        handoff_result_coverage_rate: sum!(handoff_result_coverage_rate: Ratio { numerator, denominator }),
-    }
+    let request = ResolveSelectionRequest::from(request);
+    let scopes = call!(service.catalog, resolve_scope_selection(request.clone()))
+        .await?
+        .items;
+    let counts = call!(service.handoffs, read_counts(ScopeIds::from(&scopes[..])))
+        .await?
+        .counts;
+    Ok(Statistics::new(request.selection, scopes, &counts, service.clock.now()))
 }

@@ -2,7 +2,7 @@
 
 use powercontext_proto::*;
 
-use crate::frozen::{Row, total};
+use crate::frozen::{Row, assigned};
 
 /// What the Handoff declares.
 pub fn work(row: &Row) -> WorkStatus {
@@ -48,23 +48,12 @@ pub fn reporting(row: &Row, activity: ActivityStatus) -> ReportingStatus {
     }
 }
 
-pub fn is_timed(basis: TimeBasis) -> bool {
-    !matches!(basis, TimeBasis::CurrentOnly | TimeBasis::Unknown)
-}
-
-/// The counts of events that have a place in time.
-pub fn timed(counts: &[EventCount]) -> impl Iterator<Item = &EventCount> {
-    counts.iter().filter(|count| is_timed(count.time_basis()))
-}
-
-pub fn assigned(counts: &[EventCount]) -> i64 {
-    total(timed(counts).filter(|count| count.assigned))
-}
-
+/// Whether events may have been purged from the time in which the Scope's events count.
 pub fn is_purged(row: &Row, period: Option<&Period>) -> bool {
     row.entry.activity_purged_before > Some(row.window(period).start)
 }
 
+/// Whether events can be placed before or after the Handoff.
 pub fn relation(row: &Row) -> ActivityRelation {
     match (&row.entry.handoff_ref, row.entry.observation) {
         (None, _) if !row.end_is_unknown() => ActivityRelation::NoHandoff,
@@ -74,7 +63,7 @@ pub fn relation(row: &Row) -> ActivityRelation {
 }
 
 /// Whether a tree's adapters would have seen any work. One that was switched off does not spoil another's word.
-pub fn is_watched(adapters: &[&AdapterCoverage]) -> bool {
+fn is_watched(adapters: &[&AdapterCoverage]) -> bool {
     let mut on = adapters
         .iter()
         .filter(|adapter| adapter.state() != AdapterState::Unauthorized)
@@ -86,31 +75,32 @@ pub fn is_watched(adapters: &[&AdapterCoverage]) -> bool {
 }
 
 /// What was observed beside the Handoff. "None" is said only where something would have been seen.
-pub fn activity(row: &Row, period: Option<&Period>, watched: bool) -> ActivityStatus {
+pub fn activity(row: &Row, period: Option<&Period>, adapters: &[&AdapterCoverage]) -> ActivityStatus {
     let has = |basis| {
         row.events
             .counts
             .iter()
             .any(|count| count.assigned && count.time_basis() == basis)
     };
-    let after = assigned(if period.is_some() {
+    let after_handoff = assigned(if period.is_some() {
         &row.later_events
     } else {
         &row.events.counts
     });
     // Between a commit and the sweep that first saw it, an event could be on either side.
-    let is_exact = row
+    let is_placed = row
         .entry
         .observation
-        .is_none_or(|observation| observation.time_basis() == TimeBasis::HostObserved);
+        .is_none_or(|seen| seen.time_basis() == TimeBasis::HostObserved);
+    let sees_all = is_watched(adapters) && !row.entry.unwatched && !is_purged(row, period);
     match relation(row) {
         ActivityRelation::NoHandoff if assigned(&row.events.counts) > 0 || has(TimeBasis::Unknown) => {
             ActivityStatus::ActivityWithoutHandoff
         }
-        ActivityRelation::Comparable if after > 0 => ActivityStatus::ActivityAfterHandoff,
+        ActivityRelation::Comparable if after_handoff > 0 => ActivityStatus::ActivityAfterHandoff,
         _ if has(TimeBasis::CurrentOnly) => ActivityStatus::CurrentOnly,
         ActivityRelation::NotComparable => ActivityStatus::Unknown,
-        _ if watched && is_exact && !has(TimeBasis::Unknown) && !is_purged(row, period) => ActivityStatus::NoneObserved,
+        _ if sees_all && is_placed && !has(TimeBasis::Unknown) => ActivityStatus::NoneObserved,
         _ => ActivityStatus::Unknown,
     }
 }

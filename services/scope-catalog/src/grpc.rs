@@ -7,7 +7,7 @@ use crate::{
         original::{questions, role_bindings},
         policy, users,
     },
-    bindings, find, import, members, profiles, scopes, selection, workspaces,
+    bindings, find, history, import, members, profiles, scopes, selection, workspaces,
 };
 
 powercontext_rpc::rpc!(ScopeCatalog, ScopeCatalogServer for Service {
@@ -23,6 +23,7 @@ powercontext_rpc::rpc!(ScopeCatalog, ScopeCatalogServer for Service {
     clear_scope_binding(ClearBindingRequest) -> ClearedBinding = bindings::clear;
     resolve_scope_selection(ResolveSelectionRequest) -> ScopePage = selection::scopes;
     resolve_catalog(ResolveCatalogRequest) -> Catalog = selection::catalog;
+    resolve_catalog_period(ResolvePeriodRequest) -> CatalogPeriod = history::period;
     read_catalog_revisions(ReadCatalogRevisionsRequest) -> CatalogRevisions = selection::revisions;
     get_identity(Empty) -> Identity = users::identity;
     add_user(AddUserRequest) -> AddedUser = users::add;

@@ -8,6 +8,7 @@ mod access;
 mod bindings;
 mod find;
 mod grpc;
+mod history;
 mod import;
 mod members;
 mod profiles;

@@ -90,7 +90,7 @@ pub async fn list(service: &Service, mut request: ListProfilesRequest) -> Result
     let resolve = ResolveCatalogRequest {
         selection,
         include_archived: request.include_archived,
-        as_of: None,
+        ..Default::default()
     };
     let profiles = selection::catalog(service, resolve)
         .await?

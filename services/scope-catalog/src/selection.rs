@@ -4,21 +4,28 @@ use powercontext_db::{Row, keys, sql};
 use powercontext_model::Result;
 use powercontext_proto::*;
 
-use crate::{Service, store, tree::Node};
+use crate::{Service, history, store, tree::Node};
 
 pub async fn catalog(service: &Service, request: ResolveCatalogRequest) -> Result<Catalog> {
     let mut connection = service.db.for_reports().read().await?;
-    let current = service.tree(&mut connection).await?;
-    let tree = match request.as_of {
-        Some(time) => service.tree_before(&mut connection, time).await?,
-        None => current.clone(),
+    let selection = request.selection.unwrap_or_default();
+    if let Some(time) = request.as_of {
+        let current = service.tree(&mut connection).await?;
+        let revision = store::last_before(&mut connection, time).await?;
+        let past = store::tree_at(&mut connection, &current, revision).await?;
+        return past.resolve_within(&current, &selection, request.include_archived, true);
+    }
+    let Some(scope_ids) = history::part(&mut connection, &selection, request.among).await? else {
+        return service
+            .tree(&mut connection)
+            .await?
+            .resolve(&selection, request.include_archived, false);
     };
-    tree.resolve_within(
-        &current,
-        &request.selection.unwrap_or_default(),
-        request.include_archived,
-        request.as_of.is_some(),
-    )
+    let part = store::with_ancestors(&mut connection, scope_ids).await?;
+    Ok(Catalog {
+        partial: true,
+        ..part.resolve(&selection, request.include_archived, false)?
+    })
 }
 
 pub async fn scopes(service: &Service, request: ResolveSelectionRequest) -> Result<ScopePage> {
@@ -31,7 +38,7 @@ pub async fn scopes(service: &Service, request: ResolveSelectionRequest) -> Resu
         ResolveCatalogRequest {
             selection,
             include_archived,
-            as_of: None,
+            ..Default::default()
         },
     )
     .await?

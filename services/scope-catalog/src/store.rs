@@ -20,7 +20,7 @@ pub struct Cached {
     nonce: i64,
 }
 
-fn node(row: &Row) -> Result<Node> {
+pub fn node(row: &Row) -> Result<Node> {
     row.message::<CatalogRevision>("body").map(Node::from)
 }
 
@@ -59,6 +59,43 @@ pub async fn with_ancestors(connection: &mut Connection, mut wanted: Vec<String>
             tree.put(node);
         }
         wanted.retain(|parent| tree.find(parent).is_none());
+    }
+    Ok(tree)
+}
+
+/// The last revision that is stamped before a time; 0 for none. The catalog at that time is everything up to it.
+pub async fn last_before(connection: &mut Connection, time: i64) -> Result<i64> {
+    let query = sql!(
+        "SELECT revision FROM scope_revisions WHERE effective_at + 0 > 0 AND effective_at + 0 < ?
+         ORDER BY revision DESC LIMIT 1",
+        time
+    );
+    Ok(connection
+        .optional(query, |row| row.int("revision"))
+        .await?
+        .unwrap_or(0))
+}
+
+/// The catalog at a revision. It reads only the Scopes that have changed since, and takes the rest from `current`.
+/// A revision stamped 0 was imported, and counts as older than any other.
+pub async fn tree_at(connection: &mut Connection, current: &Tree, revision: i64) -> Result<Tree> {
+    let mut tree = Tree::default();
+    let mut changed = Vec::new();
+    for node in current.nodes() {
+        if node.revision <= revision {
+            tree.put(node.clone());
+        } else {
+            changed.push(&node.scope.scope_id);
+        }
+    }
+    let query = sql!(
+        "SELECT /*+ INDEX(r scope_revisions_by_scope) */ r.body FROM scope_revisions r
+         WHERE r.scope_id IN (?) AND (r.revision <= ? OR r.effective_at = 0)",
+        keys(changed),
+        revision
+    );
+    for node in connection.all(query, node).await? {
+        tree.put(node);
     }
     Ok(tree)
 }
@@ -117,34 +154,6 @@ impl Service {
         }
         *self.cached() = whole.clone();
         Ok(whole.tree)
-    }
-
-    /// The catalog just before a time: everything up to the last revision that is stamped before it. A revision
-    /// stamped 0 was imported, and is older than any time.
-    pub(crate) async fn tree_before(&self, connection: &mut Connection, time: i64) -> Result<Arc<Tree>> {
-        let current = self.tree(connection).await?;
-        let query = sql!(
-            "SELECT revision FROM scope_revisions WHERE effective_at > 0 AND effective_at < ?
-             ORDER BY revision DESC LIMIT 1",
-            time
-        );
-        let last = connection
-            .optional(query, |row| row.int("revision"))
-            .await?
-            .unwrap_or(0);
-        if last >= current.revision {
-            return Ok(current);
-        }
-        let query = sql!(
-            "SELECT body FROM scope_revisions WHERE revision IN
-                 (SELECT MAX(revision) FROM scope_revisions WHERE revision <= ? OR effective_at = 0 GROUP BY scope_id)",
-            last
-        );
-        let mut tree = Tree::default();
-        for node in connection.all(query, node).await? {
-            tree.put(node);
-        }
-        Ok(Arc::new(tree))
     }
 
     /// Begins a change. It is the only one until it is committed or dropped.

@@ -48,14 +48,16 @@ fn with_reports_off_there_are_no_report_routes_pages_or_databases() {
         &Store::Sqlite { home: home.clone() },
         &["--no-reports", "--sweep-interval", "1"],
     );
-    off.api.scope("Off").hand_off(work("Unobserved"));
+    let counted = off.api.scope("Off");
+    counted.hand_off(work("Counted"));
+    counted.statistics().has(json!({"totals": {"handoff_revisions": 1}}));
     for name in ["handoff-read.db", "activity-ingest.db"] {
         assert!(!home.join(name).exists(), "{name}");
     }
 
     let off = shared().replica(&["--no-reports"]);
     let (all, remaining) = (api().get("/openapi.json").ok(), off.api.get("/openapi.json").ok());
-    let is_report = |path: &&str| path.starts_with("/v1/handoff-reports/") || *path == "/v1/statistics";
+    let is_report = |path: &&str| path.starts_with("/v1/handoff-reports/");
     let (reports, others): (Vec<_>, Vec<_>) = all["paths"].keys().into_iter().partition(is_report);
     assert_eq!(remaining["paths"].keys(), others);
     assert!(reports.len() > 10);

@@ -74,6 +74,22 @@ fn a_report_selects_up_to_5000_scopes() {
     root.request_report(summary.clone())
         .error(413, "handoff_report_too_large")
         .has(json!({"selected_scopes": 5001}));
+    assert_mentions(&root.request_report(json!({})).text, &["brief", "filters.standings"]);
+    let start = now();
+    last[1].hand_off(work_that_is("blocked", "Open among many"));
+    last[2].hand_off(work_that_is("complete", "Done among many"));
+    let period = between(&start, &now());
+    last[1].hand_off(work_that_is("complete", "Done later"));
+    last[3].hand_off(work_that_is("blocked", "Blocked later"));
+    for filters in [json!({"standings": ["blocked"]}), json!({"dispositions": ["blocked"]})] {
+        let filtered = json!({"filters": filters});
+        root.report_with(filtered.clone())
+            .has(json!({"scope_ids": [last[3].id], "coverage": {"partly_counted": true}}));
+        root.report_with(period.with(filtered))
+            .has(json!({"scope_ids": [last[1].id]}));
+    }
+    let brief = root.report_with(period.with(json!({"detail": "brief", "compare_to_previous_period": true})));
+    brief.has(json!({"scope_ids": [last[1].id, root.id, last[2].id]}));
     last[0].archive();
     root.report_with(summary)
         .has(json!({"coverage": {"selected_scopes": 5000}}));

@@ -33,6 +33,7 @@ mod profiles;
 mod publication;
 mod replay;
 mod report;
+mod report_standings;
 mod repository;
 mod scenarios;
 mod scopes;

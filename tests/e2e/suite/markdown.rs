@@ -63,6 +63,7 @@ fn documents(text: &str) -> Vec<String> {
         filters,
         between(&start, &end),
         between(&middle, &end),
+        between(&start, &end).with(json!({"detail": "brief"})),
     ];
     let mut documents = requests.map(|options| root.markdown(options)).to_vec();
     documents.push(
@@ -93,11 +94,10 @@ fn structure(markdown: &str) -> Vec<String> {
 }
 
 fn front_matter_keys(markdown: &str) -> Vec<&str> {
-    let lines = markdown
-        .strip_prefix("---\n")
-        .expect("front matter")
-        .lines()
-        .take_while(|line| *line != "---");
+    let Some(front_matter) = markdown.strip_prefix("---\n") else {
+        return Vec::new();
+    };
+    let lines = front_matter.lines().take_while(|line| *line != "---");
     lines.map(|line| line.split(':').next().unwrap()).collect()
 }
 

@@ -164,12 +164,12 @@ fn work_status_reporting_status_activity_time_basis_and_coverage_are_shown_apart
         "coverage": {"reported_with_omissions": 1, "activity_after_handoff_scopes": 1, "adapters": [], "end_unknown_scopes": 0},
     }));
     let words = [
-        "Complete",
+        "Done",
         "Remote CI was down",
         "Late session",
         "source-reported time",
         "not enabled",
-        "observed",
+        "after the last Handoff",
     ];
     assert_mentions(&scope.markdown(period), &words);
 }

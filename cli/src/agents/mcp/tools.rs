@@ -63,7 +63,7 @@ tools! {
     "done" Writes done::Args => done::run, "Close the work: nothing is left to do or review.";
     "status" Reads status::Status => status::status, "List this project's open work.";
     "inbox" Reads status::Inbox => status::inbox, "List what waits on you, in all projects.";
-    "report" Reads Report => read_report, "Read this project's report: now, or over a week or a month.";
+    "report" Reads report::tool::Args => report::tool::run, "Read this project's report: now, or over a week or a month.";
     "remember" Writes sharing::Remember => sharing::remember, "Save one durable note.";
     "context" Reads sharing::Context => sharing::context, "Find the notes and experience that bear on a question.";
     "evidence" Reads sharing::Evidence => sharing::evidence, "Read something that a Handoff cites.";
@@ -74,42 +74,4 @@ tools! {
 fn parse<T: JsonSchema + for<'de> Deserialize<'de>>(mut arguments: JsonObject) -> Result<T> {
     mend(&mut arguments, &schema::<T>());
     json::parse("", Value::from(arguments).to_string().as_bytes())
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Report {
-    #[schemars(extend("enum" = ["now", "week", "month"]))]
-    period: Option<String>,
-    /// Any day in the period
-    date: Option<String>,
-    /// The period before that
-    #[serde(default)]
-    previous: bool,
-    #[schemars(extend("enum" = <powercontext_proto::Detail as powercontext_proto::Named>::NAMES))]
-    detail: Option<String>,
-    #[schemars(extend("enum" = ["en", "zh-CN"]))]
-    locale: Option<String>,
-    #[schemars(extend("enum" = ["markdown", "json"]))]
-    format: Option<String>,
-}
-
-async fn read_report(session: &Session<'_>, args: Report) -> Result<Output> {
-    let as_json = match args.format.map(|format| format.to_lowercase()).as_deref() {
-        None | Some("markdown") => false,
-        Some("json") => true,
-        _ => return Err(Error::invalid("format", "must be markdown or json")),
-    };
-    let (mut options, mut when) = (report::Options::default(), report::When::default());
-    (options.locale, options.detail, when.date, when.previous) = (args.locale, args.detail, args.date, args.previous);
-    let request = match args.period.map(|period| period.to_lowercase()).as_deref() {
-        None | Some("now") if when.date.is_some() || when.previous => {
-            return Err(Error::invalid("period", "must be week or month with date or previous"));
-        }
-        None | Some("now") => options.request(session).await?,
-        Some("week" | "weekly") => when.request(session, "week", options).await?,
-        Some("month" | "monthly") => when.request(session, "month", options).await?,
-        _ => return Err(Error::invalid("period", "must be now, week or month")),
-    };
-    Ok(report::show(session.document(request, as_json).await?))
 }

@@ -1,19 +1,19 @@
-//! Exports: writing one, checking one, and comparing two.
+//! Exports: writing one, and comparing two.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use powercontext_model::{Code, Result, digest};
+use powercontext_model::{Error, Result};
 use powercontext_proto::*;
 use serde_json::json;
 
 use super::{
-    Options, When,
-    saved::{envelope, read},
-    show,
+    document::{Format, show},
+    request::{Options, When, locale_tag},
+    saved::envelope,
 };
 use crate::{
     input::io_error,
-    output::{BAD, GOOD, Output, line, paint},
+    output::{Output, line},
     session::Session,
     workspace::replace_file,
 };
@@ -26,8 +26,8 @@ pub struct Export {
     #[arg(hide = true, conflicts_with = "output")]
     file: Option<PathBuf>,
     /// [default: json, or markdown for a FILE that ends in .md]
-    #[arg(long, value_parser = ["json", "markdown"])]
-    format: Option<String>,
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
     /// Export a periodic report
     #[arg(long, value_parser = ["week", "month"], required_if_eq("previous", "true"))]
     period: Option<String>,
@@ -49,22 +49,22 @@ pub struct Diff {
 
 pub async fn export(session: &Session<'_>, args: Export) -> Result<Output> {
     let path = args.output.or(args.file).filter(|path| path != "-");
-    let is_markdown = path
-        .as_ref()
-        .and_then(|path| path.extension())
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("md"));
-    let request = match &args.period {
+    let extension = path.as_ref().and_then(|path| path.extension());
+    let format = match args.format {
+        Some(format) => format,
+        None if extension.is_some_and(|extension| extension.eq_ignore_ascii_case("md")) => Format::Markdown,
+        None => Format::Json,
+    };
+    let mut request = match &args.period {
         Some(preset) => args.when.request(session, preset, args.options).await?,
-        None if args.when.date.is_some() => {
-            return Err(powercontext_model::Error::invalid("--date", "needs --period"));
-        }
+        None if args.when.date.is_some() => return Err(Error::invalid("--date", "needs --period")),
         None => args.options.request(session).await?,
     };
+    request.download = true;
     let selection = request.selection.clone();
-    let document = session
-        .document(request, args.format.map_or(!is_markdown, |format| format == "json"))
-        .await?;
+    let document = session.document(request, format).await?;
     let Some(path) = path else { return Ok(show(document)) };
+    // A device or a pipe cannot be replaced by renaming.
     let written = if path.exists() && !path.is_file() {
         std::fs::write(&path, &document.body)
     } else {
@@ -72,7 +72,10 @@ pub async fn export(session: &Session<'_>, args: Export) -> Result<Output> {
     };
     written.map_err(|error| io_error("write", &path, error))?;
     let shown = path.display().to_string();
-    let details = json!({"file": shown, "selection": selection, "selection_digest": document.selection_digest, "report_digest": document.report_digest});
+    let details = json!({
+        "file": shown, "selection": selection,
+        "selection_digest": document.selection_digest, "report_digest": document.report_digest,
+    });
     Output::new(format!("Wrote {} ({}).", line(&shown), document.report_digest), details)
 }
 
@@ -82,73 +85,22 @@ pub async fn diff(session: &Session<'_>, args: Diff) -> Result<Output> {
         Some(path) => Some(envelope(path)?),
         None => {
             session.refresh().await;
-            let (selection, filters) = (baseline.selection.clone(), baseline.filters.clone());
-            session
-                .report(ReportRequest {
-                    selection,
-                    filters,
-                    detail: Some(Detail::Summary.into()),
-                    ..Default::default()
-                })
-                .await?
-                .exact_selection
+            let same_selection = ReportRequest {
+                selection: baseline.selection.clone(),
+                filters: baseline.filters.clone(),
+                detail: Some(Detail::Summary.into()),
+                include_evidence_checks: Some(false),
+                ..Default::default()
+            };
+            session.report(same_selection).await?.exact_selection
         }
     };
-    let format = Some(if session.global.json { "json" } else { "markdown" }.into());
     let request = CompareRequest {
         baseline: Some(baseline),
         end,
-        format,
-        locale: args.locale,
+        format: Some(Format::of(session).name().into()),
+        locale: locale_tag(args.locale.as_deref())?,
         download: false,
     };
     session.api.compare_handoff_reports(request).await.map(show)
-}
-
-/// Uses the reference implementation of the digest, not the one that made it.
-pub fn verify(path: &Path) -> Result<Output> {
-    let mut report = read(path)?;
-    if ![Report::SCHEMA, Comparison::SCHEMA].contains(&report["schema"].as_str().unwrap_or_default()) {
-        return Err(Code::InvalidRequest.error(format!(
-            "{} is not a report of the schema {}.",
-            path.display(),
-            Report::SCHEMA
-        )));
-    }
-    let claimed = report
-        .as_object_mut()
-        .and_then(|members| members.shift_remove("report_digest"))
-        .unwrap_or_default();
-    let mut checks = vec![("report_digest", claimed, digest::of_json(&report)?)];
-    if report["schema"] == Report::SCHEMA {
-        checks.push((
-            "selection_digest",
-            report["selection_digest"].clone(),
-            digest::of_json(&report["exact_selection"])?,
-        ));
-    }
-    let mut details =
-        json!({"valid": checks.iter().all(|(_, claimed, actual)| claimed == actual), "selection": report["selection"]});
-    let mut lines = Vec::new();
-    for (name, claimed, actual) in checks {
-        let verdict = if claimed == actual {
-            paint(GOOD, "matches")
-        } else {
-            paint(BAD, "does not match; the content gives")
-        };
-        lines.push(format!("{name} {verdict} {actual}"));
-        details[name] = json!({"claimed": claimed, "actual": actual});
-    }
-    lines.push(
-        if details["valid"] == true {
-            "The file is intact."
-        } else {
-            "The file has changed since it was exported."
-        }
-        .into(),
-    );
-    Ok(Output {
-        failed: details["valid"] == false,
-        ..Output::new(lines.join("\n"), details)?
-    })
 }

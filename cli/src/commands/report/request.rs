@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use powercontext_model::Result;
+use powercontext_model::{Result, words::Locale};
 use powercontext_proto::*;
 
 use super::saved;
 use crate::{
-    input::{choice, numbers},
+    input::{choice, named, numbers},
     session::Session,
 };
 
@@ -19,6 +19,9 @@ pub struct Options {
     /// [default: the project's]
     #[arg(long, value_name = "en|zh-CN")]
     pub locale: Option<String>,
+    /// One screen for an owner: decisions, blockers, what was finished and shipped, what is under way
+    #[arg(long, conflicts_with_all = ["detail", "history", "generated_summary"])]
+    brief: bool,
     /// summary keeps statuses, counts, objectives and next actions
     #[arg(long, value_parser = choice::<Detail>())]
     pub detail: Option<String>,
@@ -34,6 +37,14 @@ pub struct Options {
     /// Do not scan Git first
     #[arg(long)]
     no_sync: bool,
+    #[arg(long, value_parser = choice::<Standing>(), help_heading = "Filters")]
+    standing: Vec<String>,
+    /// Who made the Handoff or, with none, the contract
+    #[arg(long, value_name = "NAME", help_heading = "Filters")]
+    author: Vec<String>,
+    /// Whom the work waits on
+    #[arg(long, value_name = "NAME", help_heading = "Filters")]
+    waiting_on: Vec<String>,
     #[arg(long, value_parser = choice::<ScopeKind>(), help_heading = "Filters")]
     kind: Vec<String>,
     #[arg(long, help_heading = "Filters")]
@@ -54,8 +65,8 @@ pub struct Options {
 
 #[derive(clap::Args, Default)]
 pub struct When {
-    /// Any day in the period [default: today]
-    #[arg(long, value_name = "YYYY-MM-DD")]
+    /// Any day in the period, or the period itself: 2027-01-04, 2027-W01, 2027-01 [default: today]
+    #[arg(long)]
     pub date: Option<String>,
     /// The period before that
     #[arg(long)]
@@ -72,6 +83,12 @@ pub struct Frame {
     /// Take this export as the period's start
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
+}
+
+pub fn locale_tag(typed: Option<&str>) -> Result<Option<String>> {
+    typed
+        .map(|name| Ok(Locale::typed("locale", name)?.tag().to_owned()))
+        .transpose()
 }
 
 impl Options {
@@ -95,14 +112,21 @@ impl Options {
             activity_sources: numbers::<ActivitySource>("--source", &self.source)?,
             agent_labels: self.agent.clone(),
             time_bases: numbers::<TimeBasis>("--time-basis", &self.time_basis)?,
+            standings: numbers::<Standing>("--standing", &self.standing)?,
+            authors: self.author.clone(),
+            waiting_on: self.waiting_on.clone(),
+        };
+        let detail = match &self.detail {
+            Some(name) => Some(named::<Detail>("detail", name)?),
+            None => self.brief.then_some(Detail::Brief),
         };
         Ok(ReportRequest {
             filters: Some(filters).filter(|filters| *filters != ReportFilters::default()),
             include_evidence_checks: Some(!self.no_evidence_checks),
             include_history: self.history,
             include_generated_summary: self.generated_summary,
-            detail: numbers::<Detail>("detail", self.detail.as_slice())?.pop(),
-            locale: self.locale.clone(),
+            detail: detail.map(i32::from),
+            locale: locale_tag(self.locale.as_deref())?,
             ..Default::default()
         })
     }

@@ -93,7 +93,7 @@ async fn check_same_tree(service: &Service, source_id: &str, target_id: &str) ->
         resolve_catalog(ResolveCatalogRequest {
             selection,
             include_archived: true,
-            as_of: None
+            ..Default::default()
         })
     )
     .await?;

@@ -5,8 +5,18 @@ use std::collections::HashMap;
 use powercontext_db::{Row, keys, sql};
 use powercontext_model::Result;
 use powercontext_proto::*;
+use powercontext_rpc::call;
 
 use crate::{Service, artifacts::content, heads};
+
+pub async fn statistics(service: &Service, request: StatisticsRequest) -> Result<Statistics> {
+    let request = ResolveSelectionRequest::from(request);
+    let scopes = call!(service.catalog, resolve_scope_selection(request.clone()))
+        .await?
+        .items;
+    let ScopeCounts { counts } = count(service, scopes[..].into()).await?;
+    Ok(Statistics::new(request.selection, scopes, &counts, service.clock.now()))
+}
 
 pub async fn count(service: &Service, ScopeIds { scope_ids }: ScopeIds) -> Result<ScopeCounts> {
     service.upgrade_heads().await?;

@@ -2,6 +2,8 @@
 //! that is set aside for reports.
 
 pub mod counts;
+pub mod find;
+pub mod period;
 
 use std::collections::HashMap;
 
@@ -20,8 +22,18 @@ use crate::{
 pub async fn marks(service: &Service, request: ScopeIds) -> Result<Marks> {
     let heads = heads::of_scopes(&mut service.db.for_reports().read().await?, &request.scope_ids).await?;
     Ok(Marks {
-        marks: heads.into_iter().map(|head| head.mark).collect(),
+        marks: heads.into_iter().map(stamped_mark).collect(),
     })
+}
+
+fn stamped_mark(head: Head) -> Mark {
+    let stamp = head.progress.head.and_then(|summary| summary.stamp);
+    let stamp = stamp.filter(|stamp| stamp.recorded_at.is_some());
+    Mark {
+        recorded_at: stamp.as_ref().and_then(|stamp| stamp.recorded_at),
+        commit: stamp.as_ref().and_then(HandoffStamp::own_commit).map(str::to_owned),
+        ..head.mark
+    }
 }
 
 pub async fn scan(service: &Service, request: ScanMarksRequest) -> Result<Marks> {
@@ -32,7 +44,7 @@ pub async fn scan(service: &Service, request: ScanMarksRequest) -> Result<Marks>
     );
     let mut connection = service.db.for_reports().read().await?;
     Ok(Marks {
-        marks: connection.all(query, |row| Ok(Head::read(row)?.mark)).await?,
+        marks: connection.all(query, |row| Head::read(row).map(stamped_mark)).await?,
     })
 }
 

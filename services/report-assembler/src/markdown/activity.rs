@@ -4,8 +4,8 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use powercontext_proto::*;
 
-use super::{Page, escape::inline};
-use crate::{frozen::shared, status::is_timed};
+use super::{escape::inline, page::Page};
+use crate::frozen::is_timed;
 
 /// How many events a list shows, where they are background and where they are the subject. The JSON has more.
 pub const FEW: usize = 5;
@@ -15,32 +15,45 @@ const NAMED_AUTHORS: usize = 8;
 /// The newest `most` events, day by day if they are more than a few. `total` counts those that are not listed too.
 pub fn lines(page: &Page, events: &[ActivityEvent], total: i64, most: usize) -> Vec<String> {
     let shown = &events[..events.len().min(most)];
-    let more = page
-        .count("md.more_events", total.max(events.len() as i64) - shown.len() as i64)
-        .filter(|_| !shown.is_empty());
-    if shown.len() <= FEW {
-        return shown
-            .iter()
-            .map(|event| line(page, event, "md.time", true))
-            .chain(more)
-            .collect();
+    if shown.is_empty() {
+        return Vec::new();
     }
-    let dated: Vec<_> = shown
-        .iter()
-        .map(|event| (time(event).map(|time| page.format_time(time, "md.date")), event))
-        .collect();
-    let day = |events: &[(Option<String>, &ActivityEvent)]| {
-        let sole_author = shared(events.iter().map(|(_, event)| author(event)));
-        let heading = page.noted(
-            events[0].0.as_deref().unwrap_or(page.word("md.undated")),
-            sole_author.map(inline),
-        );
-        let lines = events
-            .iter()
-            .map(|(_, event)| line(page, event, "md.time_of_day", sole_author.is_none()));
-        [heading].into_iter().chain(lines).collect::<Vec<_>>().join("\n  - ")
-    };
-    dated.chunk_by(|a, b| a.0 == b.0).map(day).chain(more).collect()
+    let date = |event: &ActivityEvent| time(event).map(|time| page.format_time(time, "md.date"));
+    let mut lines = Vec::new();
+    if shown.len() <= FEW {
+        lines.extend(shown.iter().map(|event| line(page, event, "md.time", None)));
+    } else {
+        for day in shown.chunk_by(|a, b| date(a) == date(b)) {
+            let sole_author = author(&day[0]).filter(|name| day.iter().all(|event| author(event) == Some(name)));
+            let heading = page.noted(
+                date(&day[0]).as_deref().unwrap_or(page.word("md.undated")),
+                sole_author.map(inline),
+            );
+            lines.push(page.nested(
+                heading,
+                day.iter().map(|event| line(page, event, "md.time_of_day", sole_author)),
+            ));
+        }
+    }
+    lines.extend(page.count("md.more_events", total.max(events.len() as i64) - shown.len() as i64));
+    lines
+}
+
+/// The newest commits that reached a default branch, of `total`.
+pub fn shipped(page: &Page, commits: &[ShippedCommit], total: i64) -> Vec<String> {
+    let mut lines = Vec::new();
+    for commit in commits.iter().take(MANY) {
+        let title = commit.title.as_deref().map_or(page.word("md.untitled").into(), inline);
+        let mut notes = Vec::from_iter(commit.scope_id.as_ref().map(|id| page.names.plain(id)));
+        notes.push(short_sha(&commit.sha));
+        lines.push(page.noted(&format!("{} · {title}", page.time(commit.committed_at)), notes));
+    }
+    lines.extend(page.count("md.more_events", total - lines.len() as i64));
+    lines
+}
+
+fn short_sha(sha: &str) -> String {
+    inline(sha.get(..7).unwrap_or(sha))
 }
 
 fn time(event: &ActivityEvent) -> Option<i64> {
@@ -74,7 +87,7 @@ fn title(page: &Page, event: &ActivityEvent) -> String {
 /// A commit's short hash, or else the kind of source.
 fn origin(page: &Page, event: &ActivityEvent) -> String {
     match reference(event, "commit") {
-        Some(sha) => inline(sha.get(..7).unwrap_or(sha)),
+        Some(sha) => short_sha(sha),
         None => page.locale.term("md.source", event.source()).into(),
     }
 }
@@ -83,8 +96,9 @@ pub fn cited(page: &Page, event: &ActivityEvent) -> String {
     format!("{} · {}", origin(page, event), title(page, event))
 }
 
-fn line(page: &Page, event: &ActivityEvent, time_format: &str, with_author: bool) -> String {
-    let mut notes = Vec::from_iter(author(event).filter(|_| with_author).map(inline));
+/// An author whom a heading names already is left out.
+fn line(page: &Page, event: &ActivityEvent, time_format: &str, named_above: Option<&str>) -> String {
+    let mut notes = Vec::from_iter(author(event).filter(|name| Some(*name) != named_above).map(inline));
     notes.extend(
         event
             .vcs_context
@@ -96,10 +110,13 @@ fn line(page: &Page, event: &ActivityEvent, time_format: &str, with_author: bool
     if event.time_basis() != TimeBasis::SourceReported {
         notes.push(page.locale.term("time_basis", event.time_basis()).into());
     }
-    let time = time(event)
-        .map(|time| page.format_time(time, time_format) + " · ")
-        .unwrap_or_default();
-    page.noted(&(time + &title(page, event)), notes)
+    match time(event) {
+        Some(time) => page.noted(
+            &format!("{} · {}", page.format_time(time, time_format), title(page, event)),
+            notes,
+        ),
+        None => page.noted(&title(page, event), notes),
+    }
 }
 
 pub fn unassigned(page: &mut Page, events: &[ActivityEvent], total: i64, most: usize) {
@@ -115,10 +132,9 @@ pub fn by_source<'a>(
 ) -> Vec<String> {
     let mut authors: BTreeMap<_, i64> = BTreeMap::new();
     for event in events.filter(|event| is_timed(event.time_basis())) {
-        let label = event.agent.as_ref().and_then(|agent| agent.label.as_deref());
-        label
-            .into_iter()
-            .for_each(|label| *authors.entry((event.source, label)).or_default() += 1);
+        if let Some(label) = event.agent.as_ref().and_then(|agent| agent.label.as_deref()) {
+            *authors.entry((event.source, label)).or_default() += 1;
+        }
     }
     let line = |count: &SourceCount| {
         let mut own: Vec<_> = authors

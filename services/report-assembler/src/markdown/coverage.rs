@@ -2,59 +2,64 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use powercontext_model::clock::DAY;
 use powercontext_proto::*;
 
-use super::{Item, Page, escape::inline};
+use super::{escape::inline, page::Page, work::Item};
 
 /// That the report is only part of its selection, if it is.
 pub fn selection(page: &Page, report: &Report) -> Vec<String> {
-    let (Some(coverage), Some(filters)) = (&report.coverage, &report.filters) else {
+    let Some(coverage) = &report.coverage else {
         return Vec::new();
     };
-    let terms = |group: &str, names: Vec<&str>| {
-        names
-            .into_iter()
-            .map(|name| page.word(&format!("{group}.{name}")).to_owned())
-            .collect()
+    let mut lines = Vec::new();
+    let filters = filters(page, report);
+    if !filters.is_empty() {
+        let key = if coverage.partly_counted {
+            "md.filtered.alone"
+        } else {
+            "md.filtered"
+        };
+        let counts = [
+            ("selected", &coverage.selected_scopes as _),
+            ("total", &coverage.total_included_scopes as _),
+        ];
+        lines.push(page.noted(&page.fill(key, &counts), filters));
+    }
+    if !coverage.partly_counted {
+        lines.extend(page.count("md.archived", coverage.archived_scopes));
+    }
+    lines
+}
+
+/// Each filter that is in force, with its values.
+pub fn filters(page: &Page, report: &Report) -> Vec<String> {
+    let Some(filters) = &report.filters else {
+        return Vec::new();
     };
+    fn terms(page: &Page, group: &str, values: impl Iterator<Item = impl Named>) -> Vec<String> {
+        values.map(|value| page.locale.term(group, value).to_owned()).collect()
+    }
     let texts = |texts: &[String]| texts.iter().map(|text| inline(text)).collect();
     let reference = |filter: &ReferenceFilter| inline(&format!("{} {}", filter.kind, filter.value()));
-    let lists: [(&str, Vec<String>); 7] = [
-        ("field.kind", terms("kind", filters.kinds().map(Named::name).collect())),
+    let lists = [
+        ("field.standing", terms(page, "standing", filters.standings())),
+        ("md.filter.author", texts(&filters.authors)),
+        ("field.waiting_on", texts(&filters.waiting_on)),
+        ("field.kind", terms(page, "kind", filters.kinds())),
         ("field.labels", texts(&filters.labels)),
-        (
-            "field.disposition",
-            terms("work_status", filters.dispositions().map(Named::name).collect()),
-        ),
+        ("field.disposition", terms(page, "work_status", filters.dispositions())),
         (
             "field.external_references",
             filters.external_references.iter().map(reference).collect(),
         ),
-        (
-            "md.filter.source",
-            terms("source", filters.activity_sources().map(Named::name).collect()),
-        ),
+        ("md.filter.source", terms(page, "source", filters.activity_sources())),
         ("md.filter.agent", texts(&filters.agent_labels)),
-        (
-            "md.filter.time_basis",
-            terms("time_basis", filters.time_bases().map(Named::name).collect()),
-        ),
+        ("md.filter.time_basis", terms(page, "time_basis", filters.time_bases())),
     ];
     let given = lists.into_iter().filter(|(_, values)| !values.is_empty());
-    let given: Vec<_> = given
+    given
         .map(|(key, values)| page.labelled(page.word(key), &values.join(" / ")))
-        .collect();
-    let counts = page.fill(
-        "md.filtered",
-        &[
-            ("selected", &coverage.selected_scopes),
-            ("total", &coverage.total_included_scopes),
-        ],
-    );
-    let filtered = (!given.is_empty()).then(|| page.noted(&counts, given));
-    filtered
-        .into_iter()
-        .chain(page.count("md.archived", coverage.archived_scopes))
         .collect()
 }
 
@@ -77,46 +82,84 @@ pub fn gaps(page: &Page, report: &Report, items: &[Item]) -> Vec<String> {
         .filter_map(|(key, count)| page.count(key, count))
         .collect();
     lines.extend(adapters(page, report, &coverage.adapters));
-    if !report.unassigned_activity.is_empty() || items.iter().any(|item| !item.report.activities.is_empty()) {
+    lines.extend(scans(page, report, items));
+    if report.events().next().is_some() {
         lines.push(page.word("md.gap.event_times").into());
     }
-    if report.period.is_some() && items.iter().any(|item| item.report.handoff.is_some()) {
+    if report.period.is_some()
+        && items
+            .iter()
+            .any(|it| it.report.handoff.is_some() && it.report.recorded_at.is_none())
+    {
         lines.push(page.word("md.gap.handoff_times").into());
     }
     lines
 }
 
-/// Each kind of adapter's state: one word if all the trees agree, and otherwise how many are in each.
+/// When Git was last read, and for which open work that was much longer ago.
+fn scans(page: &Page, report: &Report, items: &[Item]) -> Vec<String> {
+    let Some(latest) = report.coverage.as_ref().and_then(|coverage| coverage.scanned_at) else {
+        return Vec::new();
+    };
+    let read = |time| scan_time(page, time, report.generated_at);
+    let mut lines = vec![page.fill("md.scanned", &[("time", &read(latest))])];
+    let mut behind: BTreeMap<i64, Vec<String>> = BTreeMap::new();
+    for item in items
+        .iter()
+        .filter(|item| item.is_present() && item.report.standing() != Standing::Done)
+    {
+        if let Some(time) = item.report.scanned_at.filter(|time| *time < latest - DAY) {
+            behind.entry(time).or_default().push(item.id.to_owned());
+        }
+    }
+    for (time, scope_ids) in behind {
+        lines.push(page.fill(
+            "md.scanned.behind",
+            &[("scopes", &page.name_all(&scope_ids)), ("time", &read(time))],
+        ));
+    }
+    lines
+}
+
+/// A scan's time, with its age if that is a day or more.
+pub fn scan_time(page: &Page, scanned_at: i64, now: i64) -> String {
+    page.noted(
+        &page.time(scanned_at),
+        page.count("md.days_ago", (now - scanned_at) / DAY),
+    )
+}
+
+/// Each kind of adapter's state: one word if all the trees agree, and otherwise how many are in each. Only Git is
+/// mentioned while it is off.
 fn adapters(page: &Page, report: &Report, adapters: &[AdapterCoverage]) -> Vec<String> {
     let entries = report.exact_selection.iter().flat_map(|envelope| &envelope.entries);
     let trees = entries.map(|entry| &entry.root_scope_id).collect::<BTreeSet<_>>().len() as i64;
     let mut lines = Vec::new();
     for kind in [AdapterKind::Git, AdapterKind::CodingSession, AdapterKind::Other] {
-        let own = || adapters.iter().filter(|adapter| adapter.kind() == kind);
-        let mut states = BTreeMap::from([("off", trees - own().count() as i64)]);
-        own().for_each(|adapter| *states.entry(adapter.state().name()).or_default() += 1);
-        states.retain(|_, count| *count > 0);
-        if kind == AdapterKind::Other && own().next().is_none() {
+        let own: Vec<_> = adapters.iter().filter(|adapter| adapter.kind() == kind).collect();
+        if own.is_empty() && kind != AdapterKind::Git {
             continue;
         }
-        let state = |(name, count): (&&str, &i64)| {
-            page.noted(
-                page.word(&format!("adapter_state.{name}")),
-                page.count("md.trees", *count).filter(|_| *count < trees),
-            )
-        };
-        let gaps: BTreeSet<_> = own().flat_map(AdapterCoverage::gaps).collect();
-        let gaps = gaps.into_iter().map(|gap| page.locale.term("adapter_gap", gap).into());
-        let said = page.join(states.iter().map(state).chain(gaps));
-        let label = page.noted(page.word("md.adapters"), [page.locale.term("adapter", kind).into()]);
-        lines.push(page.labelled(
-            &label,
-            if said.is_empty() {
-                page.word("adapter_state.off")
+        let mut states = BTreeMap::new();
+        if own.is_empty() || (own.len() as i64) < trees {
+            states.insert("off", trees - own.len() as i64);
+        }
+        for adapter in &own {
+            *states.entry(adapter.state().name()).or_default() += 1;
+        }
+        let mut said = Vec::new();
+        for (state, count) in states {
+            let share = if count < trees {
+                page.count("md.trees", count)
             } else {
-                &said
-            },
-        ));
+                None
+            };
+            said.push(page.noted(page.word(&format!("adapter_state.{state}")), share));
+        }
+        let gaps: BTreeSet<_> = own.iter().flat_map(|adapter| adapter.gaps()).collect();
+        said.extend(gaps.into_iter().map(|gap| page.locale.term("adapter_gap", gap).into()));
+        let label = page.noted(page.word("md.adapters"), [page.locale.term("adapter", kind).into()]);
+        lines.push(page.labelled(&label, &page.join(said)));
     }
     lines
 }

@@ -1,51 +1,29 @@
-//! The human projection of the model, in either locale. No I/O. Only our own words are translated.
+//! The human projections of the model, in either locale. No I/O. Only our own words are translated.
 
 mod activity;
+mod brief;
 mod changes;
 mod coverage;
 mod current;
+mod details;
 mod escape;
+mod names;
+mod narrative;
 mod page;
 mod periodic;
+mod work;
 
 use jiff::tz::TimeZone;
-use page::Page;
 use powercontext_model::{clock, words::Locale};
 use powercontext_proto::*;
 
-use self::escape::{block, inline};
-use crate::frozen::shared;
+use self::{names::Names, page::Page, work::Item};
+use crate::frozen::{Row, agreed};
 
-/// One Scope's part of a report, with its description at hand.
-#[derive(Clone, Copy)]
-struct Item<'a> {
-    id: &'a str,
-    scope: &'a Scope,
-    report: &'a ScopeReport,
-}
-
+/// The full form or the summary, in RFC 0082's sections.
 pub fn report(report: &Report, locale: Locale, digest: &str) -> String {
-    let items: Vec<_> = report
-        .scopes
-        .iter()
-        .filter_map(|report| {
-            report.scope.as_ref().map(|scope| Item {
-                id: &scope.scope_id,
-                scope,
-                report,
-            })
-        })
-        .collect();
-    let entries = report.exact_selection.iter().flat_map(|envelope| &envelope.entries);
-    let zone = report
-        .period
-        .as_ref()
-        .map(|period| period.timezone.as_str())
-        .or_else(|| shared(entries.map(|entry| entry.timezone.as_deref())));
-    let described = items
-        .iter()
-        .filter_map(|item| Some((item.scope, item.report.profile.as_ref()?)));
-    let mut page = Page::new(locale, zone.and_then(clock::zone).unwrap_or(TimeZone::UTC), described);
+    let items = Item::all(report);
+    let mut page = page(report, &items, locale);
     page.front_matter(&[
         ("schema", &report.schema),
         ("locale", &report.locale),
@@ -55,38 +33,55 @@ pub fn report(report: &Report, locale: Locale, digest: &str) -> String {
         ("report_digest", digest),
     ]);
     let kind = report.period.as_ref().map_or("handoff", |period| &period.preset);
-    let root = report
-        .selection
-        .as_ref()
-        .and_then(|selection| page.title(selection.root_scope_id.as_ref()?));
-    let title: Vec<_> = root
-        .into_iter()
-        .chain([page.word(&format!("md.title.{kind}"))])
-        .collect();
-    page.heading(1, &title.join(" "));
+    let title = page.word(&format!("md.title.{kind}"));
+    match page.subject(report) {
+        Some(subject) => page.heading(1, &format!("{subject} {title}")),
+        None => page.heading(1, title),
+    }
     match &report.period {
         Some(period) => periodic::write(&mut page, report, period, &items),
         None => current::write(&mut page, report, &items),
     }
+    narrative::write(&mut page, report);
     page.section(2, "md.metadata");
     let generated = page.fill(
         "md.generated",
-        &[
-            ("time", &page.time(report.generated_at)),
-            ("zone", &page.zone.iana_name().unwrap_or("UTC")),
-        ],
+        &[("time", &page.time(report.generated_at)), ("zone", &page.zone_name())],
     );
     page.list(&[generated, page.word("md.trust").into()]);
     page.finish()
 }
 
-pub fn comparison<'a>(
-    comparison: &Comparison,
-    scopes: impl Iterator<Item = (&'a Scope, &'a ScopeProfile)>,
-    locale: Locale,
-    digest: &str,
-) -> String {
-    let mut page = Page::new(locale, TimeZone::UTC, scopes);
+/// The brief, for someone who has a minute.
+pub fn brief(report: &Report, locale: Locale) -> String {
+    let items = Item::all(report);
+    let mut page = page(report, &items, locale);
+    brief::write(&mut page, report, &items);
+    page.finish()
+}
+
+/// An empty page in the period's zone, or else in the one that the Scopes agree on.
+fn page<'a>(report: &Report, items: &[Item<'a>], locale: Locale) -> Page<'a> {
+    let entries = report.exact_selection.iter().flat_map(|envelope| &envelope.entries);
+    let zone = match &report.period {
+        Some(period) => Some(period.timezone.as_str()),
+        None => agreed(entries.map(|entry| &entry.timezone)),
+    };
+    let described = items
+        .iter()
+        .filter_map(|item| Some((item.scope, item.report.profile.as_ref()?)));
+    Page::new(
+        locale,
+        zone.and_then(clock::zone).unwrap_or(TimeZone::UTC),
+        Names::new(described),
+    )
+}
+
+/// `rows` are the baseline's, then the end's.
+pub fn comparison(comparison: &Comparison, rows: &[&Row], locale: Locale, digest: &str) -> String {
+    let zone = agreed(rows.iter().map(|row| &row.entry.timezone)).and_then(clock::zone);
+    let names = Names::new(rows.iter().map(|row| (&row.described.scope, &row.described.profile)));
+    let mut page = Page::new(locale, zone.unwrap_or(TimeZone::UTC), names);
     page.front_matter(&[
         ("schema", &comparison.schema),
         ("locale", &comparison.locale),
@@ -99,152 +94,38 @@ pub fn comparison<'a>(
     page.section(2, "md.overview");
     let no_changes = Changes::default();
     let changed = comparison.changes.as_ref().unwrap_or(&no_changes);
-    let sides = [
-        ("md.before", comparison.baseline_summary),
-        ("md.after", comparison.end_summary),
+    let mut lines = vec![
+        page.labelled(
+            page.word("md.before"),
+            &status_counts(&page, comparison.baseline_summary),
+        ),
+        page.labelled(page.word("md.after"), &status_counts(&page, comparison.end_summary)),
     ];
-    let mut lines = sides
-        .map(|(key, counts)| page.labelled(page.word(key), &status_counts(&page, counts)))
-        .to_vec();
-    lines.extend(
-        changes::completed(&page, changed)
-            .into_iter()
-            .chain(changes::membership(&page, changed)),
-    );
+    lines.extend(changes::completed(&page, changed));
+    lines.extend(changes::membership(&page, changed));
     lines.extend(page.count("md.gap.purged", comparison.purged_activity_scope_ids.len() as i64));
     page.list(&lines);
     page.section(2, "md.before_and_after");
-    changes::before_and_after(&mut page, changed, true);
+    changes::before_and_after(&mut page, changed, &changes::SAID_BY_STANDING);
     page.section(2, "md.metadata");
-    page.say("md.trust");
+    page.list(&[
+        page.fill("md.zone", &[("zone", &page.zone_name())]),
+        page.word("md.trust").into(),
+    ]);
     page.finish()
 }
 
 /// As in "4 Scopes (1 blocked, 3 complete)".
 fn status_counts(page: &Page, counts: Option<StatusCounts>) -> String {
-    let StatusCounts {
-        blocked_count,
-        continuable_count,
-        no_handoff_count,
-        complete_count,
-        unknown_count,
-    } = counts.unwrap_or_default();
+    let counts = counts.unwrap_or_default();
     let counts = [
-        blocked_count,
-        continuable_count,
-        no_handoff_count,
-        complete_count,
-        unknown_count,
+        ("md.status.blocked", counts.blocked_count),
+        ("md.status.continuable", counts.continuable_count),
+        ("md.status.no_handoff", counts.no_handoff_count),
+        ("md.status.complete", counts.complete_count),
+        ("md.status.unknown", counts.unknown_count),
     ];
-    let parts = WorkStatus::NAMES
-        .iter()
-        .zip(counts)
-        .filter_map(|(name, count)| page.count(&format!("md.status.{name}"), count));
-    page.noted(&page.locale.count("md.scopes", counts.iter().sum()), parts)
-}
-
-/// Each blocked Scope, with what it is for and what it waits on.
-fn blockers(page: &Page, items: &[Item]) -> Vec<String> {
-    let blocker = |item: &Item| {
-        let content = item
-            .report
-            .content
-            .as_ref()
-            .filter(|_| item.report.status() == WorkStatus::Blocked)?;
-        let mut lines = vec![page.labelled(&page.name(item.id), &block(&content.objective, "  "))];
-        lines.extend(
-            content
-                .next_text()
-                .map(|next| page.labelled(page.word("field.next_action"), &block(next, "    "))),
-        );
-        Some(lines.join("\n  - "))
-    };
-    items.iter().filter_map(blocker).collect()
-}
-
-/// As in "Declined (codex): the reason".
-fn receipt(page: &Page, report: &ScopeReport) -> Option<String> {
-    let receipt = report.receipt.as_ref()?;
-    let answer = page.noted(
-        page.locale.term("transfer_state", report.transfer_state()),
-        receipt.receiver.as_deref().map(inline),
-    );
-    Some(
-        receipt
-            .summary
-            .as_ref()
-            .map(|message| page.labelled(&answer, &block(message, "  ")))
-            .unwrap_or(answer),
-    )
-}
-
-/// The Receipts that wait for their sender, and how many Handoffs wait for their receiver.
-fn waiting(page: &Page, items: &[Item]) -> Vec<String> {
-    let count = |test: fn(&ScopeReport) -> bool| items.iter().filter(|item| test(item.report)).count() as i64;
-    let sent_back = items.iter().filter(|item| {
-        matches!(
-            item.report.transfer_state(),
-            TransferState::NeedsClarification | TransferState::Declined
-        )
-    });
-    let sent_back =
-        sent_back.filter_map(|item| Some([&page.name(item.id), " — ", &receipt(page, item.report)?].concat()));
-    let awaited = [
-        page.count(
-            "md.awaiting_receipt",
-            count(|report| report.transfer_state() == TransferState::AwaitingReceipt),
-        ),
-        page.count(
-            "md.awaiting_outcome",
-            count(|report| report.outcome_state() == OutcomeState::AwaitingOutcome),
-        ),
-    ];
-    sent_back.chain(awaited.into_iter().flatten()).collect()
-}
-
-/// The words for where a Handoff's transfer and Outcome stand, each empty where there is nothing to say.
-fn answers(page: &Page, report: &ScopeReport) -> [String; 2] {
-    let transfer = Some(report.transfer_state()).filter(|state| *state != TransferState::NotApplicable);
-    let outcome = Some(report.outcome_state()).filter(|state| *state != OutcomeState::NotExpected);
-    let status = report
-        .outcome
-        .as_ref()
-        .and_then(|outcome| OutcomeStatus::from_name(outcome.status()));
-    let status = status.map(|status| page.locale.term("outcome_status", status).to_owned());
-    [
-        transfer
-            .map(|state| page.locale.term("transfer_state", state).into())
-            .unwrap_or_default(),
-        outcome
-            .map(|state| page.noted(page.locale.term("outcome_state", state), status))
-            .unwrap_or_default(),
-    ]
-}
-
-fn generated_summary(page: &mut Page, report: &Report) {
-    page.section(2, "md.summary");
-    let Some(summary) = &report.generated_summary else {
-        return page.say("md.summary.not_requested");
-    };
-    if let Some(reason) = &summary.reason {
-        return page.say(&format!("md.summary.{reason}"));
-    }
-    page.say("md.summary.warning");
-    let citation = |id: &String| match id.rsplit_once('@') {
-        Some((scope, revision)) => format!("{} r{revision}", page.name(scope)),
-        None => report
-            .events()
-            .find(|event| &event.event_id == id)
-            .map_or_else(|| inline(id), |it| activity::cited(page, it)),
-    };
-    let claims = summary
-        .claims
-        .iter()
-        .map(|claim| page.noted(&block(&claim.text, "  "), claim.citations.iter().map(citation)));
-    page.list_or(
-        &claims
-            .chain(page.count("md.summary.dropped", summary.dropped_claim_count))
-            .collect::<Vec<_>>(),
-        "md.none",
-    );
+    let total = counts.iter().map(|(_, count)| count).sum();
+    let parts = counts.into_iter().filter_map(|(key, count)| page.count(key, count));
+    page.noted(&page.locale.count("md.scopes", total), parts)
 }

@@ -2,66 +2,32 @@
 //!
 //! Every `&str` that a method here takes is Markdown already. Users' text gets there through [`super::escape`].
 
-use std::{collections::HashMap, fmt::Display};
+use std::fmt::Display;
 
 use jiff::{Timestamp, tz::TimeZone};
 use powercontext_model::words::Locale;
-use powercontext_proto::{Scope, ScopeProfile};
+use powercontext_proto::{Period, Report};
 use unicode_width::UnicodeWidthStr;
 
-use super::escape::inline;
+use super::names::Names;
 
 /// Columns line up in the raw file, but one long cell does not stretch them all.
 const WIDEST_COLUMN: usize = 48;
-const SHORT_ID: usize = 10;
 
 pub struct Page<'a> {
     pub locale: Locale,
-    pub zone: TimeZone,
+    pub names: Names<'a>,
+    zone: TimeZone,
     text: String,
-    names: HashMap<&'a str, Name>,
-}
-
-struct Name {
-    title: String,
-    /// The Scope's key or short id, whichever tells it from its namesakes.
-    tag: String,
-    needs_tag: bool,
 }
 
 impl<'a> Page<'a> {
-    /// A Scope that is given twice goes by its later description.
-    pub fn new(locale: Locale, zone: TimeZone, scopes: impl Iterator<Item = (&'a Scope, &'a ScopeProfile)>) -> Self {
-        let scopes: HashMap<_, _> = scopes
-            .map(|(scope, profile)| (scope.scope_id.as_str(), (scope, profile.key.as_deref())))
-            .collect();
-        let short = |id: &'a str| id.get(..SHORT_ID).unwrap_or(id);
-        let (mut namesakes, mut short_ids) = (HashMap::<_, u32>::new(), HashMap::<_, u32>::new());
-        let mut titles = HashMap::<_, u32>::new();
-        for (id, (scope, key)) in &scopes {
-            *namesakes.entry((&scope.title, *key)).or_default() += 1;
-            *titles.entry(&scope.title).or_default() += 1;
-            *short_ids.entry(short(id)).or_default() += 1;
-        }
-        let name = |(id, (scope, key)): (&&'a str, &(&Scope, Option<&str>))| {
-            let is_unique = namesakes[&(&scope.title, *key)] == 1;
-            let tag = key
-                .filter(|_| is_unique)
-                .unwrap_or(if short_ids[short(id)] == 1 { short(id) } else { id });
-            (
-                *id,
-                Name {
-                    title: inline(&scope.title),
-                    tag: inline(tag),
-                    needs_tag: titles[&scope.title] > 1,
-                },
-            )
-        };
+    pub fn new(locale: Locale, zone: TimeZone, names: Names<'a>) -> Self {
         Self {
             locale,
+            names,
             zone,
             text: String::new(),
-            names: scopes.iter().map(name).collect(),
         }
     }
 
@@ -100,37 +66,49 @@ impl<'a> Page<'a> {
         items.into_iter().collect::<Vec<_>>().join(self.word("md.comma"))
     }
 
-    pub fn title(&self, scope_id: &str) -> Option<&str> {
-        self.names.get(scope_id).map(|name| name.title.as_str())
+    /// The title of the Scope whose subtree a report is of.
+    pub fn subject(&self, report: &Report) -> Option<String> {
+        let root = report.selection.as_ref()?.root_scope_id.as_ref()?;
+        self.names.title(root).map(str::to_owned)
     }
 
-    /// How running text names a Scope.
-    pub fn name(&self, scope_id: &str) -> String {
-        match self.names.get(scope_id) {
-            Some(name) if !name.needs_tag => name.title.clone(),
-            _ => self.tagged_name(scope_id),
-        }
+    pub fn name_all(&self, scope_ids: &[String]) -> String {
+        self.join(scope_ids.iter().map(|id| self.names.plain(id)))
     }
 
-    /// How a heading names a Scope.
-    pub fn tagged_name(&self, scope_id: &str) -> String {
-        self.names
-            .get(scope_id)
-            .map_or_else(|| inline(scope_id), |name| [&name.title, " (", &name.tag, ")"].concat())
+    /// A list item with items of its own.
+    pub fn nested(&self, first: String, rest: impl IntoIterator<Item = String>) -> String {
+        rest.into_iter().fold(first, |item, line| item + "\n  - " + &line)
     }
 
-    pub fn names(&self, scope_ids: &[String]) -> String {
-        self.join(scope_ids.iter().map(|id| self.name(id)))
+    pub fn zone_name(&self) -> &str {
+        self.zone.iana_name().unwrap_or("UTC")
+    }
+
+    /// Whole days show as dates, the last one included.
+    pub fn range(&self, period: &Period) -> String {
+        let is_midnight = |time| self.format_time(time, "md.time_of_day") == "00:00";
+        let (start, end) = if period.preset != "custom" || (is_midnight(period.start) && is_midnight(period.end)) {
+            (
+                self.format_time(period.start, "md.date"),
+                self.format_time(period.end - 1, "md.date"),
+            )
+        } else {
+            (self.time(period.start), self.time(period.end))
+        };
+        self.fill("md.range", &[("start", &start), ("end", &end)])
     }
 
     pub fn time(&self, micros: i64) -> String {
         self.format_time(micros, "md.time")
     }
 
+    /// `key` names the format among the words.
     pub fn format_time(&self, micros: i64, key: &str) -> String {
-        Timestamp::from_microsecond(micros)
-            .map(|time| self.zone.to_datetime(time).strftime(self.word(key)).to_string())
-            .unwrap_or_default()
+        match Timestamp::from_microsecond(micros) {
+            Ok(time) => self.zone.to_datetime(time).strftime(self.word(key)).to_string(),
+            Err(_) => self.word("md.undated").into(),
+        }
     }
 
     /// No value holds users' text.
@@ -157,10 +135,22 @@ impl<'a> Page<'a> {
 
     /// Writes nothing for no items.
     pub fn list(&mut self, items: &[String]) {
-        items.iter().for_each(|item| self.text.extend(["- ", item, "\n"]));
-        self.text.extend(items.first().map(|_| "\n"));
+        if items.is_empty() {
+            return;
+        }
+        for item in items {
+            self.text.extend(["- ", item, "\n"]);
+        }
+        self.text.push('\n');
     }
 
+    /// A heading with its list right beneath it, which stays compact where Markdown is not rendered.
+    pub fn compact_list(&mut self, title: &str, items: &[String]) {
+        self.text.extend(["## ", title, "\n"]);
+        self.list(items);
+    }
+
+    /// The list or, if it is empty, the sentence with this key.
     pub fn list_or(&mut self, items: &[String], key: &str) {
         if items.is_empty() {
             self.say(key)
@@ -177,38 +167,36 @@ impl<'a> Page<'a> {
         }
     }
 
-    /// The first row is the header. A column with nothing below its header is left out.
-    pub fn table(&mut self, rows: &[Vec<String>]) {
-        let is_filled = |column: &usize| rows[1..].iter().any(|row| !row[*column].is_empty());
-        let width = |column: usize| {
-            (
-                column,
-                rows.iter()
-                    .map(|row| row[column].width())
-                    .max()
-                    .unwrap_or(0)
-                    .min(WIDEST_COLUMN),
-            )
-        };
-        let columns: Vec<_> = (0..rows[0].len()).filter(is_filled).map(width).collect();
-        for (index, row) in rows.iter().enumerate().filter(|_| !columns.is_empty()) {
-            for (column, width) in &columns {
-                self.text.extend(["| ", &row[*column]]);
-                self.text
-                    .extend(std::iter::repeat_n(' ', 1 + width.saturating_sub(row[*column].width())));
-            }
-            self.text += "|\n";
-            if index == 0 {
-                columns
-                    .iter()
-                    .for_each(|(_, width)| self.text.extend(["|", &"-".repeat(width + 2)]));
-                self.text += "|\n";
+    /// `header` has the keys of the columns' words. A column with nothing in it is left out.
+    pub fn table(&mut self, header: &[&str], rows: &[Vec<String>]) {
+        let header: Vec<_> = header.iter().map(|key| self.word(key).to_owned()).collect();
+        let mut columns = Vec::new();
+        for (column, title) in header.iter().enumerate() {
+            let widest = rows.iter().map(|row| row[column].width()).max();
+            if let Some(widest @ 1..) = widest {
+                columns.push((column, widest.max(title.width()).min(WIDEST_COLUMN)));
             }
         }
-        self.text.extend(columns.first().map(|_| "\n"));
+        if columns.is_empty() {
+            return;
+        }
+        self.table_row(&header, &columns);
+        for (_, width) in &columns {
+            self.text.extend(["|", &"-".repeat(width + 2)]);
+        }
+        self.text += "|\n";
+        for row in rows {
+            self.table_row(row, &columns);
+        }
+        self.text.push('\n');
     }
 
-    pub fn header(&self, keys: &[&str]) -> Vec<String> {
-        keys.iter().map(|key| self.word(key).to_owned()).collect()
+    fn table_row(&mut self, cells: &[String], columns: &[(usize, usize)]) {
+        for &(column, width) in columns {
+            let padding = 1 + width.saturating_sub(cells[column].width());
+            self.text.extend(["| ", &cells[column]]);
+            self.text.extend(std::iter::repeat_n(' ', padding));
+        }
+        self.text += "|\n";
     }
 }
