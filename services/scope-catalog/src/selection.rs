@@ -98,6 +98,11 @@ pub async fn changes(service: &Service, request: ListCatalogChangesRequest) -> R
             scope_id: row.text("scope_id")?,
         })
     };
-    let changes = service.db.read().await?.all(query, read).await?;
-    Ok(CatalogChanges { changes })
+    let mut connection = service.db.read().await?;
+    let last = sql!("SELECT nonce FROM scope_revisions ORDER BY revision DESC LIMIT 1");
+    let nonce = connection.optional(last, |row| row.int("nonce")).await?.unwrap_or(0);
+    Ok(CatalogChanges {
+        changes: connection.all(query, read).await?,
+        nonce,
+    })
 }

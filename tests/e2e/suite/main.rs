@@ -43,4 +43,6 @@ mod summary;
 mod support;
 mod wire;
 mod work;
+mod work_loop;
+mod work_loop_model;
 mod workspaces;

@@ -53,7 +53,10 @@ pub async fn hand_off(service: &Service, mut request: HandOffRequest) -> Result<
         ..work::content_of(&work, &boundary_id)
     };
     let record = Record::Boundary(work);
-    let event = record.validate(&mut write.transaction, &request.scope_id, "").await?;
+    let mut event = record.validate(&mut write.transaction, &request.scope_id, "").await?;
+    if !request.prepare_only {
+        event.handoff_ref = ArtifactRef::handoff(base + 1);
+    }
     evidence::require(
         &mut write.transaction,
         &request.scope_id,

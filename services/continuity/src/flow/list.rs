@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use powercontext_db::{keys, rows, sql};
-use powercontext_model::{Code, Error, Result, json, page::Page};
+use powercontext_model::{Code, Error, Result, digest, json, page::Page};
 use powercontext_proto::*;
 use powercontext_rpc::call;
+use prost::Message;
 
 use crate::{
     Service,
@@ -30,29 +31,53 @@ const OPEN: [Standing; 7] = [
 
 pub async fn list(service: &Service, mut request: ListWorkRequest) -> Result<WorkList> {
     let limit = request.limit.take().unwrap_or(DEFAULT_LIMIT) as usize;
-    let cursor = request.cursor.take();
+    let (cursor, unless_version) = (request.cursor.take(), request.unless_version.take());
     let page = Page::new(json::write(&request)?, None, cursor.as_deref())?;
     let skipped = page.after_number()?.unwrap_or(0) as usize;
     let filter = Filter::new(service, &request).await?;
 
     service.upgrade_heads().await?;
+    // Read before the items, so that a change in between shows in the next version.
+    let asked = [request.encode_to_vec(), format!("{limit} {skipped}").into()].concat();
+    let version = version(service, &filter, &asked).await?;
+    let mut list = WorkList {
+        trust: WorkList::TRUST.into(),
+        unchanged: unless_version.as_ref() == Some(&version),
+        version,
+        ..Default::default()
+    };
+    if list.unchanged {
+        return Ok(list);
+    }
     if filter.standings.contains(&Standing::NotStarted) && request.waiting_on.is_none() {
         add_rows_for_new_scopes(service).await?;
     }
     let mut items = filter.apply(service, candidates(service, &filter).await?).await?;
     items.sort_by(|a, b| order(a).cmp(&order(b)));
-    let counts = count(&items);
+    list.counts = count(&items);
     if filter.standings.contains(&Standing::Done) && filter.exact().is_none() && request.waiting_on.is_none() {
         add_finished(service, &filter, &mut items, skipped + limit + 1).await?;
     }
-    let next_cursor = (items.len() > skipped + limit).then(|| page.cursor(&(skipped + limit).to_string()));
-    let items = items.into_iter().skip(skipped).take(limit).collect();
-    Ok(WorkList {
-        trust: WorkList::TRUST.into(),
-        items,
-        counts,
-        next_cursor,
-    })
+    list.next_cursor = (items.len() > skipped + limit).then(|| page.cursor(&(skipped + limit).to_string()));
+    list.items = items.into_iter().skip(skipped).take(limit).collect();
+    Ok(list)
+}
+
+/// A value that changes whenever the list may have, from a few rows whatever the store holds.
+async fn version(service: &Service, filter: &Filter<'_>, asked: &[u8]) -> Result<String> {
+    let no_changes = ListCatalogChangesRequest {
+        after_revision: 0,
+        limit: 0,
+    };
+    let catalog = call!(service.catalog, list_catalog_changes(no_changes)).await?.nonce;
+    let query = match filter.exact() {
+        Some(scope_ids) => sql!("SELECT nonce FROM scope_heads WHERE scope_id IN (?)", keys(scope_ids)),
+        // No order spans Scopes, so a write may be committed after others that have a later time. It is among these.
+        None => sql!("SELECT nonce FROM scope_heads WHERE changed_at > 0 ORDER BY changed_at DESC LIMIT 32"),
+    };
+    let nonces = service.db.read().await?.all(query, |row| row.int("nonce")).await?;
+    let mixed = nonces.into_iter().fold(catalog, i64::wrapping_add);
+    Ok(digest::hex_key(&[asked, &mixed.to_le_bytes()]))
 }
 
 /// Most urgent first, then the longest waiting. Finished work comes newest first.
@@ -266,7 +291,7 @@ impl<'a> Filter<'a> {
         allows(&self.selected)
             && allows(&self.request.visibility)
             && (self.request.include_archived || !item.archived)
-            && !(is_idle_project && self.request.standings.is_empty())
+            && (!is_idle_project || self.exact().is_some())
     }
 }
 

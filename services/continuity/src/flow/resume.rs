@@ -17,7 +17,7 @@ pub async fn resume(service: &Service, request: ResumeWorkRequest) -> Result<Wor
     let marks = std::slice::from_ref(&head.mark);
     let mut reader = Reader::new(&mut connection);
     let story = reader.story(&head.mark).await?;
-    let records = reader.timelines(marks).await?.remove(0);
+    let records = reader.linked_timeline(&head.mark).await?;
     let published_handoffs = reader.published(marks).await?.remove(0);
     let standing = standing_details(&story.progress());
 
@@ -105,12 +105,13 @@ fn records_since(
             .collect();
     }
     let citations = content.citations();
-    let is_before = |event: &WorkEvent| match event.base_revision {
-        Some(base) => base < reference.revision,
-        // A record of format 1 is known to be earlier only if it is the Handoff's own boundary.
-        None => {
-            event.kind() == WorkKind::Boundary && citations.iter().any(|citation| citation.source_ref == event.source)
-        }
+    // A record with no stamp may be imported, with no known base, so there the Handoff's own boundary marks the place.
+    let is_own_boundary = |event: &WorkEvent| {
+        event.kind() == WorkKind::Boundary && citations.iter().any(|citation| citation.source_ref == event.source)
+    };
+    let is_before = |event: &WorkEvent| match event.recorded_at {
+        Some(_) => event.base_revision() < reference.revision,
+        None => is_own_boundary(event),
     };
     records[records.iter().rposition(is_before).map_or(0, |last| last + 1)..].to_vec()
 }

@@ -12,20 +12,59 @@ use crate::{
     heads::Write,
     history::Reader,
     progress::{is_held_by, open_question, standing, standing_details},
-    work::record,
+    work::record::{self, Record},
 };
 
 /// The most statements that a Handoff takes.
 const MOST_STATEMENTS: usize = 64;
 
-/// A statement that cites a new Source with the same text.
-async fn statement(write: &mut Write, id_prefix: &str, text: String) -> Result<Statement> {
-    let source_id = ids::base32(id_prefix);
-    write.append_text(&source_id, &text).await?;
-    Ok(Statement {
+/// Commits `content` with a boundary of its own, as every Handoff of the loop has. A statement that cites nothing yet
+/// cites that boundary.
+async fn commit(mut write: Write, mut content: HandoffContent, stamp: HandoffStamp) -> Result<WorkStep> {
+    let revision = write.head.mark.revision + 1;
+    let boundary_id = ids::base32(&format!("handoff:{revision}:"));
+    for statement in content
+        .state
+        .iter_mut()
+        .filter(|statement| statement.citations.is_empty())
+    {
+        statement.citations.push(Citation::source(&boundary_id));
+    }
+    let declared = |statement: &Statement| Claim::from(statement.text.clone());
+    let mut omissions: Vec<_> = content.omissions.iter().map(|omission| omission.text.clone()).collect();
+    omissions.sort();
+    omissions.dedup();
+    let record = Record::Boundary(CurrentWork {
+        schema: CurrentWork::SCHEMA.into(),
+        trust: CurrentWork::TRUST.into(),
+        objective: content.objective.clone(),
+        state: content.state.iter().map(declared).collect(),
+        disposition: content.disposition,
+        next_action: content.next_action.as_ref().map(declared),
+        omissions,
+    });
+    let event = record
+        .validate(&mut write.transaction, &write.head.mark.scope_id, "")
+        .await?;
+    write
+        .keep(
+            &boundary_id,
+            &record,
+            WorkEvent {
+                handoff_ref: ArtifactRef::handoff(revision),
+                ..event
+            },
+        )
+        .await?;
+    write.add_handoff(content, stamp).await?;
+    Ok(step::head_reply(&write.commit().await?, Effect::Stored))
+}
+
+fn uncited(text: String) -> Statement {
+    Statement {
         text,
-        citations: vec![Citation::source(&source_id)],
-    })
+        citations: Vec::new(),
+    }
 }
 
 pub async fn answer(service: &Service, request: AnswerQuestionRequest) -> Result<WorkStep> {
@@ -49,9 +88,7 @@ pub async fn answer(service: &Service, request: AnswerQuestionRequest) -> Result
         .ok_or_else(|| Error::internal("a question has no Handoff"))?;
     // The stamp shows the answer in any case. The statement shows it to clients that read only the content.
     if content.state.len() < MOST_STATEMENTS {
-        content
-            .state
-            .push(statement(&mut write, "answer:", request.text.clone()).await?);
+        content.state.push(uncited(request.text.clone()));
     }
     let stamp = HandoffStamp {
         to: question.answerer().map(str::to_owned),
@@ -61,8 +98,7 @@ pub async fn answer(service: &Service, request: AnswerQuestionRequest) -> Result
         request_digest: Some(request_digest),
         ..Default::default()
     };
-    write.add_handoff(content, stamp).await?;
-    Ok(step::head_reply(&write.commit().await?, Effect::Stored))
+    commit(write, content, stamp).await
 }
 
 pub async fn close(service: &Service, mut request: CloseWorkRequest) -> Result<WorkStep> {
@@ -99,10 +135,7 @@ pub async fn close(service: &Service, mut request: CloseWorkRequest) -> Result<W
         .or(standing_details(&progress).outcome.and_then(|outcome| outcome.summary));
     let (state, omissions) = match (ending, head) {
         (None, Some(head)) => (head.state, head.omissions),
-        (ending, _) => (
-            vec![statement(&mut write, "closing:", ending.unwrap_or(objective.clone())).await?],
-            Vec::new(),
-        ),
+        (ending, _) => (vec![uncited(ending.unwrap_or(objective.clone()))], Vec::new()),
     };
     let content = HandoffContent {
         schema: HandoffContent::SCHEMA.into(),
@@ -112,16 +145,15 @@ pub async fn close(service: &Service, mut request: CloseWorkRequest) -> Result<W
         omissions,
         ..Default::default()
     };
-    write
-        .add_handoff(
-            content,
-            HandoffStamp {
-                checkout: request.checkout,
-                ..Default::default()
-            },
-        )
-        .await?;
-    Ok(step::head_reply(&write.commit().await?, Effect::Stored))
+    commit(
+        write,
+        content,
+        HandoffStamp {
+            checkout: request.checkout,
+            ..Default::default()
+        },
+    )
+    .await
 }
 
 /// Work with no Handoff, contract or Outcome has no objective but its Scope's title.

@@ -150,6 +150,37 @@ impl<'a> Reader<'a> {
         self.events(marks.len(), query).await
     }
 
+    /// A mark's timeline, in which each boundary that became a Handoff names it. One that was prepared and committed in
+    /// two calls could not when it was stored.
+    pub async fn linked_timeline(&mut self, mark: &Mark) -> Result<Vec<WorkEvent>> {
+        let marks = std::slice::from_ref(mark);
+        let mut timelines = self.timelines(marks).await?;
+        format1::add_base_revisions(self.connection, marks, &mut timelines).await?;
+        let mut events = timelines.remove(0);
+        let may_be_sent = |event: &&mut WorkEvent| {
+            event.kind() == WorkKind::Boundary && event.handoff_ref.is_none() && event.base_revision() < mark.revision
+        };
+        let boundaries: Vec<_> = events.iter_mut().filter(may_be_sent).collect();
+        let following = |event: &&mut WorkEvent| Mark {
+            revision: event.base_revision() + 1,
+            ..mark.clone()
+        };
+        let following: Vec<_> = boundaries.iter().map(following).collect();
+        for (boundary, revisions) in boundaries.into_iter().zip(self.revisions(&following, 1).await?) {
+            let cites_it = |content: &HandoffContent| {
+                content
+                    .citations()
+                    .iter()
+                    .any(|cited| cited.source_ref == boundary.source)
+            };
+            let made = revisions
+                .into_iter()
+                .find(|revision| revision.content.as_ref().is_some_and(cites_it));
+            boundary.handoff_ref = made.and_then(|revision| revision.handoff_ref);
+        }
+        Ok(events)
+    }
+
     /// The last 20 Handoffs that were published into each Scope, newest first.
     pub async fn published(&mut self, marks: &[Mark]) -> Result<Vec<Vec<PublishedHandoff>>> {
         let query = sql!(
