@@ -1,5 +1,7 @@
 """Whether a checkout matches a Handoff is a matter of commits, and never of branch names."""
 
+import pytest
+
 from .machine import ACCEPT
 
 
@@ -83,3 +85,38 @@ def test_no_branch_operation_creates_or_changes_a_scope(project):
         project.run("report", "activity", "sync")
     assert project.hand_off()["scope_id"] == scope
     assert project.json("scope", "list", "--all") == before
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "expected"),
+    [
+        (["commit --amend --message reworded"], "aligned"),
+        (["rebase main"], "aligned"),
+        (["rebase main", "commit --allow-empty --message later"], "ahead"),
+        (["switch main", "merge --squash work", "commit --message squashed"], "aligned"),
+        (["switch main", "cherry-pick work~1"], "diverged"),
+        (["rebase main", "reset --hard HEAD~1"], "diverged"),
+    ],
+)
+def test_the_same_change_in_a_rewritten_history_is_no_divergence(project, rewrite, expected):
+    project.git("switch", "--create", "work")
+    project.commit("quotes")
+    project.commit("escapes")
+    project.hand_off()
+    project.git("switch", "main")
+    project.commit("someone else's")
+    project.git("switch", "work")
+    for command in rewrite:
+        project.git(*command.split())
+    assert alignment(project) == expected
+    assert ("Handle escapes" in project.text("resume")) == (expected != "diverged")
+
+
+@pytest.mark.parametrize(("sent", "ours"), [(b"\0one", b"\0two"), (b"if a:\n    b\n", b"if a:\nb\n")])
+def test_another_change_to_the_same_file_is_divergence(project, sent, ours):
+    project.git("add", project.write("file", sent))
+    project.git("commit", "--message", "Add the file")
+    project.hand_off()
+    project.git("add", project.write("file", ours))
+    project.git("commit", "--amend", "--no-edit")
+    assert alignment(project) == "diverged"

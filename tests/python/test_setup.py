@@ -1,4 +1,4 @@
-"""`setup` and `doctor`, on Claude Code's and Codex's files."""
+"""`setup` and `doctor`, on the agent hosts' files."""
 
 import json
 import shutil
@@ -182,3 +182,40 @@ def test_a_data_folder_that_cannot_be_written_is_named_by_doctor_and_by_handoff(
     subprocess.run(["chmod", "--recursive", "a-w", project.data], check=True)
     assert str(project.data) in failures(project.unprivileged())["store"]
     assert str(project.data) in project.unprivileged().hand_off(status=1)["error"]["message"]
+
+
+@pytest.mark.parametrize(("host", "file"), [("gemini", ".gemini/settings.json"), ("cursor", ".cursor/mcp.json")])
+@pytest.mark.parametrize("own", [None, "{}", '{\n  // Why\n  "mcpServers": {"own": {"command": "own"}}\n}\n'])
+def test_gemini_and_cursor_are_set_up_tried_and_removed_without_a_trace(project, host, file, own):
+    if own:
+        project.write(file, own)
+    before = contents(project.path)
+    project.run("setup", host)
+    assert project.json("setup", host)["files"] == []
+    settings = json.loads((project.path / file).read_text().replace("// Why", ""))
+    assert settings["mcpServers"]["powercontext"]["args"] == ["mcp"]
+    assert list(settings.get("hooks", [])) == (["SessionStart", "BeforeAgent", "AfterAgent"] if host == "gemini" else [])
+    assert f"{host} mcp" in [check["name"] for check in project.json("doctor")["checks"]]
+    project.run("setup", host, "--remove")
+    assert contents(project.path) == before
+
+
+def test_the_skill_that_two_hosts_share_stays_until_both_are_removed(repo):
+    repo.run("setup", "codex")
+    repo.run("setup", "gemini")
+    repo.run("setup", "codex", "--remove")
+    assert (repo.path / SKILLS["codex"]).exists()
+    repo.run("setup", "gemini", "--remove")
+    assert not (repo.path / ".agents").exists()
+
+
+def test_a_hook_that_the_user_gave_a_path_is_still_ours_and_lends_it_to_the_others(project):
+    launcher = f'"{shutil.which("powercontext", path=project.env["PATH"])}"'
+    own = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": f"{launcher} hook session-start"}]}]}}
+    settings = project.write(HOOKS["claude-code"], json.dumps(own))
+    project.run("setup", "claude-code")
+    assert hook_commands(project, "claude-code") == [f"{launcher} hook session-start"]
+    assert json.loads(settings.read_text())["hooks"]["Stop"][0]["hooks"][0]["command"] == f"{launcher} hook turn-end"
+    assert list(failures(project.using(PATH=str(project.path)))) == ["claude-code mcp"]
+    project.run("setup", "claude-code", "--remove")
+    assert "powercontext" not in settings.read_text()
