@@ -110,11 +110,7 @@ pub fn warn(message: impl Display) {
 
 /// A reader that has gone away, as `head` does, is no failure.
 pub fn print(text: &str) -> std::io::Result<()> {
-    let ending = if text.is_empty() || text.ends_with('\n') {
-        ""
-    } else {
-        "\n"
-    };
+    let ending = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
     let mut stdout = anstream::stdout().lock();
     // Only styled text goes through the filter, which would also drop a DEL that JSON leaves unescaped.
     let written = if text.contains('\u{1b}') {
@@ -122,41 +118,39 @@ pub fn print(text: &str) -> std::io::Result<()> {
     } else {
         write!(std::io::stdout(), "{text}{ending}")
     };
-    written.and_then(|()| stdout.flush()).or_else(|error| {
-        if error.kind() == std::io::ErrorKind::BrokenPipe {
-            Ok(())
-        } else {
-            Err(error)
-        }
-    })
+    match written.and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
 }
 
 /// JSON with the characters that could steer a terminal written as escapes. It parses to the same value.
 pub fn safe_json(json: &str) -> String {
     let mut safe = String::with_capacity(json.len());
     for c in json.chars() {
-        match c >= '\u{7f}' && powercontext_model::text::is_hidden(c) {
-            true => c
-                .encode_utf16(&mut [0; 2])
-                .iter()
-                .for_each(|unit| safe += &format!("\\u{unit:04x}")),
-            false => safe.push(c),
+        if c >= '\u{7f}' && powercontext_model::text::is_hidden(c) {
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                safe += &format!("\\u{unit:04x}");
+            }
+        } else {
+            safe.push(c);
         }
     }
     safe
 }
 
+/// Prints a command's result, and gives the status to exit with.
 pub fn finish(result: Result<Output>, as_json: bool) -> ExitCode {
     let show = |json: &Value| print(&safe_json(&format!("{json:#}")));
     let printed = result.and_then(|output| {
-        let printed = output
-            .json
-            .as_ref()
-            .filter(|_| as_json)
-            .map_or_else(|| print(&output.text), show);
-        printed
-            .map(|()| output.failed)
-            .map_err(|error| Code::Internal.error(format!("Cannot write the output: {error}.")))
+        let printed = match &output.json {
+            Some(json) if as_json => show(json),
+            _ => print(&output.text),
+        };
+        match printed {
+            Ok(()) => Ok(output.failed),
+            Err(error) => Err(Code::Internal.error(format!("Cannot write the output: {error}."))),
+        }
     });
     let error = match printed {
         Ok(failed) => return ExitCode::from(u8::from(failed)),

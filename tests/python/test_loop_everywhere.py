@@ -52,7 +52,7 @@ SCENARIOS = {
             {**ACCEPT, "status": "needs_clarification", "message": "Which dialect?"},
             ("question", "sender", "sender", None),
         ),
-        ("sender", "answer", {"text": "RFC 4180"}, ("ready", None, "sender", None)),
+        ("sender", "answer", {"text": "RFC 4180"}, ("ready", "codex", "sender", None)),
         ("codex", "acknowledge", {"status": "declined", "revision": 2, "message": "No"}, ("declined", "sender", "sender", None)),
     ],
     "nothing is replaced unseen": [

@@ -49,9 +49,16 @@ struct Input {
     hook_event_name: Option<String>,
 }
 
+impl Input {
+    /// Unlike a request, it may hold any other fields.
+    fn read() -> Option<Self> {
+        serde_json::from_slice(&input::read(Path::new("-")).ok()?).ok()
+    }
+}
+
 pub async fn run(global: &Global, hook: Hook) -> Output {
     // This process's own folder may be the main checkout while the agent is in a worktree, so it is no substitute.
-    let Ok(input) = input::read_json::<Input>(Path::new("-")) else {
+    let Some(input) = Input::read() else {
         output::warn("The hook's input is not JSON with a cwd, so no Handoff was looked for.");
         return Output::default();
     };

@@ -42,10 +42,10 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     };
     let mut bytes = Vec::new();
     source.take(FILE_LIMIT + 1).read_to_end(&mut bytes).map_err(failed)?;
-    match bytes.len() as u64 > FILE_LIMIT {
-        true => Err(Code::RequestTooLarge.error(format!("{} is over 64 MiB.", path.display()))),
-        false => Ok(bytes),
+    if bytes.len() as u64 > FILE_LIMIT {
+        return Err(Code::RequestTooLarge.error(format!("{} is over 64 MiB.", path.display())));
     }
+    Ok(bytes)
 }
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {

@@ -126,9 +126,13 @@ impl Session<'_> {
 
     /// The tie between this checkout and its repository's Scope. A server with reports off has none.
     pub async fn attachment(&self) -> Result<Option<WorkspaceBinding>> {
-        let Some(id) = self.workspace()?.id() else {
-            return Ok(None);
-        };
+        match self.workspace()?.id() {
+            Some(id) => self.attachment_of(id).await,
+            None => Ok(None),
+        }
+    }
+
+    async fn attachment_of(&self, id: &str) -> Result<Option<WorkspaceBinding>> {
         let found = self
             .api
             .get_handoff_report_workspace(GetWorkspaceRequest {
@@ -144,10 +148,20 @@ impl Session<'_> {
         if let Some(attachment) = self.attachment().await? {
             return Ok(Some(attachment.scope_id));
         }
-        let Some(bound) = self.bound().await? else {
-            return self.main_checkout(self.workspace()?).await;
-        };
-        Ok(self.lineage(bound).await?.pop().map(|root| root.scope_id))
+        if let Some(bound) = self.bound().await? {
+            return Ok(self.lineage(bound).await?.pop().map(|root| root.scope_id));
+        }
+        let workspace = self.workspace()?;
+        if workspace.id().is_some() {
+            return self.main_checkout(workspace).await;
+        }
+        // A hook asks this in every new worktree, and detection would read the whole catalog.
+        for id in workspace.sibling_ids() {
+            if let Some(attachment) = self.attachment_of(&id).await? {
+                return Ok(Some(attachment.scope_id));
+            }
+        }
+        Ok(None)
     }
 
     /// What a report or a listing covers: `--scope` and what is beneath it, this workspace's tree, or everything.

@@ -1,8 +1,8 @@
 //! Finding a Handoff's change in a history that was rewritten, as by a rebase, an amend or a squash merge.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, hash::{DefaultHasher, Hash, Hasher}};
 
-use git2::{Commit, Diff, DiffOptions, Error, Oid, Repository, Revwalk};
+use git2::{Commit, Diff, DiffFormat, DiffLineType, DiffOptions, Error, Oid, Repository, Revwalk};
 
 /// How many commits are looked at on each side. Histories that are further apart count as diverged.
 const MOST_COMMITS: usize = 500;
@@ -31,14 +31,14 @@ pub fn find(repository: &Repository, head: Oid, sent: Oid) -> Result<Option<Oid>
         return Ok(None);
     }
 
-    // A patch id reads every changed file, so it is computed only for a commit that changes the same paths.
+    // A fingerprint reads every changed file, so it is computed only for a commit that changes the same paths.
     let mut wanted_paths = HashSet::new();
     let mut uncopied = HashSet::new();
     for commit in theirs.iter().filter(|commit| commit.parent_count() < 2) {
         let change = diff(repository, commit.parents().next(), commit)?;
         if change.deltas().len() > 0 {
             wanted_paths.insert(paths(&change));
-            uncopied.insert(change.patchid(None)?);
+            uncopied.insert(fingerprint(&change)?);
         }
     }
     let base = repository
@@ -49,7 +49,7 @@ pub fn find(repository: &Repository, head: Oid, sent: Oid) -> Result<Option<Oid>
         return Ok(None);
     }
     wanted_paths.insert(paths(&whole));
-    let squashed = whole.patchid(None)?;
+    let squashed = fingerprint(&whole)?;
 
     let mut newest_copy = None;
     for commit in &ours {
@@ -57,7 +57,7 @@ pub fn find(repository: &Repository, head: Oid, sent: Oid) -> Result<Option<Oid>
         if !wanted_paths.contains(&paths(&change)) {
             continue;
         }
-        let patch = change.patchid(None)?;
+        let patch = fingerprint(&change)?;
         if patch == squashed {
             return Ok(Some(commit.id()));
         }
@@ -75,8 +75,24 @@ pub fn find(repository: &Repository, head: Oid, sent: Oid) -> Result<Option<Oid>
 fn diff<'a>(repository: &'a Repository, old: Option<Commit>, new: &Commit) -> Result<Diff<'a>, Error> {
     let old = old.map(|commit| commit.tree()).transpose()?;
     let mut options = DiffOptions::new();
-    options.context_lines(0).show_binary(true);
+    options.context_lines(0);
     repository.diff_tree_to_tree(old.as_ref(), Some(&new.tree()?), Some(&mut options))
+}
+
+/// Like Git's patch id, but for white space, which can change what code means.
+fn fingerprint(change: &Diff) -> Result<u64, Error> {
+    let mut hasher = DefaultHasher::new();
+    change.print(DiffFormat::Patch, |file, _, line| {
+        let file = file.new_file();
+        match line.origin_value() {
+            DiffLineType::FileHeader => (file.path_bytes(), u32::from(file.mode())).hash(&mut hasher),
+            DiffLineType::Binary => file.id().hash(&mut hasher),
+            DiffLineType::Addition | DiffLineType::Deletion => (line.origin(), line.content()).hash(&mut hasher),
+            _ => {}
+        }
+        true
+    })?;
+    Ok(hasher.finish())
 }
 
 fn paths(change: &Diff) -> Vec<Vec<u8>> {

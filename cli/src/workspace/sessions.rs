@@ -9,7 +9,7 @@ use std::{
 
 use powercontext_model::digest;
 
-use super::{FILE, GIT_STATE, Workspace, replace_file};
+use super::{GIT_STATE, Workspace, load, replace_file};
 
 const REMEMBERED_REMINDERS: usize = 16;
 
@@ -26,15 +26,22 @@ impl Drop for Presence {
 }
 
 impl Workspace {
-    /// Whether this is a linked worktree, and another worktree of its repository has used PowerContext.
-    pub fn has_known_sibling(&self) -> bool {
+    /// For a linked worktree: the ids that the repository's other worktrees have for this folder, the main one's first.
+    pub fn sibling_ids(&self) -> impl Iterator<Item = String> {
         let common = self.git(|repository| repository.is_worktree().then(|| repository.commondir().to_owned()));
-        let Some(common) = common.flatten() else {
-            return false;
-        };
-        let linked = fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten();
-        let mut folders = std::iter::once(common).chain(linked.map(|entry| entry.path()));
-        folders.any(|folder| folder.join(GIT_STATE).join(FILE).exists())
+        let folders = common.flatten().into_iter().flat_map(|common| {
+            let linked = fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten();
+            std::iter::once(common).chain(linked.map(|entry| entry.path()))
+        });
+        folders.filter_map(|folder| {
+            let parts = load(&folder.join(GIT_STATE)).ok()?.parts.into_iter();
+            let around = parts.filter(|part| self.folder.starts_with(self.root.join(&part.subpath)));
+            around.max_by_key(|part| part.subpath.len()).map(|part| part.id)
+        })
+    }
+
+    pub fn has_known_sibling(&self) -> bool {
+        self.sibling_ids().next().is_some()
     }
 
     /// `None` for a checkout that has no identity yet.

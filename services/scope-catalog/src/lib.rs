@@ -10,6 +10,7 @@ mod find;
 mod grpc;
 mod history;
 mod import;
+mod keys;
 mod members;
 mod profiles;
 mod scopes;

@@ -92,11 +92,11 @@ pub async fn list(service: &Service, mut request: ListProfilesRequest) -> Result
         include_archived: request.include_archived,
         ..Default::default()
     };
-    let profiles = selection::catalog(service, resolve)
-        .await?
-        .entries
-        .into_iter()
-        .filter_map(|entry| entry.profile);
+    let catalog = match &key {
+        Some(key) => crate::keys::resolve(&service.db, key, resolve).await?,
+        None => selection::catalog(service, resolve).await?,
+    };
+    let profiles = catalog.entries.into_iter().filter_map(|entry| entry.profile);
     let mut items: Vec<_> = profiles
         .filter(|p| p.scope_id.as_str() > page.after_text() && (key.is_none() || p.key == key))
         .collect();

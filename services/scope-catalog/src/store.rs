@@ -230,9 +230,10 @@ impl Change {
         );
         self.transaction.execute(append).await?;
         let point = sql!(
-            "REPLACE INTO scopes (scope_id, revision) VALUES (?, ?)",
+            "REPLACE INTO scopes (scope_id, revision, scope_key) VALUES (?, ?, ?)",
             &scope.scope_id,
-            self.revision
+            self.revision,
+            profile.key()
         );
         self.transaction.execute(point).await?;
         Ok(())

@@ -1,5 +1,6 @@
 //! A tool's arguments: their schema, and reading them as hosts really send them.
 
+use powercontext_gateway::mcp::arguments::unquote;
 use rmcp::model::JsonObject;
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Value, json};
@@ -47,25 +48,11 @@ fn plain(property: &Value) -> Value {
 /// Drops nulls, and mends the values whose meaning is plain although their type is not the schema's.
 pub fn mend(arguments: &mut JsonObject, schema: &JsonObject) {
     arguments.retain(|_, value| !value.is_null());
+    unquote(arguments, schema);
     for (name, value) in arguments {
-        if let Some(mended) = mended(value, &schema["properties"][name]) {
-            *value = mended;
+        let is_check = schema["properties"][name]["enum"][0] == "confirmed";
+        if let (true, Some(is_confirmed)) = (is_check, value.as_bool().or_else(|| value.as_str()?.parse().ok())) {
+            *value = if is_confirmed { "confirmed" } else { "not_checked" }.into();
         }
-    }
-}
-
-fn mended(value: &Value, schema: &Value) -> Option<Value> {
-    // Hosts send lists, numbers and booleans as JSON text.
-    let value = match value {
-        Value::String(text) => serde_json::from_str(text).ok()?,
-        other => other.clone(),
-    };
-    let is_check = schema["enum"].get(0).is_some_and(|first| first == "confirmed");
-    match (schema["type"].as_str()?, &value) {
-        ("string", Value::Bool(true)) if is_check => Some("confirmed".into()),
-        ("string", Value::Bool(false)) if is_check => Some("not_checked".into()),
-        ("array", Value::Array(items)) if items.iter().all(Value::is_string) => Some(value),
-        ("integer", Value::Number(_)) | ("boolean", Value::Bool(_)) | ("object", Value::Object(_)) => Some(value),
-        _ => None,
     }
 }

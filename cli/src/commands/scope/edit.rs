@@ -1,7 +1,10 @@
 //! Creating and changing a Scope together with its profile.
 
-use powercontext_model::{Code, Error, Result, clock, ids, text::composed};
-use powercontext_proto::*;
+use clap::ValueEnum;
+use powercontext_model::{Code, Error, Result, clock, ids, words::Locale};
+use powercontext_proto::{
+    CatalogState, Check, CreateScopeRequest, ExternalReference, Scope, ScopeKind, ScopeProfile, UpdateProfileRequest, UpdateScopeRequest,
+};
 
 use super::{Named, list::show};
 use crate::{input::Choice, output::Output, session::Session};
@@ -26,7 +29,7 @@ pub struct Fields {
     #[arg(long)]
     pub label: Vec<String>,
     /// The language of its reports, and of those beneath it
-    #[arg(long, value_parser = ["en", "zh-CN"])]
+    #[arg(long, value_name = "en|zh-CN")]
     pub locale: Option<String>,
     /// An IANA name, for its periods and those beneath it
     #[arg(long)]
@@ -52,110 +55,105 @@ pub struct Update {
     #[command(flatten)]
     fields: Fields,
     /// Empty a field. A list that is given replaces the old one
-    #[arg(long, value_name = "FIELD", value_parser = ["parent", "context", "references", "key", "kind", "labels", "locale", "timezone"])]
-    clear: Vec<String>,
+    #[arg(long, value_name = "FIELD", ignore_case = true)]
+    clear: Vec<Field>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Field {
+    Parent,
+    Context,
+    References,
+    Key,
+    Kind,
+    Labels,
+    Locale,
+    Timezone,
 }
 
 impl Fields {
-    /// Lays what was given over a Scope and its profile.
+    /// Lays what was given over a Scope and its profile. These are two writes, so what the second would refuse is
+    /// refused here, before the first.
     async fn apply(self, session: &Session<'_>, scope: &mut Scope, profile: &mut ScopeProfile) -> Result<()> {
-        fn replace<T>(old: &mut Vec<T>, new: Vec<T>) {
-            if !new.is_empty() {
-                *old = new;
-            }
-        }
-        let mut context = Vec::new();
-        for name in &self.context {
-            context.push(session.find(name).await?.scope_id);
+        if let Some(summary) = self.summary {
+            scope.summary = summary;
         }
         if let Some(parent) = &self.parent {
             scope.parent_scope_id = Some(session.find(parent).await?.scope_id);
         }
-        let reference = |text: &String| {
-            let (kind, value) = text
-                .split_once('=')
-                .ok_or_else(|| Error::invalid("--reference", "must be KIND=VALUE"))?;
-            Ok(ExternalReference {
-                kind: kind.trim().into(),
-                value: value.into(),
-            })
-        };
-        replace(
-            &mut scope.external_references,
-            self.reference.iter().map(reference).collect::<Result<_>>()?,
-        );
-        replace(&mut scope.context_references, context);
-        replace(&mut profile.labels, self.label);
-        self.summary.into_iter().for_each(|summary| scope.summary = summary);
-        profile.key = self.key.or(profile.key.take());
-        profile.kind = self.kind.map(|kind| kind.0.into()).or(profile.kind);
-        profile.default_locale = self.locale.or(profile.default_locale.take());
-        profile.timezone = self.timezone.or(profile.timezone.take());
-        // These are two writes, so what the second would refuse is refused before the first.
-        if profile
-            .timezone
-            .as_ref()
-            .is_some_and(|zone| clock::zone(zone.trim()).is_none())
-        {
-            return Err(Error::invalid(
-                "--timezone",
-                "must be an IANA name, such as Asia/Shanghai",
-            ));
+        if !self.context.is_empty() {
+            scope.context_references.clear();
+            for name in &self.context {
+                scope.context_references.push(session.find(name).await?.scope_id);
+            }
+        }
+        if !self.reference.is_empty() {
+            scope.external_references = self.reference.iter().map(|text| reference(text)).collect::<Result<_>>()?;
+        }
+        if !self.label.is_empty() {
+            profile.labels = self.label;
+        }
+        if let Some(key) = self.key {
+            profile.key = Some(key);
+        }
+        if let Some(Choice(kind)) = self.kind {
+            profile.set_kind(kind);
+        }
+        if let Some(locale) = &self.locale {
+            profile.default_locale = Some(Locale::typed("--locale", locale)?.tag().into());
+        }
+        if let Some(zone) = self.timezone {
+            if clock::zone(zone.trim()).is_none() {
+                return Err(Error::invalid("--timezone", "must be an IANA name, such as Asia/Shanghai"));
+            }
+            profile.timezone = Some(zone);
         }
         profile.check()?;
-        refuse_taken_key(session, scope, profile).await
+        match &profile.key {
+            Some(key) => refuse_taken_key(session, scope, key).await,
+            None => Ok(()),
+        }
     }
 }
 
-async fn refuse_taken_key(session: &Session<'_>, scope: &Scope, profile: &ScopeProfile) -> Result<()> {
-    let Some(key) = &profile.key else { return Ok(()) };
-    let request = ListProfilesRequest {
-        key: Some(composed(key)),
-        include_archived: true,
-        ..Default::default()
-    };
-    let root = session.lineage(scope.clone()).await?.pop().unwrap_or_default();
-    for holder in session
-        .api
-        .list_scope_profiles(request)
-        .await?
-        .items
-        .iter()
-        .filter(|holder| holder.scope_id != scope.scope_id)
-    {
-        let lineage = session.lineage(session.get(&holder.scope_id).await?).await?;
-        if lineage.last().is_some_and(|theirs| theirs.scope_id == root.scope_id)
-            || (lineage.len() == 1 && scope.parent_scope_id.is_none())
-        {
-            let advice = format!("Choose another, or run `powercontext scope use {}`.", holder.scope_id);
-            return Err(Code::ScopeProfileConflict.error(format!("The key {key:?} is taken. {advice}")));
+fn reference(text: &str) -> Result<ExternalReference> {
+    let (kind, value) = text.split_once('=').ok_or_else(|| Error::invalid("--reference", "must be KIND=VALUE"))?;
+    Ok(ExternalReference {
+        kind: kind.trim().into(),
+        value: value.into(),
+    })
+}
+
+/// A key is unique in its project, and among the top-level Scopes.
+async fn refuse_taken_key(session: &Session<'_>, scope: &Scope, key: &str) -> Result<()> {
+    let top_id = async |scope: Scope| Ok::<_, Error>(session.lineage(scope).await?.pop().map(|top| top.scope_id));
+    for holder_id in session.with_key(key, None).await? {
+        if holder_id == scope.scope_id {
+            continue;
+        }
+        let holder = session.get(&holder_id).await?;
+        let are_both_top = holder.parent_scope_id.is_none() && scope.parent_scope_id.is_none();
+        if are_both_top || top_id(holder).await? == top_id(scope.clone()).await? {
+            let join = session.word(format!("run `powercontext scope use {holder_id}`"), "join it with `switch_scope`".into());
+            return Err(Code::ScopeProfileConflict.error(format!("The key {key:?} is taken. Choose another, or {join}.")));
         }
     }
     Ok(())
 }
 
 async fn save_profile(session: &Session<'_>, scope_id: &str, profile: ScopeProfile) -> Result<()> {
-    let ScopeProfile {
-        key,
-        kind,
-        labels,
-        catalog_state,
-        default_locale,
-        timezone,
-        version,
-        ..
-    } = profile;
     let request = UpdateProfileRequest {
         scope_id: scope_id.into(),
-        expected_version: version,
-        catalog_state: Some(catalog_state),
-        key,
-        kind,
-        labels,
-        default_locale,
-        timezone,
+        expected_version: profile.version,
+        catalog_state: Some(profile.catalog_state),
+        key: profile.key,
+        kind: profile.kind,
+        labels: profile.labels,
+        default_locale: profile.default_locale,
+        timezone: profile.timezone,
     };
-    session.api.update_scope_profile(request).await.map(drop)
+    session.api.update_scope_profile(request).await?;
+    Ok(())
 }
 
 pub async fn make(session: &Session<'_>, title: String, fields: Fields) -> Result<Scope> {
@@ -163,29 +161,19 @@ pub async fn make(session: &Session<'_>, title: String, fields: Fields) -> Resul
         catalog_state: CatalogState::Included.into(),
         ..Default::default()
     };
-    let (mut scope, mut profile) = (
-        Scope {
-            summary: title.clone(),
-            title,
-            ..Default::default()
-        },
-        blank.clone(),
-    );
-    fields.apply(session, &mut scope, &mut profile).await?;
-    let Scope {
+    let mut profile = blank.clone();
+    let mut draft = Scope {
+        summary: title.clone(),
         title,
-        summary,
-        parent_scope_id,
-        context_references,
-        external_references,
-        ..
-    } = scope;
+        ..Default::default()
+    };
+    fields.apply(session, &mut draft, &mut profile).await?;
     let request = CreateScopeRequest {
-        title,
-        summary,
-        parent_scope_id,
-        context_references,
-        external_references,
+        title: draft.title,
+        summary: draft.summary,
+        parent_scope_id: draft.parent_scope_id,
+        context_references: draft.context_references,
+        external_references: draft.external_references,
         idempotency_key: ids::hex("cli:"),
     };
     let scope = session.api.create_scope(request).await?;
@@ -196,55 +184,40 @@ pub async fn make(session: &Session<'_>, title: String, fields: Fields) -> Resul
 }
 
 pub async fn create(session: &Session<'_>, args: Create) -> Result<Output> {
-    show(
-        session,
-        &make(session, args.title.or(args.title_flag).unwrap_or_default(), args.fields).await?,
-        "Created ",
-    )
-    .await
+    let title = args.title.or(args.title_flag).expect("clap requires one of them");
+    let scope = make(session, title, args.fields).await?;
+    show(session, &scope, "Created ").await
 }
 
 pub async fn update(session: &Session<'_>, args: Update) -> Result<Output> {
     let old = args.named.resolve(session).await?;
     let old_profile = session.profile(&old).await?;
-    let (mut scope, mut profile) = (
-        Scope {
-            title: args.title.unwrap_or(old.title.clone()),
-            ..old.clone()
-        },
-        old_profile.clone(),
-    );
-    for field in &args.clear {
-        match field.as_str() {
-            "parent" => scope.parent_scope_id = None,
-            "context" => scope.context_references.clear(),
-            "references" => scope.external_references.clear(),
-            "key" => profile.key = None,
-            "kind" => profile.kind = None,
-            "labels" => profile.labels.clear(),
-            "locale" => profile.default_locale = None,
-            _ => profile.timezone = None,
+    let (mut scope, mut profile) = (old.clone(), old_profile.clone());
+    if let Some(title) = args.title {
+        scope.title = title;
+    }
+    for field in args.clear {
+        match field {
+            Field::Parent => scope.parent_scope_id = None,
+            Field::Context => scope.context_references.clear(),
+            Field::References => scope.external_references.clear(),
+            Field::Key => profile.key = None,
+            Field::Kind => profile.kind = None,
+            Field::Labels => profile.labels.clear(),
+            Field::Locale => profile.default_locale = None,
+            Field::Timezone => profile.timezone = None,
         }
     }
     args.fields.apply(session, &mut scope, &mut profile).await?;
     if scope != old {
-        let Scope {
-            scope_id,
-            title,
-            summary,
-            parent_scope_id,
-            context_references,
-            external_references,
-            version,
-        } = scope;
         let request = UpdateScopeRequest {
-            scope_id,
-            expected_version: version,
-            title,
-            summary,
-            parent_scope_id,
-            context_references,
-            external_references,
+            scope_id: scope.scope_id,
+            expected_version: scope.version,
+            title: scope.title,
+            summary: scope.summary,
+            parent_scope_id: scope.parent_scope_id,
+            context_references: scope.context_references,
+            external_references: scope.external_references,
         };
         scope = session.api.update_scope(request).await?;
     }
@@ -254,20 +227,13 @@ pub async fn update(session: &Session<'_>, args: Update) -> Result<Output> {
     show(session, &scope, "Updated ").await
 }
 
-pub async fn archive(session: &Session<'_>, scope: Scope, undo: bool) -> Result<Output> {
-    let (state, said) = if undo {
-        (CatalogState::Included, "Restored ")
-    } else {
-        (CatalogState::Archived, "Archived ")
+pub async fn set_state(session: &Session<'_>, scope: Scope, state: CatalogState) -> Result<Output> {
+    let mut profile = session.profile(&scope).await?;
+    profile.set_catalog_state(state);
+    save_profile(session, &scope.scope_id, profile).await?;
+    let said = match state {
+        CatalogState::Archived => "Archived ",
+        _ => "Restored ",
     };
-    save_profile(
-        session,
-        &scope.scope_id,
-        ScopeProfile {
-            catalog_state: state.into(),
-            ..session.profile(&scope).await?
-        },
-    )
-    .await?;
     show(session, &scope, said).await
 }

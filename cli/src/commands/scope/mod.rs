@@ -5,7 +5,7 @@ mod list;
 
 use clap::Subcommand;
 use powercontext_model::Result;
-use powercontext_proto::{Scope, ScopeKind};
+use powercontext_proto::{CatalogState, Scope, ScopeKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -85,11 +85,14 @@ impl Named {
 pub async fn run(session: &Session<'_>, command: Command) -> Result<Output> {
     match command {
         Command::Create(args) => edit::create(session, args).await,
-        Command::List(args) => list::list(session, args, false).await,
-        Command::Tree(args) => list::list(session, args, true).await,
+        Command::List(args) => list::list(session, args, list::Layout::Flat).await,
+        Command::Tree(args) => list::list(session, args, list::Layout::Tree).await,
         Command::Show(named) => list::show(session, &named.resolve(session).await?, "").await,
         Command::Update(args) => edit::update(session, args).await,
-        Command::Archive { named, undo } => edit::archive(session, named.resolve(session).await?, undo).await,
+        Command::Archive { named, undo } => {
+            let state = if undo { CatalogState::Included } else { CatalogState::Archived };
+            edit::set_state(session, named.resolve(session).await?, state).await
+        }
         Command::Use(args) => switch(session, args).await,
     }
 }
