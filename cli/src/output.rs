@@ -110,7 +110,11 @@ pub fn warn(message: impl Display) {
 
 /// A reader that has gone away, as `head` does, is no failure.
 pub fn print(text: &str) -> std::io::Result<()> {
-    let ending = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    let ending = if text.is_empty() || text.ends_with('\n') {
+        ""
+    } else {
+        "\n"
+    };
     let mut stdout = anstream::stdout().lock();
     // Only styled text goes through the filter, which would also drop a DEL that JSON leaves unescaped.
     let written = if text.contains('\u{1b}') {

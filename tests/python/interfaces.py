@@ -151,7 +151,8 @@ class Grpc:
             method(**message)
         except grpc.RpcError as error:
             # The code is the reason of a google.rpc.ErrorInfo, just before its domain.
-            details = dict(error.trailing_metadata())["grpc-status-details-bin"]
+            trailers: Json = error.trailing_metadata()
+            details = dict(trailers)["grpc-status-details-bin"]
             (reason,) = re.findall(rb"([a-z_]+)\x12\x0cpowercontext", details)
             return str(reason.decode())
         return None

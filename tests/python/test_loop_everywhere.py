@@ -53,7 +53,12 @@ SCENARIOS = {
             ("question", "sender", "sender", None),
         ),
         ("sender", "answer", {"text": "RFC 4180"}, ("ready", "codex", "sender", None)),
-        ("codex", "acknowledge", {"status": "declined", "revision": 2, "message": "No"}, ("declined", "sender", "sender", None)),
+        (
+            "codex",
+            "acknowledge",
+            {"status": "declined", "revision": 2, "message": "No"},
+            ("declined", "sender", "sender", None),
+        ),
     ],
     "nothing is replaced unseen": [
         SENT,

@@ -89,7 +89,9 @@ def test_the_end_of_a_turn_records_commits_and_prints_nothing(project):
 
 def test_in_a_clone_that_never_used_it_no_hook_makes_anything(repo):
     linked = repo.worktree("linked")
-    assert [turn(it, hook) for it in [repo, linked] for hook in ["session-start", "turn-start", "turn-end"]] == [None] * 6
+    assert [turn(it, hook) for it in [repo, linked] for hook in ["session-start", "turn-start", "turn-end"]] == [
+        None
+    ] * 6
     assert not repo.data.exists()
 
 

@@ -194,7 +194,9 @@ def test_gemini_and_cursor_are_set_up_tried_and_removed_without_a_trace(project,
     assert project.json("setup", host)["files"] == []
     settings = json.loads((project.path / file).read_text().replace("// Why", ""))
     assert settings["mcpServers"]["powercontext"]["args"] == ["mcp"]
-    assert list(settings.get("hooks", [])) == (["SessionStart", "BeforeAgent", "AfterAgent"] if host == "gemini" else [])
+    assert list(settings.get("hooks", [])) == (
+        ["SessionStart", "BeforeAgent", "AfterAgent"] if host == "gemini" else []
+    )
     assert f"{host} mcp" in [check["name"] for check in project.json("doctor")["checks"]]
     project.run("setup", host, "--remove")
     assert contents(project.path) == before

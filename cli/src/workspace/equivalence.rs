@@ -1,6 +1,9 @@
 //! Finding a Handoff's change in a history that was rewritten, as by a rebase, an amend or a squash merge.
 
-use std::{collections::HashSet, hash::{DefaultHasher, Hash, Hasher}};
+use std::{
+    collections::HashSet,
+    hash::{DefaultHasher, Hash, Hasher},
+};
 
 use git2::{Commit, Diff, DiffFormat, DiffLineType, DiffOptions, Error, Oid, Repository, Revwalk};
 

@@ -47,5 +47,7 @@ async fn old_rows(connection: &mut Connection) -> Result<Vec<Node>> {
          CROSS JOIN scope_revisions r ON r.revision = s.revision WHERE s.scope_key IS NULL LIMIT ?",
         BATCH
     );
-    connection.all(query, |row| row.message::<CatalogRevision>("body").map(Node::from)).await
+    connection
+        .all(query, |row| row.message::<CatalogRevision>("body").map(Node::from))
+        .await
 }

@@ -3,7 +3,8 @@
 use clap::ValueEnum;
 use powercontext_model::{Code, Error, Result, clock, ids, words::Locale};
 use powercontext_proto::{
-    CatalogState, Check, CreateScopeRequest, ExternalReference, Scope, ScopeKind, ScopeProfile, UpdateProfileRequest, UpdateScopeRequest,
+    CatalogState, Check, CreateScopeRequest, ExternalReference, Scope, ScopeKind, ScopeProfile, UpdateProfileRequest,
+    UpdateScopeRequest,
 };
 
 use super::{Named, list::show};
@@ -88,7 +89,11 @@ impl Fields {
             }
         }
         if !self.reference.is_empty() {
-            scope.external_references = self.reference.iter().map(|text| reference(text)).collect::<Result<_>>()?;
+            scope.external_references = self
+                .reference
+                .iter()
+                .map(|text| reference(text))
+                .collect::<Result<_>>()?;
         }
         if !self.label.is_empty() {
             profile.labels = self.label;
@@ -104,7 +109,10 @@ impl Fields {
         }
         if let Some(zone) = self.timezone {
             if clock::zone(zone.trim()).is_none() {
-                return Err(Error::invalid("--timezone", "must be an IANA name, such as Asia/Shanghai"));
+                return Err(Error::invalid(
+                    "--timezone",
+                    "must be an IANA name, such as Asia/Shanghai",
+                ));
             }
             profile.timezone = Some(zone);
         }
@@ -117,7 +125,9 @@ impl Fields {
 }
 
 fn reference(text: &str) -> Result<ExternalReference> {
-    let (kind, value) = text.split_once('=').ok_or_else(|| Error::invalid("--reference", "must be KIND=VALUE"))?;
+    let (kind, value) = text
+        .split_once('=')
+        .ok_or_else(|| Error::invalid("--reference", "must be KIND=VALUE"))?;
     Ok(ExternalReference {
         kind: kind.trim().into(),
         value: value.into(),
@@ -134,8 +144,13 @@ async fn refuse_taken_key(session: &Session<'_>, scope: &Scope, key: &str) -> Re
         let holder = session.get(&holder_id).await?;
         let are_both_top = holder.parent_scope_id.is_none() && scope.parent_scope_id.is_none();
         if are_both_top || top_id(holder).await? == top_id(scope.clone()).await? {
-            let join = session.word(format!("run `powercontext scope use {holder_id}`"), "join it with `switch_scope`".into());
-            return Err(Code::ScopeProfileConflict.error(format!("The key {key:?} is taken. Choose another, or {join}.")));
+            let join = session.word(
+                format!("run `powercontext scope use {holder_id}`"),
+                "join it with `switch_scope`".into(),
+            );
+            return Err(
+                Code::ScopeProfileConflict.error(format!("The key {key:?} is taken. Choose another, or {join}."))
+            );
         }
     }
     Ok(())

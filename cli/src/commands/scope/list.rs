@@ -90,7 +90,10 @@ pub async fn list(session: &Session<'_>, args: Breadth, layout: Layout) -> Resul
         });
     }
     if scopes.is_empty() {
-        return Ok(Output::raw(format!("There are no Scopes yet. {} makes one for a repository.", hint("init"))));
+        return Ok(Output::raw(format!(
+            "There are no Scopes yet. {} makes one for a repository.",
+            hint("init")
+        )));
     }
     let mut rows = vec![["TITLE", "KEY", "ID", ""].map(String::from).to_vec()];
     for (branches, scope, profile) in listed {
@@ -103,7 +106,12 @@ pub async fn list(session: &Session<'_>, args: Breadth, layout: Layout) -> Resul
             notes.push("archived");
         }
         let key = profile.map_or("", ScopeProfile::key);
-        rows.push(vec![format!("{branches}{}", line(&scope.title)), line(key), line(&scope.scope_id), notes.join(", ")]);
+        rows.push(vec![
+            format!("{branches}{}", line(&scope.title)),
+            line(key),
+            line(&scope.scope_id),
+            notes.join(", "),
+        ]);
     }
     Ok(Output::raw(table(&rows)))
 }
@@ -123,7 +131,11 @@ async fn profiles(session: &Session<'_>, scopes: &[Scope]) -> Result<HashMap<Str
         let Some(page) = unless(Code::NotFound, session.api.list_scope_profiles(request).await)? else {
             break;
         };
-        profiles.extend(page.items.into_iter().map(|profile| (profile.scope_id.clone(), profile)));
+        profiles.extend(
+            page.items
+                .into_iter()
+                .map(|profile| (profile.scope_id.clone(), profile)),
+        );
     }
     Ok(profiles)
 }

@@ -90,7 +90,11 @@ pub async fn run(session: &Session<'_>, command: Command) -> Result<Output> {
         Command::Show(named) => list::show(session, &named.resolve(session).await?, "").await,
         Command::Update(args) => edit::update(session, args).await,
         Command::Archive { named, undo } => {
-            let state = if undo { CatalogState::Included } else { CatalogState::Archived };
+            let state = if undo {
+                CatalogState::Included
+            } else {
+                CatalogState::Archived
+            };
             edit::set_state(session, named.resolve(session).await?, state).await
         }
         Command::Use(args) => switch(session, args).await,
