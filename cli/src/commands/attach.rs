@@ -120,21 +120,25 @@ pub async fn join(
 ) -> Result<Option<i64>> {
     let binding = session.attach(workspace, project_id, known).await?;
     session.bind(workspace, Some(&scope.scope_id)).await?;
-    let synced = session.sync(workspace, &binding, None).await;
-    let recorded = synced
-        .inspect_err(|error| output::warn(format!("The Git history was not read. {error}")))
-        .ok()
-        .flatten()
-        .map(|it| it.recorded);
-    if workspace.has_git() {
-        let read = recorded
-            .map(|count| format!(" Recorded {}.", plural(count, "new event")))
-            .unwrap_or_default();
-        lines.push(format!(
-            "Authorized the Git adapter: it records commit subjects, authors and times, and never a diff.{read}"
-        ));
+    if !workspace.has_git() {
+        return Ok(None);
     }
-    Ok(recorded)
+    let authorized = "The Git adapter records this clone's commit subjects, authors and times, and never a diff.";
+    match session.sync(workspace, &binding).await {
+        Ok(Some(RecordedBatch { recorded, .. })) => {
+            lines.push(format!("{authorized} Recorded {}.", plural(recorded, "new event")));
+            return Ok(Some(recorded));
+        }
+        Ok(None) => lines.push(format!(
+            "The Git adapter stays revoked for this clone. To allow it, run {}.",
+            hint("report activity authorize")
+        )),
+        Err(error) => {
+            output::warn(format!("The Git history was not read. {error}"));
+            lines.push(authorized.into());
+        }
+    }
+    Ok(None)
 }
 
 pub async fn detect(session: &Session<'_>, part: Part) -> Result<Output> {
@@ -169,7 +173,9 @@ pub async fn detach(session: &Session<'_>) -> Result<Output> {
     let mut workspace = session.workspace()?.part(None)?;
     session.bind(&mut workspace, None).await?;
     if let Some(binding) = binding {
-        session.withdraw(&binding).await?;
+        // If the clone's adapter stays, it learns here that this worktree is no longer bound.
+        session.try_sync_own().await;
+        session.withdraw(&workspace, &binding).await?;
         let request = DetachWorkspaceRequest {
             workspace_instance_id: binding.workspace_instance_id,
             expected_version: binding.version,

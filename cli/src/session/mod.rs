@@ -1,5 +1,6 @@
 //! The client that a command is given: a store's operations, the checkout that it runs in, and the Scope that it means.
 
+mod adapters;
 mod binding;
 mod caller;
 mod lookup;

@@ -4,6 +4,7 @@ pub mod alignment;
 mod equivalence;
 pub mod observed;
 pub mod sessions;
+mod clone;
 mod signals;
 
 use std::{
@@ -217,34 +218,42 @@ impl Workspace {
     }
 
     fn update(&mut self, change: impl FnOnce(&mut Part)) -> Result<String> {
-        let folder = &self.state_folder;
-        let failed = |error: io::Error| {
-            let advice = "Run this command where that folder is writable, such as outside the agent's sandbox. Until then, --scope names a Scope with no binding.";
-            Code::Forbidden.error(format!("Cannot write to {}: {error}. {advice}", folder.display()))
-        };
-        fs::create_dir_all(folder).map_err(failed)?;
-        let lock = File::open(folder).map_err(failed)?;
-        lock.lock().map_err(failed)?;
-        let fingerprint = fingerprint(folder);
-        let mut parts = Some(load(folder)?)
-            .filter(|state| state.fingerprint == fingerprint)
-            .unwrap_or_default()
-            .parts;
-        let own = parts.extract_if(.., |part| part.subpath == self.subpath).next();
-        let mut part = own.unwrap_or_else(|| Part {
-            subpath: self.subpath.clone(),
-            id: ids::base32("ws_"),
-            spans: Vec::new(),
-        });
-        change(&mut part);
-        parts.push(part.clone());
-        replace_file(
-            &folder.join(FILE),
-            json::write(&State { fingerprint, parts })?.as_bytes(),
-        )
-        .map_err(failed)?;
+        let part = update_part(&self.state_folder, &self.subpath, change)?;
         Ok(self.part.insert(part).id.clone())
     }
+}
+
+/// The parts in a state folder, unless the folder is a copy of another.
+fn own_parts(state_folder: &Path) -> Result<Vec<Part>> {
+    let state = load(state_folder)?;
+    let is_own = state.fingerprint == fingerprint(state_folder);
+    Ok(if is_own { state.parts } else { Vec::new() })
+}
+
+/// Changes one part under the folder's lock, and makes it first if there is none.
+fn update_part(folder: &Path, subpath: &str, change: impl FnOnce(&mut Part)) -> Result<Part> {
+    let failed = |error: io::Error| {
+        let advice = "Run this command where that folder is writable, such as outside the agent's sandbox. Until then, --scope names a Scope with no binding.";
+        Code::Forbidden.error(format!("Cannot write to {}: {error}. {advice}", folder.display()))
+    };
+    fs::create_dir_all(folder).map_err(failed)?;
+    let lock = File::open(folder).map_err(failed)?;
+    lock.lock().map_err(failed)?;
+    let mut parts = own_parts(folder)?;
+    let own = parts.extract_if(.., |part| part.subpath == subpath).next();
+    let mut part = own.unwrap_or_else(|| Part {
+        subpath: subpath.into(),
+        id: ids::base32("ws_"),
+        spans: Vec::new(),
+    });
+    change(&mut part);
+    parts.push(part.clone());
+    let state = State {
+        fingerprint: fingerprint(folder),
+        parts,
+    };
+    replace_file(&folder.join(FILE), json::write(&state)?.as_bytes()).map_err(failed)?;
+    Ok(part)
 }
 
 /// All of the new content or none of it. A link stays a link, and a file keeps its mode.

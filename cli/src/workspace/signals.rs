@@ -10,6 +10,7 @@ use super::{GIT_STATE, Workspace, load};
 
 /// Following first parents costs as much as a scan, so a longer history goes without this weak signal.
 const LONGEST_LINEAGE: usize = 2000;
+const MOST_RELATED: usize = 32;
 
 impl Workspace {
     /// The name of the project's folder.
@@ -21,66 +22,61 @@ impl Workspace {
 
     pub fn signals(&self) -> (RepositoryRef, WorkspaceSignals) {
         let mut reference = RepositoryRef {
-            provider: RepositoryProvider::Local.into(),
             subpath: self.subpath().map(str::to_owned),
             ..Default::default()
         };
         let mut signals = WorkspaceSignals {
             folder_name: self.name(),
-            related_workspace_ids: self.copied_ids.clone(),
+            related_workspace_ids: [self.copied_ids.clone(), self.sibling_ids()].concat(),
             ..Default::default()
         };
-        self.git(|repository| {
-            let head = repository.head().ok();
-            signals.branch = head
-                .as_ref()
-                .filter(|head| head.is_branch())
-                .map(|head| clip(&String::from_utf8_lossy(head.shorthand_bytes()), 256));
-            signals.head_commit = head.as_ref().and_then(|head| head.target()).map(|id| id.to_string());
-            signals.root_commit = head
-                .filter(|_| !repository.is_shallow())
-                .and_then(|head| root_commit(head.peel_to_commit().ok()?));
-            let origin = origin(repository);
-            reference.normalized_remote = origin.as_deref().and_then(remote::normalize);
-            let local = origin
-                .filter(|_| reference.normalized_remote.is_none())
-                .and_then(|origin| self.git_folder_of(&origin));
-            // Clones of one repository on this machine share its place and its first commit.
-            let place = local.as_ref().zip(signals.root_commit.as_ref());
-            reference.repository_id =
-                place.map(|(path, root)| digest::hex_key(&[path.as_os_str().as_encoded_bytes(), root.as_bytes()]));
-            for folder in local
-                .into_iter()
-                .chain(repository.is_worktree().then(|| repository.commondir().to_owned()))
-            {
-                signals.related_workspace_ids.extend(
-                    load(&folder.join(GIT_STATE))
-                        .into_iter()
-                        .flat_map(|state| state.parts)
-                        .map(|part| part.id),
-                );
-            }
+        let origin = self.git(|repository| {
+            describe_head(repository, &mut signals);
+            origin(repository)
         });
-        signals.related_workspace_ids.truncate(32);
-        match reference
-            .normalized_remote
-            .as_deref()
-            .and_then(|remote| remote.split('/').nth(2))
-        {
-            Some("github.com") => reference.set_provider(RepositoryProvider::Github),
-            Some("gitlab.com") => reference.set_provider(RepositoryProvider::Gitlab),
-            Some(_) => reference.set_provider(RepositoryProvider::Other),
-            None => {}
+        if let Some(origin) = origin.flatten() {
+            reference.normalized_remote = remote::normalize(&origin);
+            if reference.normalized_remote.is_none()
+                && let Some(folder) = self.git_folder_of(&origin)
+            {
+                // Clones of one repository on this machine share its place and its first commit.
+                let id = |root: &String| digest::hex_key(&[folder.as_os_str().as_encoded_bytes(), root.as_bytes()]);
+                reference.repository_id = signals.root_commit.as_ref().map(id);
+                if let Ok(state) = load(&folder.join(GIT_STATE)) {
+                    let ids = state.parts.into_iter().map(|part| part.id);
+                    signals.related_workspace_ids.extend(ids);
+                }
+            }
         }
+        signals.related_workspace_ids.truncate(MOST_RELATED);
+        reference.set_provider(provider(reference.normalized_remote.as_deref()));
         (reference, signals)
     }
 
     fn git_folder_of(&self, origin: &str) -> Option<PathBuf> {
-        Repository::open(self.root.join(origin.trim_start_matches("file://")))
-            .ok()?
-            .path()
-            .canonicalize()
-            .ok()
+        let origin = Repository::open(self.root.join(origin.trim_start_matches("file://"))).ok()?;
+        origin.path().canonicalize().ok()
+    }
+}
+
+fn provider(remote: Option<&str>) -> RepositoryProvider {
+    match remote.and_then(|remote| remote.split('/').nth(2)) {
+        Some("github.com") => RepositoryProvider::Github,
+        Some("gitlab.com") => RepositoryProvider::Gitlab,
+        Some(_) => RepositoryProvider::Other,
+        None => RepositoryProvider::Local,
+    }
+}
+
+/// A repository with no commits has nothing to say.
+fn describe_head(repository: &Repository, signals: &mut WorkspaceSignals) {
+    let Ok(head) = repository.head() else { return };
+    if head.is_branch() {
+        signals.branch = Some(clip(&String::from_utf8_lossy(head.shorthand_bytes()), 256));
+    }
+    signals.head_commit = head.target().map(|id| id.to_string());
+    if !repository.is_shallow() {
+        signals.root_commit = head.peel_to_commit().ok().and_then(root_commit);
     }
 }
 

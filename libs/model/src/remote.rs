@@ -36,6 +36,19 @@ pub fn normalize(remote: &str) -> Option<String> {
     (normal.path() == format!("/{path}") && !path.is_empty()).then(|| normal.into())
 }
 
+/// Whether two normalized remotes end in the same owner and name, in any letter case.
+///
+/// One repository often has remotes that differ before that: an SSH host alias, or a forge whose SSH and HTTPS addresses
+/// have different hosts and prefixes, as Azure DevOps and Bitbucket do. A fork has another owner.
+pub fn have_same_name(one: &str, other: &str) -> bool {
+    let name = |remote: &str| -> Vec<String> {
+        let path = remote.split('/').skip(3).filter(|segment| *segment != "_git");
+        let mut segments: Vec<_> = path.map(str::to_lowercase).collect();
+        segments.split_off(segments.len().saturating_sub(2))
+    };
+    name(one) == name(other)
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::{prelude::*, test_runner::RngSeed};
@@ -68,6 +81,21 @@ mod tests {
         ] {
             assert_eq!(normalize(local), None, "{local}");
         }
+    }
+
+    #[test]
+    fn one_repository_has_one_name_under_each_of_its_addresses() {
+        let same = |one, other| have_same_name(&normalize(one).unwrap(), &normalize(other).unwrap());
+        assert!(same(
+            "git@ssh.dev.azure.com:v3/org/shop/api",
+            "https://dev.azure.com/org/shop/_git/api"
+        ));
+        assert!(same(
+            "ssh://git@host:7999/shop/api.git",
+            "https://host/scm/SHOP/api.git"
+        ));
+        assert!(same("work:shop/api", "https://github.com/Shop/API"));
+        assert!(!same("https://github.com/fork/api", "https://github.com/shop/api"));
     }
 
     proptest! {

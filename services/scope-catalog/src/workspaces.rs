@@ -137,6 +137,14 @@ pub async fn detect(service: &Service, mut request: DetectWorkspaceRequest) -> R
     })
 }
 
+/// A checkout with a long or a shallow history names no first commit. One with no commits has no history to share.
+fn may_share_history(ours: &WorkspaceSignals, theirs: &WorkspaceBinding) -> bool {
+    match (&ours.root_commit, &theirs.root_commit) {
+        (Some(one), Some(other)) => one == other,
+        _ => ours.head_commit.is_some(),
+    }
+}
+
 fn candidates(tree: &Tree, records: &[WorkspaceBinding], request: &DetectWorkspaceRequest) -> Vec<WorkspaceCandidate> {
     let ours = request.repository_ref.clone().unwrap_or_default();
     let hints = request.transient_signals.clone().unwrap_or_default();
@@ -153,16 +161,18 @@ fn candidates(tree: &Tree, records: &[WorkspaceBinding], request: &DetectWorkspa
         let same_id = ours.provider == theirs.provider && same(&ours.repository_id, &theirs.repository_id);
         // A provider's id outranks a remote, whose name may have passed to another repository.
         let other_id = ours.repository_id.is_some() && theirs.repository_id.is_some() && !same_id;
+        let same_remote = match (&ours.normalized_remote, &theirs.normalized_remote) {
+            (Some(one), Some(other)) if one == other => true,
+            (Some(one), Some(other)) => remote::have_same_name(one, other) && may_share_history(&hints, record),
+            _ => false,
+        };
         let signals = [
             (
                 WorkspaceSignal::Binding,
                 record.workspace_instance_id == request.workspace_instance_id,
             ),
             (WorkspaceSignal::RepositoryId, same_part && same_id),
-            (
-                WorkspaceSignal::Remote,
-                same_part && !other_id && same(&ours.normalized_remote, &theirs.normalized_remote),
-            ),
+            (WorkspaceSignal::Remote, same_part && !other_id && same_remote),
             (
                 WorkspaceSignal::RelatedWorkspace,
                 same_part && hints.related_workspace_ids.contains(&record.workspace_instance_id),

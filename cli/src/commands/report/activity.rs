@@ -14,9 +14,9 @@ use crate::{
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Scan this checkout, and look for Handoffs that nobody observed
+    /// Scan this clone and its worktrees, and look for Handoffs that nobody observed
     Sync,
-    /// Allow the Git adapter to scan this checkout
+    /// Allow the Git adapter to scan this clone, with all of its worktrees
     Authorize {
         /// Forbid it
         #[arg(long)]
@@ -29,7 +29,7 @@ pub enum Command {
         after_help = "Example:\n  powercontext report activity record --title \"Design review\" --at 2027-01-05T14:00"
     )]
     Record(Record),
-    /// Delete one Scope's events that were recorded before a time
+    /// Delete one Scope's events that were recorded before a time. No later scan brings them back
     Purge {
         /// A date or a time
         #[arg(long, value_name = "TIME")]
@@ -96,7 +96,7 @@ pub async fn run(session: &Session<'_>, command: Command) -> Result<Output> {
                 session.get(&binding.scope_id).await?,
             );
             let text = format!(
-                "The Git adapter {} scan this checkout for {}.",
+                "The Git adapter {} scan this clone for {}.",
                 if revoke { "may not" } else { "may" },
                 name(&scope)
             );
@@ -133,7 +133,7 @@ async fn sync(session: &Session<'_>) -> Result<Output> {
         let advice =
             "The Git adapter is not authorized for this checkout. Run `powercontext report activity authorize`.";
         recorded = session
-            .sync(session.workspace()?, &binding, None)
+            .sync(session.workspace()?, &binding)
             .await?
             .ok_or_else(|| Code::ActivityPermissionRequired.error(advice))?
             .recorded;

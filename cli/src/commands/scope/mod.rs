@@ -136,7 +136,7 @@ pub async fn switch(session: &Session<'_>, args: Use) -> Result<Output> {
 
 async fn move_to(session: &Session<'_>, scope: &Scope, said: String) -> Result<Output> {
     // The reflog goes with its worktree, so what it says of the last Scope is recorded now.
-    session.try_sync(None).await;
+    session.try_sync_own().await;
     let (mut workspace, mut lines) = (session.workspace()?.part(None)?, vec![said]);
     let mut project = session.main_checkout(&workspace).await?;
     if project.is_some() {
@@ -148,7 +148,11 @@ async fn move_to(session: &Session<'_>, scope: &Scope, said: String) -> Result<O
         Some(project) => attach::join(session, &mut workspace, &project, scope, None, &mut lines)
             .await
             .map(drop)?,
-        None => session.bind(&mut workspace, Some(&scope.scope_id)).await?,
+        None => {
+            session.bind(&mut workspace, Some(&scope.scope_id)).await?;
+            // Reports learn from a scan where a Scope's work happens.
+            session.try_sync_own().await;
+        }
     }
     workspace.note_session_choice(session.caller.session_id.as_ref().map(|_| scope.scope_id.as_str()));
     workspace.settle_sessions(&scope.scope_id);
