@@ -6,18 +6,8 @@ import time
 
 import pytest
 
-from .machine import LATELY, contents
-
-
-def commits(folder):
-    """The subjects that a report shows, by the key of their Scope. Unassigned ones are under None."""
-    report = folder.json("report", *LATELY)
-    groups = {entry["profile"]["key"] or "root": entry["activities"] for entry in report["scopes"]}
-    found = {
-        key: sorted(event["title"] for event in events if event["source"] == "git_commit")
-        for key, events in (groups | {None: report["unassigned_activity"]}).items()
-    }
-    return {key: subjects for key, subjects in found.items() if subjects}
+from .activity import commits
+from .machine import contents
 
 
 def working_tree(folder):
