@@ -1,13 +1,13 @@
 """A change counts once, on the right Scope, however Git rewrites it and wherever it is made."""
 
+import json
 import os
 import subprocess
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from .activity import activity_status, commits, dated, period_titles, shipped, sync
-from .machine import LATELY
+from .activity import activity_status, commits, commits_in, dated, period_titles, shipped, sync
 
 
 @pytest.fixture
@@ -105,14 +105,15 @@ def test_a_replacement_takes_the_place_of_its_period_only_and_no_replay_changes(
     dated(parser, march).commit("wip 1")
     dated(parser, march + timedelta(1)).commit("wip 2")
     export = tmp_path / "before.json"
-    parser.run("report", *LATELY, "--format", "json", "--output", export)
+    before = parser.json("report", "custom", "--from", "2026-03-01", "--to", "2026-05-01")
+    export.write_text(json.dumps(before))
     parser.git("reset", "--soft", "HEAD~2")
     dated(parser, april).git("commit", "--message", "Add the lexer")
 
     assert period_titles(parser, "2026-03-01", "2026-04-01") == ["wip 1", "wip 2"]
     assert period_titles(parser, "2026-04-01", "2026-05-01") == []
     assert period_titles(parser, "2026-03-01", "2026-05-01") == ["Add the lexer"]
-    parser.run("report", "show", "--replay", export)
+    assert commits_in(parser.json("report", "show", "--replay", export)) == commits_in(before)
 
 
 def test_an_amend_after_the_project_was_moved_counts_once(parser):
@@ -120,7 +121,7 @@ def test_an_amend_after_the_project_was_moved_counts_once(parser):
     project_id = parser.json("report", "workspace", "detect")["binding"]["scope_id"]
     sync(parser)
     company = (parser.beside("company")).repository().json("init")["scope_id"]
-    parser.run("--scope", project_id, "scope", "move", "--parent", company)
+    parser.run("--scope", project_id, "scope", "update", "--parent", company)
     parser.git("commit", "--amend", "--message", "one, reworded")
     assert commits(parser) == {"parser": ["one, reworded"], None: ["first"]}
 
@@ -195,3 +196,11 @@ def test_uncommitted_files_are_counted_as_git_status_counts_them(parser):
     (event,) = parser.json("report", "activity", "list", "--time-basis", "current-only")["items"]
     listed = parser.git("status", "--short", "--untracked-files=all").splitlines()
     assert int(event["source_ref"]["external_id"]) == len(listed) == 10
+
+
+def test_a_credential_in_a_subject_is_masked_and_does_not_stop_the_scan(parser):
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    parser.commit(f"Use {token} for CI", file="ci.txt")
+    (subject,) = commits(parser)["parser"]
+    assert token not in subject
+    assert subject.endswith("for CI")

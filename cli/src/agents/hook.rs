@@ -129,7 +129,7 @@ async fn session_start(session: &Session<'_>, record: Option<Host>, input: &Inpu
 }
 
 async fn turn_end(session: &Session<'_>) -> Result<()> {
-    session.try_sync(None).await;
+    session.try_sync_own().await;
     session.settle_sessions().await
 }
 

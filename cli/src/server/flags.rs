@@ -185,9 +185,9 @@ pub struct Reports {
     /// How often to look for missed Handoffs, and to scan those repositories
     #[arg(long, env = "POWERCONTEXT_SWEEP_INTERVAL", default_value = "60", value_name = "SECONDS", value_parser = positive_seconds)]
     pub sweep_interval: Duration,
-    /// How long an Activity Event is kept
-    #[arg(long, env = "POWERCONTEXT_RETENTION_DAYS", default_value_t = 90, value_name = "N", value_parser = value_parser!(i64).range(1..=365))]
-    pub retention_days: i64,
+    /// Purge Activity Events this long after they were recorded [default: never]
+    #[arg(long, env = "POWERCONTEXT_RETENTION_DAYS", value_name = "N", value_parser = value_parser!(i64).range(1..=36_500))]
+    pub retention_days: Option<i64>,
     /// Heads read in one statement
     #[arg(long, env = "POWERCONTEXT_HEAD_PAGE_SIZE", default_value_t = HEAD_PAGE_SIZE, value_name = "N", value_parser = value_parser!(u32).range(1..=20_000))]
     head_page_size: u32,

@@ -24,7 +24,6 @@ use crate::{
     output::{self, Output},
 };
 
-const RETENTION_INTERVAL: Duration = Duration::from_secs(3600);
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Subcommand)]
@@ -135,13 +134,11 @@ async fn start(global: &Global, flags: &flags::Run) -> Result<()> {
         }));
     }
     if let Some(activity) = hosted.activity.clone() {
-        let (interval, days) = (reports.sweep_interval, reports.retention_days);
-        tokio::spawn(async move {
-            tokio::join!(
-                every(interval, "scan", || activity.scan_repositories()),
-                every(RETENTION_INTERVAL, "retention", || activity.expire(days))
-            )
-        });
+        if let Some(days) = reports.retention_days {
+            tokio::spawn(activity.clone().keep_for(days));
+        }
+        let interval = reports.sweep_interval;
+        tokio::spawn(async move { every(interval, "scan", || activity.scan_repositories()).await });
     }
     serve(server, hosted).await
 }

@@ -1,10 +1,10 @@
 //! A checkout's own identity. It lives in the worktree's Git folder, so a rename keeps it and a clone starts without.
 
 pub mod alignment;
+mod clone;
 mod equivalence;
 pub mod observed;
 pub mod sessions;
-mod clone;
 mod signals;
 
 use std::{

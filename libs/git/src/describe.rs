@@ -4,11 +4,12 @@ use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_8};
 use git2::{Commit, Mailmap, Time};
-use powercontext_model::{clock::SECOND, digest, text};
+use powercontext_model::{clock::SECOND, digest, secret, text};
 use powercontext_proto::{GitCommit, json::TIMES};
 
-/// Trims and shortens a text from Git, which may be of any length. `None` if it is blank.
+/// Trims and shortens a text from Git, which may be of any length, and masks any credential in it. `None` if it is blank.
 pub fn prose(whole: &str, most: usize) -> Option<String> {
+    let whole = secret::mask(whole);
     let trimmed = whole.trim_matches(|c: char| c.is_whitespace() || c.is_control());
     (!trimmed.is_empty()).then(|| text::clip(trimmed, most))
 }

@@ -2,9 +2,12 @@
 //!
 //! Each transaction takes one batch, so that none runs into a database's time limit or keeps writers waiting.
 
+use std::time::Duration;
+
 use powercontext_db::{Db, sql};
 use powercontext_model::{Result, clock::DAY};
 use powercontext_proto::*;
+use powercontext_rpc::jobs::every;
 
 use crate::{
     Service,
@@ -12,6 +15,7 @@ use crate::{
 };
 
 const BATCH: i64 = 1024;
+const RETENTION_INTERVAL: Duration = Duration::from_secs(3600);
 
 pub async fn purge(service: &Service, request: PurgeActivitiesRequest) -> Result<Purged> {
     let root = service.tree_of(&request.scope_id).await?.root;
@@ -20,8 +24,16 @@ pub async fn purge(service: &Service, request: PurgeActivitiesRequest) -> Result
 }
 
 impl Service {
+    /// Enforces a retention period for ever: at once, since a server may not run for long, and then every hour.
+    pub async fn keep_for(self, days: i64) {
+        if let Err(error) = self.expire(days).await {
+            tracing::warn!(job = "retention", code = error.code.name(), "a background job failed");
+        }
+        every(RETENTION_INTERVAL, "retention", || self.expire(days)).await;
+    }
+
     /// Purges every event that was recorded more than `days` ago. A Scope that fails does not hold up the others.
-    pub async fn expire(&self, days: i64) -> Result<()> {
+    async fn expire(&self, days: i64) -> Result<()> {
         let now = self.clock.now();
         let before = now - days * DAY;
         let query = sql!("SELECT scope_id FROM activity_cursors WHERE kept_since < ?", before);

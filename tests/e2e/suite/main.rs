@@ -13,6 +13,7 @@
 //! databases, and one that needs a whole catalog, or damages a database, has its own.
 
 mod activity;
+mod activity_history;
 mod adapters;
 mod artifacts;
 mod bindings;

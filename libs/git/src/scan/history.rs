@@ -17,7 +17,7 @@ use crate::{
     target::{Audience, Target},
 };
 
-pub const BATCH: usize = 2048;
+pub const BATCH: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reach {

@@ -51,6 +51,8 @@ pub enum Role {
 struct Locked {
     stored: Cursors,
     changed: Cursors,
+    /// A hash of the Scope's id, which begins the `event_key` of each of its commits.
+    key_prefix: [u8; 16],
 }
 
 pub struct Ledger {
@@ -83,8 +85,12 @@ impl Ledger {
             );
             let stored = self.transaction.optional(lock, Cursors::read).await?;
             let stored = stored.ok_or_else(|| Error::internal("a Scope's cursor vanished"))?;
-            let changed = stored;
-            self.scopes.insert(scope_id.into(), Locked { stored, changed });
+            let locked = Locked {
+                stored,
+                changed: stored,
+                key_prefix: digest::key(&[scope_id.as_bytes()]),
+            };
+            self.scopes.insert(scope_id.into(), locked);
         }
         Ok(&mut self.scopes.get_mut(scope_id).expect("it was just locked").changed)
     }
@@ -108,7 +114,16 @@ impl Ledger {
             if role != Role::Receipt {
                 self.tally.add(entry);
             }
-            values.push(columns(entry, place, role));
+            let key = match role {
+                Role::Event | Role::Receipt => event_key(&entry.event).to_vec(),
+                // Nothing looks this key up. One that rises keeps a long history from scattering writes over the index.
+                Role::Commit => [
+                    &self.scopes[&entry.event.scope_id].key_prefix[..8],
+                    &place.to_be_bytes(),
+                ]
+                .concat(),
+            };
+            values.push(columns(entry, place, key, role));
         }
         let insert = sql!(
             "INSERT INTO activities (scope_id, place, hidden_from, happened_at, origin_at, made_at, replaced_at,
@@ -158,7 +173,7 @@ impl Ledger {
     }
 
     pub async fn commit(mut self) -> Result<()> {
-        for (scope_id, Locked { stored, changed }) in &self.scopes {
+        for (scope_id, Locked { stored, changed, .. }) in &self.scopes {
             if stored != changed {
                 let update = sql!(
                     "UPDATE activity_cursors SET latest = ?, shipped = ?, purged_before = ?, unseen_before = ?
@@ -177,13 +192,8 @@ impl Ledger {
     }
 }
 
-fn columns(entry: &Entry, place: i64, role: Role) -> [Value<'_>; 16] {
+fn columns(entry: &Entry, place: i64, key: Vec<u8>, role: Role) -> [Value<'_>; 16] {
     let event = &entry.event;
-    let key = match role {
-        Role::Event | Role::Receipt => event_key(event).to_vec(),
-        // Nothing looks this key up. One that rises keeps a long history from scattering writes over the index.
-        Role::Commit => [&digest::key(&[event.scope_id.as_bytes()])[..8], &place.to_be_bytes()].concat(),
-    };
     let hidden_from = if role == Role::Receipt { place } else { NEVER };
     [
         (&event.scope_id).into(),
