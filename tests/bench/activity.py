@@ -62,6 +62,31 @@ def _idle_sync(checkout: Checkout) -> Trial:
     return trial
 
 
+def _git_log(checkout: Checkout) -> Trial:
+    return lambda: checkout.run("git", "log")[0]
+
+
+def _worktrees(plan: Plan) -> None:
+    count, files = plan.size(20), plan.size(2000)
+    checkout = _repository(plan, plan.size(200))
+    for index in range(files):
+        path = checkout.path / f"module{index % 50}" / f"file{index}.txt"
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(str(index))
+    checkout.run("git", "add", ".")
+    checkout.run("git", "-c", "user.name=codex", "-c", "user.email=codex@example.com", "commit", "--message", "Files")
+    folders = [checkout.path, *(checkout.path.with_name(f"worktree{index}") for index in range(1, count))]
+    for folder in folders[1:]:
+        checkout.run("git", "worktree", "add", folder)
+
+    def status_in_each() -> float:
+        return sum(checkout.run("git", "-C", folder, "status", "--short")[0] for folder in folders)
+
+    took, reference = plan.pair(_idle_sync(checkout), status_in_each)
+    work = f"`activity sync` with nothing new, over {count} worktrees of {files:,} files; `git status` in each"
+    row(work, took, reference, at_most=3)
+
+
 def _weekly(plan: Plan) -> None:
     size, events = plan.size(100), plan.size(5000)
     with Server(plan.folder / "weekly") as server, server.client() as api:
@@ -96,11 +121,14 @@ def _weekly(plan: Plan) -> None:
 
 
 def run(plan: Plan) -> None:
-    many, few = plan.size(20_000), plan.size(200)
+    many, few = plan.size(100_000), plan.size(200)
     large, small = _repository(plan, many), _repository(plan, few)
     heading("Activity", "This product", "Reference")
     took, floor = plan.pair(_first_sync(plan, large, many), _log_and_insert(plan, large, many), most=7)
     row(f"`init`, syncing {many:,} commits; `git log` and one bulk insert", took, floor, at_most=3)
+    took, floor = plan.pair(_first_sync(plan, large, many), _git_log(large), most=7)
+    row(f"`init`, syncing {many:,} commits; `git log` alone", took, floor, at_most=3)
     took, reference = plan.pair(_idle_sync(large), _idle_sync(small))
     row(f"`activity sync` with nothing new, at {many:,} commits; at {few}", took, reference, at_most=SAME)
+    _worktrees(plan)
     _weekly(plan)

@@ -123,7 +123,7 @@ pub async fn join(
     if !workspace.has_git() {
         return Ok(None);
     }
-    let authorized = "The Git adapter records this clone's commit subjects, authors and times, and never a diff.";
+    let authorized = "Authorized the Git adapter: it records commit subjects, authors and times, and never a diff.";
     match session.sync(workspace, &binding).await {
         Ok(Some(RecordedBatch { recorded, .. })) => {
             lines.push(format!("{authorized} Recorded {}.", plural(recorded, "new event")));
