@@ -11,6 +11,7 @@ mod graph;
 mod likeness;
 mod reflog;
 mod repository;
+mod rewrite;
 mod scan;
 mod status;
 mod sync;

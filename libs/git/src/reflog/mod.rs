@@ -7,7 +7,7 @@ mod rebase;
 use git2::{Commit, Oid, Repository, RepositoryState};
 pub use log::{Entry, Position, Span, entries};
 
-use crate::{change::Lines, graph, likeness::Rewrite};
+use crate::{change::Lines, graph, rewrite::Rewrite};
 
 /// A reset over more commits than this is not taken for the start of a squash.
 const MOST_SQUASHED: usize = 1000;

@@ -7,7 +7,7 @@ use crate::{
     change::Lines,
     describe::{authorship, subject},
     graph,
-    likeness::Rewrite,
+    rewrite::Rewrite,
 };
 
 /// A rebase of more commits than this is left to their patch ids.
@@ -114,8 +114,8 @@ fn pair(originals: &[Candidate], results: &[Candidate]) -> Vec<Option<usize>> {
         |a, b| a.authorship == b.authorship && a.has_same_lines(b),
         |a, b| a.has_same_lines(b),
         |a, b| a.authorship == b.authorship && a.overlaps(b),
-        |a, b| a.authored_at == b.authored_at && a.overlaps(b),
         |a, b| a.authorship == b.authorship,
+        |a, b| a.authored_at == b.authored_at && a.overlaps(b),
     ];
     let mut targets = vec![None; originals.len()];
     let mut is_taken = vec![false; results.len()];
@@ -136,16 +136,18 @@ fn fold(originals: &[Candidate], results: &[Candidate], targets: &mut [Option<us
         let mut pairs = originals.iter().zip(&*targets);
         pairs.any(|(original, target)| *target == Some(index) && original.has_same_lines(&results[index]))
     };
-    let grown: Vec<_> = (0..results.len()).filter(|index| !is_plain_copy(*index)).collect();
+    let mut grown: Vec<_> = (0..results.len()).filter(|index| !is_plain_copy(*index)).collect();
     for (position, original) in originals.iter().enumerate() {
         if targets[position].is_some() {
             continue;
         }
         let marked = original.subject.split_once("! ").map(|(_, subject)| subject);
         let by_subject = || (0..results.len()).find(|index| marked == Some(&results[*index].subject));
+        let by_authorship = || (0..results.len()).find(|index| original.authorship == results[*index].authorship);
         let by_lines = || grown.iter().copied().find(|index| original.overlaps(&results[*index]));
         // A later commit of the squash may have undone all of its lines. It went into the commit before it, then.
         let by_order = || targets[..position].last()?.filter(|index| grown.contains(index));
-        targets[position] = by_subject().or_else(by_lines).or_else(by_order);
+        targets[position] = by_subject().or_else(by_lines).or_else(by_authorship).or_else(by_order);
+        grown.extend(targets[position]);
     }
 }

@@ -1,10 +1,6 @@
 //! The part of a scan that runs only if a branch has moved, or a commit was made.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeSet, HashSet},
-    iter,
-};
+use std::{cmp::Reverse, collections::BTreeSet, iter};
 
 use git2::{Oid, Repository};
 use powercontext_model::{
@@ -22,8 +18,9 @@ use super::{
 };
 use crate::{
     graph,
-    likeness::{Comparer, Rewrite},
+    likeness::Comparer,
     repository::failure,
+    rewrite::{Rewrite, involved},
 };
 
 /// How many of its newest commits a scan computes patch ids for. A first scan has all of history to read besides.
@@ -189,10 +186,4 @@ impl News<'_> {
         let recent = taken.iter().take(most).filter(|(time, _)| *time >= since);
         recent.map(|(_, id)| *id).collect()
     }
-}
-
-/// The commits on either side of some rewrites.
-fn involved(rewrites: &[Rewrite]) -> HashSet<Oid> {
-    let sides = rewrites.iter().flat_map(|it| it.replaced.iter().chain([&it.commit]));
-    sides.copied().collect()
 }

@@ -13,9 +13,9 @@ use powercontext_proto::*;
 use super::cursor::{Cursor, WorktreeCursor};
 use crate::{
     describe::prose,
-    likeness::Rewrite,
     reflog::{self, Entry, Position, Span},
     repository::{git_folders, open_git_folder},
+    rewrite::Rewrite,
     status::changed_files,
     target::{Audience, StatusOf, Target},
 };
