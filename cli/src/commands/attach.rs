@@ -133,10 +133,7 @@ pub async fn join(
             "The Git adapter stays revoked for this clone. To allow it, run {}.",
             hint("report activity authorize")
         )),
-        Err(error) => {
-            output::warn(format!("The Git history was not read. {error}"));
-            lines.push(authorized.into());
-        }
+        Err(error) => output::warn(format!("The Git history was not read. {error}")),
     }
     Ok(None)
 }

@@ -4,7 +4,7 @@ use powercontext_model::{Code, Result};
 use powercontext_proto::*;
 
 use super::{Session, binding_key, unless};
-use crate::workspace::Workspace;
+use crate::{output, workspace::Workspace};
 
 impl Session<'_> {
     /// Writes nothing, so a checkout with no id yet asks under the one that its Handoffs would have.
@@ -40,7 +40,13 @@ impl Session<'_> {
         }
         if workspace.has_git() {
             workspace.claim_clone()?;
-            self.enable_git(workspace, &binding).await?;
+            match self.enable_git(workspace, &binding).await {
+                // The work loop must go on while the report side is down.
+                Err(error) if error.is_transient() => output::warn(format!(
+                    "The Git adapter could not be authorized. If commits are missing from reports, run `powercontext attach`. {error}"
+                )),
+                outcome => outcome?,
+            }
         }
         Ok(binding)
     }

@@ -21,7 +21,7 @@ use powercontext_git::{self as git, Position, Span};
 use powercontext_model::{Code, Error, Result, digest, ids, json};
 use serde::{Deserialize, Serialize};
 
-use crate::input::{in_file, io_error};
+use crate::input::io_error;
 
 const GIT_STATE: &str = "powercontext";
 /// For a folder without Git.
@@ -72,12 +72,10 @@ fn fingerprint(folder: &Path) -> String {
 fn load(state_folder: &Path) -> Result<State> {
     let path = state_folder.join(FILE);
     match fs::read(&path) {
-        Ok(bytes) => json::parse("", &bytes).map_err(|error| {
-            let error = in_file(&path, error);
-            Error {
-                message: format!("{error}. Delete it, then run `powercontext attach`."),
-                ..error
-            }
+        // A later release may add fields, so unknown ones are passed over.
+        Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| {
+            let rule = format!("is not a workspace's state ({error}). Delete it, then run `powercontext attach`");
+            Error::invalid(&path.display().to_string(), &rule)
         }),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(State::default()),
         Err(error) => Err(io_error("read", &path, error)),

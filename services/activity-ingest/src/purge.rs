@@ -7,7 +7,7 @@ use std::time::Duration;
 use powercontext_db::{Db, sql};
 use powercontext_model::{Result, clock::DAY};
 use powercontext_proto::*;
-use powercontext_rpc::jobs::every;
+use powercontext_rpc::every;
 
 use crate::{
     Service,
