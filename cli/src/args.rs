@@ -53,6 +53,11 @@ pub enum Command {
     Work(Box<commands::Command>),
     #[command(flatten)]
     Agents(agents::Command),
+    /// Keep a token for a server, read from standard input, and use that server in this repository
+    #[command(after_help = "Example:\n  powercontext login https://powercontext.example.com < token.txt")]
+    Login(commands::team::login::LoginArgs),
+    /// Delete the token that is kept for a server
+    Logout(commands::team::login::LogoutArgs),
     /// Copy the local databases while they are in use
     #[command(after_help = "Example:\n  powercontext backup ~/backups/monday")]
     Backup(commands::backup::BackupArgs),

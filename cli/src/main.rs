@@ -73,6 +73,8 @@ async fn run(global: &Global, command: Command) -> Result<Output> {
         Command::Demo(args) => demo::run(args, global.json).await,
         Command::Mcp => agents::mcp::serve(global).await,
         Command::Hook(hook) => Ok(agents::hook::run(global, hook).await),
+        Command::Login(args) => commands::team::login::login(global, args).await,
+        Command::Logout(args) => commands::team::login::logout(global, args).await,
         Command::Backup(args) => commands::backup::backup(global, args).await,
         Command::Restore(args) => commands::backup::restore(global, args).await,
         Command::Import(args) => import::command(global, &args).await,

@@ -33,7 +33,10 @@ async fn server_info(State(gateway): State<Arc<Gateway>>) -> Result<Response, Re
         "package_version": env!("CARGO_PKG_VERSION"),
         // The version of the original's API whose shapes the shared operations have.
         "api_contract_version": {"major": 1, "minor": 4},
-        "feature_contracts": {"scope.selection": {"version": first, "operations": ["list_scopes", "get_scope", "get_default_scope"]}},
+        "feature_contracts": {
+            "access.principal": {"version": first, "operations": ["get_access_principal"]},
+            "scope.selection": {"version": first, "operations": ["list_scopes", "get_scope", "get_default_scope"]},
+        },
     }))
 }
 

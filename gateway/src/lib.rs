@@ -1,9 +1,9 @@
 //! The way in: REST, OpenAPI, MCP and the dashboard, over the five services' clients.
 //!
-//! A request passes the edge, which every process has. The table in `operations` then gives its route, and turns it
-//! into one RPC. [`Api`] offers the same operations to the CLI, in this process or over REST.
+//! A request passes the edge, which every process has. The table in `operations` then gives its route and its
+//! rule of `access`, and turns it into one RPC. [`Api`] offers the same operations to the CLI, in this process or over REST.
 
-mod bound;
+mod access;
 mod dashboard;
 mod discovery;
 mod endpoint;
@@ -18,16 +18,19 @@ mod rest;
 
 use std::sync::Arc;
 
+use access::Access;
+pub use access::{Issuer, IssuerSettings};
 use observer::Observer;
 use powercontext_model::{Clock, Code, Result};
 use powercontext_proto::Empty;
 use powercontext_rpc::{
     ActivityClient, AssemblerClient, CatalogClient, ContinuityClient, Credentials, HandoffReadClient, call,
-    edge::{App, Class, Limits, Route},
+    edge::{App, Authenticator, Class, Limits, Route},
 };
 use remote::Remote;
 
 pub struct Gateway {
+    access: Access,
     catalog: CatalogClient,
     continuity: ContinuityClient,
     reports: Option<(ReportSide, Observer)>,
@@ -65,6 +68,8 @@ pub struct Settings {
     pub dashboard: bool,
     pub mcp_writes: bool,
     pub cross_tree_publication: bool,
+    /// The OpenID Connect provider whose tokens are taken.
+    pub issuer: Option<Arc<Issuer>>,
 }
 
 impl Gateway {
@@ -76,11 +81,13 @@ impl Gateway {
         reports: Option<ReportSide>,
         settings: Settings,
     ) -> Arc<Self> {
+        let access = Access::new(clock.clone(), catalog.clone(), settings.issuer.clone());
         let observed = |side: ReportSide| {
             let observer = Observer::start(clock, side.activity.clone());
             (side, observer)
         };
         Arc::new(Self {
+            access,
             catalog,
             continuity,
             reports: reports.map(observed),
@@ -95,10 +102,15 @@ impl Gateway {
         if self.settings.dashboard && self.reports.is_some() {
             routes = routes.merge(dashboard::routes());
         }
+        let gateway = self.clone();
+        let authenticator: Authenticator = Arc::new(move |token| {
+            let gateway = gateway.clone();
+            Box::pin(async move { gateway.access.authenticate(&token).await })
+        });
         App {
             routes,
             classify,
-            authenticator: None,
+            authenticator: Some(authenticator),
         }
     }
 

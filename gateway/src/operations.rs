@@ -4,18 +4,20 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
-use powercontext_model::{Result, json};
+use powercontext_model::{Result, json, request};
 use powercontext_proto::*;
 use powercontext_rpc::call;
 
 use crate::{
     Api, Gateway,
-    bound::{Bound, admit},
+    access::{Caller, Check, replies, rules},
     endpoint::Endpoint,
     host,
     remote::Remote,
     reply::{self, Reply},
 };
+
+const CATALOG_METHODS: &str = "/powercontext.v1.ScopeCatalog/";
 
 pub struct Operation {
     /// The RPC's name, in snake case.
@@ -23,7 +25,8 @@ pub struct Operation {
     pub endpoint: Endpoint,
     pub status: u16,
     pub tool: Tool,
-    pub run: fn(Arc<Gateway>, Call) -> BoxFuture<'static, Result<Reply>>,
+    /// Checks the line's rule, and makes the call.
+    checked_call: fn(Arc<Gateway>, Call) -> BoxFuture<'static, Result<Reply>>,
 }
 
 /// Whether `/mcp` offers an operation.
@@ -39,12 +42,26 @@ pub enum Tool {
 pub struct Call {
     /// The RPC's request, as one JSON object.
     pub json: Bytes,
-    pub bound: Option<String>,
+    pub caller: Caller,
     /// The format of a document whose request names none.
     pub format: &'static str,
 }
 
 impl Operation {
+    pub async fn run(&self, gateway: &Arc<Gateway>, call: Call) -> Result<Reply> {
+        let principal = call.caller.principal.clone();
+        let calling = (self.checked_call)(gateway.clone(), call);
+        let reply = match principal {
+            Some(name) => request::as_principal(name, calling).await?,
+            None => calling.await?,
+        };
+        let method = self.method();
+        if !method.read_only && method.path.starts_with(CATALOG_METHODS) {
+            gateway.access.catch_up().await;
+        }
+        Ok(reply)
+    }
+
     pub fn method(&self) -> &'static Method {
         METHODS
             .iter()
@@ -61,28 +78,37 @@ impl Gateway {
     }
 }
 
-/// Each line is: verb, path, status, whether it is an MCP tool, what a bound caller may do (see [`admit`]), and the RPC.
-/// `via` adds the gateway's own part as a host, and `as` writes a reply that is more than JSON.
+/// Each line is: verb, path, status, whether it is an MCP tool, its rule of access, and the RPC.
+///
+/// The rule is a function of [`rules`]. It is given the field of the request that the line names, or else the whole
+/// request. The store's owner, who calls through [`Api::Local`], meets no rule. After the RPC may come:
+///
+/// - `through`, a function of [`replies`] that makes the call, and withholds what the caller may not see;
+/// - `default`, the field that takes the caller's usual format when it is left out;
+/// - `via`, which adds the gateway's own part as a host;
+/// - `as`, which writes a reply that is more than JSON.
 macro_rules! operations {
-    ($($verb:ident $path:literal $status:literal $tool:ident $access:ident
-       $service:ident.$name:ident($request:ty) -> $response:ident $(, via $via:path)? $(, as $reply:path)?;)*) => {
+    ($($verb:ident $path:literal $status:literal $tool:ident $rule:ident($($field:ident)?)
+       $service:ident.$name:ident($request:ty) -> $response:ident $(, through $through:ident)?
+       $(, default $format:ident)? $(, via $via:path)? $(, as $reply:path)?;)*) => {
         pub static OPERATIONS: &[Operation] = &[$(Operation {
             name: stringify!($name),
             endpoint: Endpoint { verb: http::Method::$verb, path: $path },
             status: $status,
             tool: Tool::$tool,
-            run: |gateway, call| Box::pin(async move {
-                #[allow(unused_mut)]
+            checked_call: |gateway, call| Box::pin(async move {
                 let mut request: $request = json::parse("", &call.json)?;
                 drop(call.json);
-                admit!($access, request, Bound::new(&gateway, call.bound), call.format);
-                first!($($reply,)? reply::json)(gateway.$name(request).await?)
+                $(request.$format.get_or_insert_with(|| call.format.into());)?
+                let check = Check::new(&gateway, stringify!($name), &call.caller);
+                rules::$rule(&check, &mut request$(.$field)?).await?;
+                first!($($reply,)? reply::json)(send!(check, $name(request) $(, $through)?).await?)
             }),
         }),*];
 
         // The futures are boxed, so that each is compiled here once and not again in every caller.
         impl Gateway {$(
-            fn $name(&self, request: $request) -> BoxFuture<'_, Result<$response>> {
+            pub(crate) fn $name(&self, request: $request) -> BoxFuture<'_, Result<$response>> {
                 let send = move |request: $request| async move { call!(self.$service()?, $name(request)).await };
                 Box::pin(first!($($via,)? host::plain)(self, request, send))
             }
@@ -103,6 +129,15 @@ macro_rules! operations {
     };
 }
 
+macro_rules! send {
+    ($check:ident, $name:ident($request:ident)) => {
+        $check.gateway.$name($request)
+    };
+    ($check:ident, $name:ident($request:ident), $through:ident) => {
+        replies::$through(&$check, $request)
+    };
+}
+
 macro_rules! remote_call {
     (Document) => {
         Remote::download
@@ -119,68 +154,86 @@ macro_rules! first {
 }
 
 operations! {
-    POST "/v1/scopes" 201 OptIn child catalog.create_scope(CreateScopeRequest) -> Scope;
-    GET "/v1/scopes" 200 Yes open catalog.list_scopes(ListScopesRequest) -> ScopePage;
-    POST "/v1/scopes/find" 200 No open catalog.find_scopes(FindScopesRequest) -> FoundScopes;
-    GET "/v1/scopes/default" 200 No open catalog.get_default_scope(Empty) -> Scope;
-    PUT "/v1/scopes/default" 200 No host catalog.set_default_scope(GetScopeRequest) -> Scope;
-    POST "/v1/scopes/selection/resolve" 200 No open catalog.resolve_scope_selection(ResolveSelectionRequest) -> ScopePage;
-    GET "/v1/scopes/{scope_id}" 200 Yes read catalog.get_scope(GetScopeRequest) -> Scope;
-    PUT "/v1/scopes/{scope_id}" 200 OptIn host catalog.update_scope(UpdateScopeRequest) -> Scope;
-    PUT "/v1/scope-bindings" 200 OptIn host catalog.set_scope_binding(ScopeBinding) -> ScopeBinding;
-    POST "/v1/scope-bindings/resolve" 200 Yes open catalog.resolve_scope_binding(ResolveBindingRequest) -> Scope;
-    POST "/v1/scope-bindings/clear" 200 OptIn host catalog.clear_scope_binding(ClearBindingRequest) -> ClearedBinding;
-    POST "/v1/import/catalog" 200 No host catalog.import_catalog(ImportCatalogRequest) -> ImportedCatalog;
+    POST "/v1/scopes" 201 OptIn create_scope() catalog.create_scope(CreateScopeRequest) -> Scope, through create_scope;
+    GET "/v1/scopes" 200 Yes filter(visibility) catalog.list_scopes(ListScopesRequest) -> ScopePage;
+    POST "/v1/scopes/find" 200 No filter(visibility) catalog.find_scopes(FindScopesRequest) -> FoundScopes;
+    GET "/v1/scopes/default" 200 No anyone() catalog.get_default_scope(Empty) -> Scope, through default_scope;
+    PUT "/v1/scopes/default" 200 No server_admin() catalog.set_default_scope(GetScopeRequest) -> Scope;
+    POST "/v1/scopes/selection/resolve" 200 No select(selection) catalog.resolve_scope_selection(ResolveSelectionRequest) -> ScopePage;
+    GET "/v1/scopes/{scope_id}" 200 Yes read(scope_id) catalog.get_scope(GetScopeRequest) -> Scope;
+    PUT "/v1/scopes/{scope_id}" 200 OptIn update_scope() catalog.update_scope(UpdateScopeRequest) -> Scope;
+    PUT "/v1/scope-bindings" 200 OptIn set_binding() catalog.set_scope_binding(ScopeBinding) -> ScopeBinding;
+    POST "/v1/scope-bindings/resolve" 200 Yes anyone() catalog.resolve_scope_binding(ResolveBindingRequest) -> Scope, through resolve_binding;
+    POST "/v1/scope-bindings/clear" 200 OptIn clear_binding() catalog.clear_scope_binding(ClearBindingRequest) -> ClearedBinding;
+    POST "/v1/import/catalog" 200 No server_admin() catalog.import_catalog(ImportCatalogRequest) -> ImportedCatalog;
 
-    POST "/v1/sources/content" 202 Yes own continuity.capture_content_source(CaptureSourceRequest) -> CapturedSource;
-    POST "/v1/scopes/{scope_id}/sources" 201 No own continuity.create_source(CreateSourceRequest) -> Source, as reply::new_source;
-    GET "/v1/scopes/{scope_id}/sources" 200 Yes read continuity.list_sources(ListSourcesRequest) -> SourcePage;
-    GET "/v1/scopes/{scope_id}/sources/{source_type}/{source_id}" 200 Yes read continuity.get_source(GetSourceRequest) -> Source;
-    POST "/v1/handoff/finalize" 200 Yes own continuity.finalize_handoff(FinalizeHandoffRequest) -> PreparedHandoff;
-    POST "/v1/handoff/commit" 200 Yes own continuity.commit_handoff(CommitHandoffRequest) -> CommittedHandoff, via host::observe;
-    POST "/v1/handoff/continue" 200 Yes read continuity.continue_handoff(ContinueHandoffRequest) -> HandoffResolution;
-    POST "/v1/work/contracts/create" 202 Yes own continuity.create_work_contract(CreateWorkContractRequest) -> StoredWork;
-    POST "/v1/work/handoffs/prepare-current" 200 Yes own continuity.handoff_current_work(HandoffCurrentWorkRequest) -> PreparedWork;
-    POST "/v1/work/handoffs/acknowledge" 200 Yes own continuity.acknowledge_handoff(AcknowledgeHandoffRequest) -> Acknowledgement;
-    POST "/v1/work/outcomes/record" 202 Yes own continuity.record_task_outcome(RecordTaskOutcomeRequest) -> StoredWork;
-    POST "/v1/work/hand-off" 200 Yes own continuity.hand_off(HandOffRequest) -> WorkStep;
-    POST "/v1/work/resume" 200 Yes read continuity.resume_work(ResumeWorkRequest) -> WorkState;
-    POST "/v1/work/acknowledge" 200 Yes own continuity.acknowledge_work(AcknowledgeWorkRequest) -> WorkStep;
-    POST "/v1/work/answer" 200 Yes own continuity.answer_question(AnswerQuestionRequest) -> WorkStep;
-    POST "/v1/work/contract" 200 Yes own continuity.set_contract(SetContractRequest) -> WorkStep;
-    POST "/v1/work/outcome" 200 Yes own continuity.report_outcome(ReportOutcomeRequest) -> WorkStep;
-    POST "/v1/work/close" 200 Yes own continuity.close_work(CloseWorkRequest) -> WorkStep;
-    POST "/v1/work/list" 200 Yes open continuity.list_work(ListWorkRequest) -> WorkList;
-    POST "/v1/scopes/{scope_id}/artifacts" 201 No own continuity.create_artifact(CreateArtifactRequest) -> Artifact, as reply::new_artifact;
-    GET "/v1/scopes/{scope_id}/artifacts/{family}" 200 No read continuity.list_artifacts(ListArtifactsRequest) -> ArtifactPage;
-    GET "/v1/scopes/{scope_id}/artifacts/{family}/{artifact_id}" 200 No read continuity.get_artifact(GetArtifactRequest) -> Artifact, as reply::artifact;
-    PUT "/v1/scopes/{scope_id}/artifacts/{family}/{artifact_id}" 200 No own continuity.replace_artifact(ReplaceArtifactRequest) -> Artifact, as reply::artifact;
-    GET "/v1/scopes/{scope_id}/artifacts/{family}/{artifact_id}/revisions" 200 No read continuity.list_artifact_revisions(ListArtifactRevisionsRequest) -> ArtifactPage;
-    GET "/v1/scopes/{scope_id}/artifacts/{family}/{artifact_id}/revisions/{revision}" 200 Yes read continuity.get_artifact_revision(GetArtifactRevisionRequest) -> Artifact;
-    POST "/v1/artifact-publications" 201 Yes publish continuity.publish_artifact(PublishArtifactRequest) -> Publication;
-    POST "/v1/memory/remember" 200 No own continuity.remember_memory(RememberRequest) -> Remembered;
-    POST "/v1/memory/forget" 200 No own continuity.forget_memory(ForgetRequest) -> Forgotten;
-    POST "/v1/context/prepare" 200 No read continuity.prepare_context(PrepareContextRequest) -> PreparedContext;
-    POST "/v1/import/records" 200 No host continuity.import_records(ImportRecordsRequest) -> ImportedRecords;
+    GET "/v1/access/whoami" 200 No anyone() catalog.get_identity(Empty) -> Identity;
+    POST "/v1/access/users/add" 201 No server_admin() catalog.add_user(AddUserRequest) -> AddedUser;
+    POST "/v1/access/users/list" 200 No server_admin() catalog.list_users(ListUsersRequest) -> UserPage;
+    POST "/v1/access/users/revoke" 200 No server_admin() catalog.revoke_user(UserRequest) -> User;
+    POST "/v1/access/grants/add" 200 No add_grant() catalog.add_grant(AddGrantRequest) -> Grant;
+    POST "/v1/access/grants/revoke" 200 No admin_or_server(scope_id) catalog.revoke_grant(RevokeGrantRequest) -> Grants;
+    POST "/v1/access/grants/list" 200 No read(scope_id) catalog.list_grants(GetScopeRequest) -> Grants;
+    POST "/v1/access/events/list" 200 No subtree_admin_or_server(scope_id) catalog.list_audit_events(ListAuditEventsRequest) -> AuditEventPage;
+    GET "/v1/access/me" 200 No anyone() catalog.get_access_principal(Empty) -> AccessProfile;
+    POST "/v1/access/check" 200 No anyone() catalog.check_access(CheckAccessRequest) -> AccessDecisions;
+    POST "/v1/access/roles/list" 200 No anyone() catalog.list_access_roles(ListAccessRolesRequest) -> AccessRoles;
+    POST "/v1/access/resources/list" 200 No unbound() catalog.list_access_resources(ListAccessResourcesRequest) -> AccessResourcePage;
+    POST "/v1/access/bindings/list" 200 No manage_resource(management_resource) catalog.list_access_bindings(ListAccessBindingsRequest) -> AccessBindingPage;
+    POST "/v1/access/bindings/create" 201 No manage_resource(resource) catalog.create_access_binding(CreateAccessBindingRequest) -> AccessBinding;
+    POST "/v1/access/bindings/revoke" 200 No change_binding(binding_id) catalog.revoke_access_binding(RevokeAccessBindingRequest) -> AccessBinding;
+    POST "/v1/access/bindings/replace" 200 No change_binding(binding_id) catalog.replace_access_binding(ReplaceAccessBindingRequest) -> ReplacedAccessBinding;
+    POST "/v1/access/audit/list" 200 No manage_resource(resource) catalog.list_access_audit(ListAccessAuditRequest) -> AccessAuditPage;
 
-    POST "/v1/statistics" 200 No open continuity.get_statistics(StatisticsRequest) -> Statistics;
-    POST "/v1/handoff-reports/get" 200 Yes report assembler.get_handoff_report(ReportRequest) -> Document, via host::flush, as reply::document;
-    POST "/v1/handoff-reports/compare" 200 Yes document assembler.compare_handoff_reports(CompareRequest) -> Document, as reply::document;
-    POST "/v1/handoff-reports/profiles/get" 200 No read catalog.get_scope_profile(GetScopeRequest) -> ScopeProfile;
-    POST "/v1/handoff-reports/profiles/update" 200 OptIn host catalog.update_scope_profile(UpdateProfileRequest) -> ScopeProfile;
-    POST "/v1/handoff-reports/profiles/list" 200 No open catalog.list_scope_profiles(ListProfilesRequest) -> ProfilePage;
-    POST "/v1/handoff-reports/scopes/list-known" 200 No open handoffs.list_handoff_report_known_scopes(ListKnownScopesRequest) -> KnownScopePage;
-    POST "/v1/handoff-reports/revisions/list" 200 No read handoffs.list_handoff_revisions(ListRevisionsRequest) -> RevisionPage;
-    POST "/v1/handoff-reports/continuity/get" 200 Yes read handoffs.get_work_continuity(GetContinuityRequest) -> WorkContinuity;
-    POST "/v1/handoff-reports/workspace-bindings/detect" 200 Yes open catalog.detect_handoff_report_workspace(DetectWorkspaceRequest) -> WorkspaceDetection;
-    POST "/v1/handoff-reports/workspace-bindings/get" 200 Yes open catalog.get_handoff_report_workspace(GetWorkspaceRequest) -> WorkspaceBinding;
-    POST "/v1/handoff-reports/workspace-bindings/attach" 200 OptIn host catalog.attach_handoff_report_workspace(AttachWorkspaceRequest) -> WorkspaceBinding;
-    POST "/v1/handoff-reports/workspace-bindings/detach" 200 OptIn host catalog.detach_handoff_report_workspace(DetachWorkspaceRequest) -> WorkspaceBinding;
-    POST "/v1/handoff-reports/activities/record" 201 OptIn own activity.record_handoff_report_activity(ActivityEvent) -> RecordedActivity;
-    POST "/v1/handoff-reports/activities/record-batch" 200 No host activity.record_handoff_report_activity_batch(ActivityBatch) -> RecordedBatch;
-    POST "/v1/handoff-reports/activities/sync" 200 OptIn open activity.sync_handoff_report_activities(SyncActivitiesRequest) -> Synced, via host::sweep;
-    POST "/v1/handoff-reports/activities/list" 200 No read activity.list_handoff_report_activities(ListActivitiesRequest) -> ActivityPage;
-    POST "/v1/handoff-reports/activities/purge" 200 No host activity.purge_handoff_report_activities(PurgeActivitiesRequest) -> Purged;
-    POST "/v1/handoff-reports/adapters/authorize" 200 No host activity.authorize_handoff_report_adapter(AuthorizeAdapterRequest) -> Adapter;
-    POST "/v1/handoff-reports/adapters/list" 200 No read activity.list_handoff_report_adapters(ListAdaptersRequest) -> Adapters;
+    POST "/v1/sources/content" 202 Yes contribute(scope_id) continuity.capture_content_source(CaptureSourceRequest) -> CapturedSource;
+    POST "/v1/scopes/{scope_id}/sources" 201 No contribute(scope_id) continuity.create_source(CreateSourceRequest) -> Source, as reply::new_source;
+    GET "/v1/scopes/{scope_id}/sources" 200 Yes read(scope_id) continuity.list_sources(ListSourcesRequest) -> SourcePage;
+    GET "/v1/scopes/{scope_id}/sources/{source_type}/{source_id}" 200 Yes read(scope_id) continuity.get_source(GetSourceRequest) -> Source;
+    POST "/v1/handoff/finalize" 200 Yes contribute(scope_id) continuity.finalize_handoff(FinalizeHandoffRequest) -> PreparedHandoff;
+    POST "/v1/handoff/commit" 200 Yes contribute(scope_id) continuity.commit_handoff(CommitHandoffRequest) -> CommittedHandoff, via host::observe;
+    POST "/v1/handoff/continue" 200 Yes read(scope_id) continuity.continue_handoff(ContinueHandoffRequest) -> HandoffResolution;
+    POST "/v1/work/contracts/create" 202 Yes contribute(scope_id) continuity.create_work_contract(CreateWorkContractRequest) -> StoredWork;
+    POST "/v1/work/handoffs/prepare-current" 200 Yes contribute(scope_id) continuity.handoff_current_work(HandoffCurrentWorkRequest) -> PreparedWork;
+    POST "/v1/work/handoffs/acknowledge" 200 Yes contribute(scope_id) continuity.acknowledge_handoff(AcknowledgeHandoffRequest) -> Acknowledgement;
+    POST "/v1/work/outcomes/record" 202 Yes contribute(scope_id) continuity.record_task_outcome(RecordTaskOutcomeRequest) -> StoredWork;
+    POST "/v1/work/hand-off" 200 Yes hand_off() continuity.hand_off(HandOffRequest) -> WorkStep;
+    POST "/v1/work/resume" 200 Yes read(scope_id) continuity.resume_work(ResumeWorkRequest) -> WorkState;
+    POST "/v1/work/acknowledge" 200 Yes contribute(scope_id) continuity.acknowledge_work(AcknowledgeWorkRequest) -> WorkStep;
+    POST "/v1/work/answer" 200 Yes contribute(scope_id) continuity.answer_question(AnswerQuestionRequest) -> WorkStep;
+    POST "/v1/work/contract" 200 Yes contribute(scope_id) continuity.set_contract(SetContractRequest) -> WorkStep;
+    POST "/v1/work/outcome" 200 Yes contribute(scope_id) continuity.report_outcome(ReportOutcomeRequest) -> WorkStep;
+    POST "/v1/work/close" 200 Yes contribute(scope_id) continuity.close_work(CloseWorkRequest) -> WorkStep;
+    POST "/v1/work/list" 200 Yes list_work() continuity.list_work(ListWorkRequest) -> WorkList, through work_list;
+    POST "/v1/scopes/{scope_id}/artifacts" 201 No contribute(scope_id) continuity.create_artifact(CreateArtifactRequest) -> Artifact, as reply::new_artifact;
+    GET "/v1/scopes/{scope_id}/artifacts/{family}" 200 No read(scope_id) continuity.list_artifacts(ListArtifactsRequest) -> ArtifactPage;
+    GET "/v1/scopes/{scope_id}/artifacts/{family}/{artifact_id}" 200 No read(scope_id) continuity.get_artifact(GetArtifactRequest) -> Artifact, as reply::artifact;
+    PUT "/v1/scopes/{scope_id}/artifacts/{family}/{artifact_id}" 200 No contribute(scope_id) continuity.replace_artifact(ReplaceArtifactRequest) -> Artifact, as reply::artifact;
+    GET "/v1/scopes/{scope_id}/artifacts/{family}/{artifact_id}/revisions" 200 No read(scope_id) continuity.list_artifact_revisions(ListArtifactRevisionsRequest) -> ArtifactPage;
+    GET "/v1/scopes/{scope_id}/artifacts/{family}/{artifact_id}/revisions/{revision}" 200 Yes read(scope_id) continuity.get_artifact_revision(GetArtifactRevisionRequest) -> Artifact;
+    POST "/v1/artifact-publications" 201 Yes publish() continuity.publish_artifact(PublishArtifactRequest) -> Publication;
+    POST "/v1/memory/remember" 200 No contribute(scope_id) continuity.remember_memory(RememberRequest) -> Remembered;
+    POST "/v1/memory/forget" 200 No contribute(scope_id) continuity.forget_memory(ForgetRequest) -> Forgotten;
+    POST "/v1/context/prepare" 200 No prepare_context() continuity.prepare_context(PrepareContextRequest) -> PreparedContext;
+    POST "/v1/import/records" 200 No server_admin() continuity.import_records(ImportRecordsRequest) -> ImportedRecords;
+
+    POST "/v1/statistics" 200 No select(selection) continuity.get_statistics(StatisticsRequest) -> Statistics;
+    POST "/v1/handoff-reports/get" 200 Yes report() assembler.get_handoff_report(ReportRequest) -> Document, default format, via host::flush, as reply::document;
+    POST "/v1/handoff-reports/compare" 200 Yes compare() assembler.compare_handoff_reports(CompareRequest) -> Document, default format, as reply::document;
+    POST "/v1/handoff-reports/profiles/get" 200 No read(scope_id) catalog.get_scope_profile(GetScopeRequest) -> ScopeProfile;
+    POST "/v1/handoff-reports/profiles/update" 200 OptIn update_profile() catalog.update_scope_profile(UpdateProfileRequest) -> ScopeProfile;
+    POST "/v1/handoff-reports/profiles/list" 200 No select(selection) catalog.list_scope_profiles(ListProfilesRequest) -> ProfilePage;
+    POST "/v1/handoff-reports/scopes/list-known" 200 No anyone() handoffs.list_handoff_report_known_scopes(ListKnownScopesRequest) -> KnownScopePage, through known_scopes;
+    POST "/v1/handoff-reports/revisions/list" 200 No read(scope_id) handoffs.list_handoff_revisions(ListRevisionsRequest) -> RevisionPage;
+    POST "/v1/handoff-reports/continuity/get" 200 Yes read(scope_id) handoffs.get_work_continuity(GetContinuityRequest) -> WorkContinuity;
+    POST "/v1/handoff-reports/workspace-bindings/detect" 200 Yes filter(visibility) catalog.detect_handoff_report_workspace(DetectWorkspaceRequest) -> WorkspaceDetection;
+    POST "/v1/handoff-reports/workspace-bindings/get" 200 Yes anyone() catalog.get_handoff_report_workspace(GetWorkspaceRequest) -> WorkspaceBinding, through workspace;
+    POST "/v1/handoff-reports/workspace-bindings/attach" 200 OptIn attach_workspace() catalog.attach_handoff_report_workspace(AttachWorkspaceRequest) -> WorkspaceBinding;
+    POST "/v1/handoff-reports/workspace-bindings/detach" 200 OptIn detach_workspace() catalog.detach_handoff_report_workspace(DetachWorkspaceRequest) -> WorkspaceBinding;
+    POST "/v1/handoff-reports/activities/record" 201 OptIn contribute(scope_id) activity.record_handoff_report_activity(ActivityEvent) -> RecordedActivity;
+    POST "/v1/handoff-reports/activities/record-batch" 200 No contribute_to_tree(adapter) activity.record_handoff_report_activity_batch(ActivityBatch) -> RecordedBatch;
+    POST "/v1/handoff-reports/activities/sync" 200 OptIn read_if_named(scope_id) activity.sync_handoff_report_activities(SyncActivitiesRequest) -> Synced, through synced, via host::sweep;
+    POST "/v1/handoff-reports/activities/list" 200 No read(scope_id) activity.list_handoff_report_activities(ListActivitiesRequest) -> ActivityPage;
+    POST "/v1/handoff-reports/activities/purge" 200 No admin(scope_id) activity.purge_handoff_report_activities(PurgeActivitiesRequest) -> Purged;
+    POST "/v1/handoff-reports/adapters/authorize" 200 No contribute_to_tree(adapter) activity.authorize_handoff_report_adapter(AuthorizeAdapterRequest) -> Adapter;
+    POST "/v1/handoff-reports/adapters/list" 200 No read(scope_id) activity.list_handoff_report_adapters(ListAdaptersRequest) -> Adapters;
 }

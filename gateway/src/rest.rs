@@ -25,7 +25,8 @@ use serde_json::{
 use serde_with::Same;
 
 use crate::{
-    Gateway, bound,
+    Gateway,
+    access::Caller,
     operations::{Call, Operation},
     reply::JSON,
 };
@@ -61,10 +62,10 @@ async fn handle(gateway: Arc<Gateway>, operation: &'static Operation, request: R
         || head.headers.contains_key(DREAM_CONTRACT);
     let call = Call {
         json: merge(parameters, body)?,
-        bound: bound::of(&head.headers),
+        caller: Caller::of(&head),
         format: if wants_json { "json" } else { "markdown" },
     };
-    let response = (operation.run)(gateway, call).await?.respond(operation.status);
+    let response = operation.run(&gateway, call).await?.respond(operation.status);
     let known = header_text(&head.headers, header::IF_NONE_MATCH)
         .split(',')
         .map(|tag| tag.trim().trim_start_matches("W/"));

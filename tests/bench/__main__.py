@@ -5,7 +5,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from bench import activity, context, dashboard, floors, interfaces, loop, split
+from bench import access, activity, context, dashboard, floors, interfaces, loop, split
 from bench.plan import Plan
 
 SECTIONS = {
@@ -13,6 +13,7 @@ SECTIONS = {
     "floors": floors.run,
     "context": context.run,
     "activity": activity.run,
+    "access": access.run,
     "split": split.run,
     "flood": split.flood,
     "interfaces": interfaces.run,

@@ -95,7 +95,7 @@ async fn context(global: &Global, hook: &Hook, input: &Input) -> Result<Option<S
     if !input.cwd.is_absolute() || !may_be_known(global, hook, &Workspace::find(&input.cwd)?) {
         return Ok(None);
     }
-    let store = Store::open(global)?;
+    let store = Store::for_folder(global, &input.cwd)?;
     let mut session = store.session(global, &input.cwd);
     session.caller.interface = Interface::Tools;
     let context = match hook {

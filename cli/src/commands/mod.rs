@@ -7,6 +7,7 @@ pub mod report;
 pub mod scope;
 pub mod sharing;
 mod stats;
+pub mod team;
 pub mod work;
 
 use clap::Subcommand;
@@ -99,6 +100,18 @@ commands! {
     Context(sharing::Context) => sharing::context,
     /// Count Sources, Artifacts and Work records
     Stats(Breadth) => stats::run,
+    /// Show which store this repository uses, who you are there, and your roles
+    Whoami(team::login::WhoamiArgs) => team::login::whoami,
+    /// Add, list and revoke a server's people and services
+    #[command(subcommand)]
+    User(team::user::Command) => team::user::run,
+    /// Give someone a role on this project or on --scope, take one away, or list who has access
+    #[command(
+        after_help = "Examples:\n  powercontext grant codex contributor\n  powercontext --scope parser grant auditor viewer --only\n  powercontext grant codex contributor --revoke"
+    )]
+    Grant(team::grant::Args) => team::grant::run,
+    /// List changes of access and refusals: this project's, or for a server admin all of them
+    Audit(team::audit::Args) => team::audit::run,
 }
 
 #[derive(clap::Args)]

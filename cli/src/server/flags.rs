@@ -4,7 +4,7 @@ use std::{path::PathBuf, time::Duration};
 
 use clap::{Args, value_parser};
 use powercontext_db::Location;
-use powercontext_gateway::Settings;
+use powercontext_gateway::{Issuer, IssuerSettings, Settings};
 use powercontext_handoff_read::webhooks::Endpoint;
 use powercontext_model::{Error, Result};
 use powercontext_report_assembler::Summarizer;
@@ -82,6 +82,30 @@ pub struct Run {
     /// Let a caller that is bound to a Scope publish outside its tree
     #[arg(long, env = "POWERCONTEXT_CROSS_TREE_PUBLICATION")]
     cross_tree_publication: bool,
+    /// Take this OpenID Connect provider's JWTs as personal tokens
+    #[arg(
+        long,
+        env = "POWERCONTEXT_OIDC_ISSUER",
+        value_name = "URL",
+        requires = "oidc_audience"
+    )]
+    oidc_issuer: Option<String>,
+    /// The audience that such a token must name
+    #[arg(
+        long,
+        env = "POWERCONTEXT_OIDC_AUDIENCE",
+        value_name = "AUDIENCE",
+        requires = "oidc_issuer"
+    )]
+    oidc_audience: Option<String>,
+    /// The claim that holds a user's name. Users must not be able to change it
+    #[arg(
+        long,
+        env = "POWERCONTEXT_OIDC_NAME_CLAIM",
+        value_name = "CLAIM",
+        default_value = "sub"
+    )]
+    oidc_name_claim: String,
     /// Serve over TLS, with this PEM certificate
     #[arg(long, env = "POWERCONTEXT_TLS_CERT", value_name = "FILE", requires = "tls_key")]
     pub tls_cert: Option<PathBuf>,
@@ -349,6 +373,14 @@ impl Run {
             (HANDOFFS, &peers.handoff_read_url),
             (ASSEMBLER, &peers.report_assembler_url),
         ];
+        let issuer = match (&self.oidc_issuer, &self.oidc_audience) {
+            (Some(url), Some(audience)) => Some(Issuer::new(IssuerSettings {
+                url: url.trim().into(),
+                audience: audience.trim().into(),
+                name_claim: self.oidc_name_claim.clone(),
+            })?),
+            _ => None,
+        };
         Ok(Plan {
             no_reports: self.no_reports,
             request_timeout: Some(self.limits.request_timeout),
@@ -357,6 +389,7 @@ impl Run {
                 dashboard: !self.no_dashboard,
                 mcp_writes: self.mcp_writes,
                 cross_tree_publication: self.cross_tree_publication,
+                issuer,
             },
             head_page_size: reports.head_page_size,
             repositories: reports.repository.clone(),

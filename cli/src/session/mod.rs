@@ -3,6 +3,7 @@
 mod adapters;
 mod binding;
 mod caller;
+mod logins;
 mod lookup;
 mod store;
 
@@ -13,13 +14,16 @@ use powercontext_proto::*;
 
 pub use self::{
     caller::{Caller, Interface},
-    store::{Store, current_folder},
+    logins::{Logins, Server},
+    store::{Store, Stores, current_folder},
 };
 use crate::{config::Global, output, workspace::Workspace};
 
 pub struct Session<'a> {
     pub api: &'a Api,
     pub databases: &'a [Db],
+    /// `None` for the local store.
+    pub server: Option<&'a Server>,
     pub global: &'a Global,
     pub caller: Caller,
     /// An unreadable repository fails only the commands that need it.
@@ -87,6 +91,10 @@ impl Session<'_> {
         let (situation, advice) = match self.workspace() {
             Ok(workspace) if workspace.is_copy() => (
                 "This checkout is a copy of another, and is not bound to a Scope.",
+                join_project,
+            ),
+            Ok(workspace) if workspace.was_bound() && self.server.is_some() => (
+                "This server does not know this checkout, or its Scope is closed to you; see `powercontext whoami`.",
                 join_project,
             ),
             Ok(workspace) if workspace.was_bound() => (
@@ -165,6 +173,15 @@ impl Session<'_> {
         Ok(None)
     }
 
+    /// `--scope`, or else the top of this workspace's tree.
+    pub async fn named_or_project(&self) -> Result<Scope> {
+        if let Some(name) = &self.global.scope {
+            return self.find(name).await;
+        }
+        let project_id = self.project_id().await?.ok_or_else(|| self.unbound())?;
+        self.get(&project_id).await
+    }
+
     /// What a report or a listing covers: `--scope` and what is beneath it, this workspace's tree, or everything.
     pub async fn selection(&self, all: bool) -> Result<ScopeSelection> {
         if all {
@@ -209,11 +226,14 @@ impl Session<'_> {
         }))
     }
 
-    /// The Scope, its parent, and so on to its root.
+    /// The Scope, its parent, and so on to its root, or as far up as the caller may read.
     pub async fn lineage(&self, scope: Scope) -> Result<Vec<Scope>> {
         let mut lineage = vec![scope];
         while let Some(parent) = lineage.last().and_then(|scope| scope.parent_scope_id.clone()) {
-            lineage.push(self.get(&parent).await?);
+            match unless(Code::ScopeNotFound, self.get(&parent).await)? {
+                Some(parent) => lineage.push(parent),
+                None => break,
+            }
         }
         Ok(lineage)
     }

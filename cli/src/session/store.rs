@@ -1,12 +1,15 @@
 //! Where a command's operations go.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex},
+};
 
 use powercontext_db::Db;
 use powercontext_gateway::Api;
 use powercontext_model::{Clock, Result};
 
-use super::{Caller, Session};
+use super::{Caller, Server, Session};
 use crate::{
     config::Global,
     hosting::{self, Plan},
@@ -18,14 +21,26 @@ use crate::{
 pub struct Store {
     pub api: Api,
     pub databases: Vec<Db>,
+    server: Option<Server>,
 }
 
 impl Store {
+    /// The store of the current folder.
     pub fn open(global: &Global) -> Result<Self> {
-        match global.server_url() {
-            Some(url) => Ok(Self {
-                api: Api::remote(url, &global.credentials()?)?,
+        Self::for_folder(global, &current_folder()?)
+    }
+
+    pub fn for_folder(global: &Global, folder: &Path) -> Result<Self> {
+        Self::on(global, Server::for_folder(global, folder)?)
+    }
+
+    /// That server, or with none the local files.
+    pub fn on(global: &Global, server: Option<Server>) -> Result<Self> {
+        match server {
+            Some(server) => Ok(Self {
+                api: Api::remote(&server.url, &server.credentials)?,
                 databases: Vec::new(),
+                server: Some(server),
             }),
             None => Self::local(&global.home()?),
         }
@@ -36,6 +51,7 @@ impl Store {
         Ok(Self {
             api: hosted.api()?,
             databases: hosted.databases,
+            server: None,
         })
     }
 
@@ -52,6 +68,7 @@ impl Store {
         Session {
             api: &self.api,
             databases: &self.databases,
+            server: self.server.as_ref(),
             global,
             caller: Caller::default(),
             workspace: Workspace::find(folder),
@@ -62,6 +79,39 @@ impl Store {
         self.api.flush().await;
         for database in &self.databases {
             database.close().await;
+        }
+    }
+}
+
+/// The stores of a process that serves many folders, each opened once. It notices a `login` at its next call.
+#[derive(Default)]
+pub struct Stores(Mutex<Vec<Arc<Store>>>);
+
+impl Stores {
+    pub fn for_folder(&self, global: &Global, folder: &Path) -> Result<Arc<Store>> {
+        let server = Server::for_folder(global, folder)?;
+        let mut opened = self.0.lock().expect("no holder panics");
+        if let Some(store) = opened.iter().find(|store| store.server == server) {
+            return Ok(store.clone());
+        }
+        let store = Arc::new(Store::on(global, server)?);
+        opened.push(store.clone());
+        Ok(store)
+    }
+
+    fn opened(&self) -> Vec<Arc<Store>> {
+        self.0.lock().expect("no holder panics").clone()
+    }
+
+    pub async fn flush(&self) {
+        for store in self.opened() {
+            store.api.flush().await;
+        }
+    }
+
+    pub async fn close(&self) {
+        for store in self.opened() {
+            store.close().await;
         }
     }
 }

@@ -170,6 +170,12 @@ impl Workspace {
         self.id().map_or_else(unnamed, str::to_owned)
     }
 
+    /// The same in all of a repository's worktrees, and after a rename. A clone or a copy has another.
+    pub fn repository_id(&self) -> String {
+        let shared = self.git(|repository| repository.commondir().to_owned());
+        fingerprint(shared.as_ref().unwrap_or(&self.root))
+    }
+
     pub fn is_copy(&self) -> bool {
         !self.copied_ids.is_empty()
     }

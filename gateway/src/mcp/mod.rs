@@ -23,7 +23,9 @@ use tracing::{Instrument, Span};
 
 use self::session::Session;
 use crate::{
-    Gateway, bound, openapi,
+    Gateway,
+    access::{BOUND_HEADER, Caller},
+    openapi,
     operations::{self, Call, Operation},
     reply::JSON,
     rest,
@@ -106,23 +108,15 @@ impl Tools {
         })
     }
 
-    async fn run(
-        &self,
-        operation: &Operation,
-        mut arguments: JsonObject,
-        bound: Option<String>,
-    ) -> Result<CallToolResult> {
+    async fn run(&self, operation: &Operation, mut arguments: JsonObject, caller: Caller) -> Result<CallToolResult> {
         let send = async |arguments: &JsonObject| {
             let json = serde_json::to_vec(arguments).map_err(Error::internal)?.into();
-            let reply = (operation.run)(
-                self.gateway.clone(),
-                Call {
-                    json,
-                    bound: bound.clone(),
-                    format: "json",
-                },
-            )
-            .await?;
+            let call = Call {
+                json,
+                caller: caller.clone(),
+                format: "json",
+            };
+            let reply = operation.run(&self.gateway, call).await?;
             Ok::<_, Error>((
                 reply.content_type == JSON,
                 String::from_utf8(reply.body.into()).map_err(Error::internal)?,
@@ -190,7 +184,7 @@ impl ServerHandler for Tools {
         let is_bound = context
             .extensions
             .get::<Parts>()
-            .is_some_and(|head| head.headers.contains_key(bound::HEADER));
+            .is_some_and(|head| head.headers.contains_key(BOUND_HEADER));
         Ok(ListToolsResult::with_all_items(
             self.offered().map(|operation| tool(operation, is_bound)).collect(),
         ))
@@ -206,11 +200,11 @@ impl ServerHandler for Tools {
         let head = context
             .extensions
             .get::<Parts>()
-            .and_then(|head| Some((head.extensions.get::<Origin>()?.clone(), bound::of(&head.headers))));
-        let (Origin(id, span), bound) =
+            .and_then(|head| Some((head.extensions.get::<Origin>()?.clone(), Caller::of(head))));
+        let (Origin(id, span), caller) =
             head.ok_or_else(|| ErrorData::internal_error("The request lost its headers.", None))?;
         let mut arguments = request.arguments.unwrap_or_default();
-        let schema = tool(operation, bound.is_some()).input_schema;
+        let schema = tool(operation, caller.bound.is_some()).input_schema;
         arguments::unquote(&mut arguments, &schema);
         let session = context
             .extensions
@@ -222,7 +216,7 @@ impl ServerHandler for Tools {
         // The call runs in a task of its own, which has not inherited this from the edge.
         let head = context.extensions.get::<Parts>();
         let allows_secrets = head.is_some_and(|head| powercontext_rpc::allows_secrets(&head.headers));
-        let run = request::allowing_secrets(allows_secrets, self.run(operation, arguments, bound));
+        let run = request::allowing_secrets(allows_secrets, self.run(operation, arguments, caller));
         // The edge has counted this request already, but could not know it for a report.
         let result = match operation.endpoint.is_report() {
             true => self.limits.reports.admit(id, None, run).instrument(span).await,

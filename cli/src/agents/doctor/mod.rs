@@ -93,7 +93,7 @@ async fn store(session: &Session<'_>) -> Result<String> {
             ..Default::default()
         })
         .await?;
-    Ok(match session.global.server_url() {
+    Ok(match session.server {
         Some(_) => "the server answers".into(),
         None => format!("{} can be read and written", session.global.home()?.display()),
     })

@@ -23,7 +23,7 @@ use self::{place::Place, tools::Effect};
 use crate::{
     config::Global,
     output::Output,
-    session::{Caller, Interface, Session, Store},
+    session::{Caller, Interface, Session, Stores},
 };
 
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -37,7 +37,7 @@ const ELSEWHERE: &str = "\nThis session stays on its own Scope, although its wor
 
 struct Server {
     global: Global,
-    store: Store,
+    stores: Stores,
     place: Place,
 }
 
@@ -49,9 +49,13 @@ pub async fn serve(global: &Global) -> Result<Output> {
     let mut hangup = listen(SignalKind::hangup())?;
     let server = Arc::new(Server {
         global: global.clone(),
-        store: Store::open(global)?,
+        stores: Stores::default(),
         place: Place::new(ids::base32("mcp_")),
     });
+    if global.server_url().is_some() {
+        // A URL or a token that cannot be used fails the start, where the host shows it.
+        server.stores.for_folder(global, &server.place.folder()?)?;
+    }
     let served = tokio::select! {
         served = server.clone().run() => served,
         _ = terminate.recv() => Ok(()),
@@ -76,9 +80,11 @@ impl Server {
     async fn close(&self) {
         for folder in self.place.leave() {
             // The next hook or command does this too.
-            self.store.session(&self.global, &folder).settle_sessions().await.ok();
+            if let Ok(store) = self.stores.for_folder(&self.global, &folder) {
+                store.session(&self.global, &folder).settle_sessions().await.ok();
+            }
         }
-        self.store.close().await;
+        self.stores.close().await;
     }
 
     async fn call(
@@ -93,7 +99,8 @@ impl Server {
             Some(Value::String(_) | Value::Null) | None => self.place.folder()?,
             Some(_) => return Err(Error::invalid("workspace", "must be a folder's path")),
         };
-        let mut session = self.store.session(&self.global, &folder);
+        let store = self.stores.for_folder(&self.global, &folder)?;
+        let mut session = store.session(&self.global, &folder);
         session.caller = Caller {
             interface: Interface::Tools,
             agent,
@@ -172,7 +179,7 @@ impl ServerHandler for Server {
             .call(&request.name, effect, request.arguments.unwrap_or_default(), agent)
             .await;
         // A host may kill this process at any time after the reply.
-        self.store.api.flush().await;
+        self.stores.flush().await;
         match result {
             Ok(output) => Ok(CallToolResult::success(vec![ContentBlock::text(tool_text(&output))]).into()),
             Err(error) => Ok(failure(&self.global.explain(error)).into()),

@@ -57,10 +57,12 @@ async fn put(ledger: &mut Ledger<'_>, wanted: Grant) -> Result<Grant> {
 pub async fn add(service: &Service, request: AddGrantRequest) -> Result<Grant> {
     let mut change = service.change().await?;
     let mut ledger = Ledger::open(&mut change, "add_grant").await?;
-    if !request.register && store::user(ledger.connection(), &request.name).await?.is_none() {
-        return Err(users::not_found(&request.name));
-    }
-    let user = users::find_or_register(&mut ledger, "name", users::named(&request.name)).await?;
+    let name = match store::user(ledger.connection(), &request.name).await? {
+        Some(user) => user.name,
+        None if request.register => request.name,
+        None => return Err(users::not_found(&request.name)),
+    };
+    let user = users::find_or_register(&mut ledger, "name", users::named(&name)).await?;
     let wanted = Grant {
         name: user.name,
         role: request.role,
@@ -96,14 +98,16 @@ pub async fn make_caller_admin(change: &mut Change, operation: &str, scope_id: &
 pub async fn revoke(service: &Service, request: RevokeGrantRequest) -> Result<Grants> {
     let mut change = service.change().await?;
     let mut ledger = Ledger::open(&mut change, "revoke_grant").await?;
+    let user = store::user(ledger.connection(), &request.name).await?;
+    let user = user.ok_or_else(|| users::not_found(&request.name))?;
     let mut items = Vec::new();
-    for grant in held(&mut ledger, &request.name, request.role, &request.scope_id).await? {
+    for grant in held(&mut ledger, &user.name, request.role, &request.scope_id).await? {
         items.push(ledger.revoke(grant).await?);
     }
     if items.is_empty() {
         return Err(Code::AccessBindingNotFound.error(format!(
             "{} has no grant of {} here. A grant on a Scope above is revoked on that Scope.",
-            request.name,
+            user.name,
             request.role().name()
         )));
     }

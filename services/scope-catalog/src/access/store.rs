@@ -2,7 +2,7 @@
 
 use powercontext_access::is_active;
 use powercontext_db::{Connection, Row, keys, sql};
-use powercontext_model::{Result, ids, request};
+use powercontext_model::{Result, ids, request, text::name_key};
 use powercontext_proto::{Action, AuditEvent, AuditKind, Grant, User};
 use prost::Message;
 
@@ -15,8 +15,9 @@ fn body<M: Message + Default>(row: &Row) -> Result<M> {
     row.message("body")
 }
 
+/// Finds a name in any letter case. Work tells its authors apart in no other way, so two users never differ only in that.
 pub async fn user(connection: &mut Connection, name: &str) -> Result<Option<User>> {
-    let query = sql!("SELECT body FROM users WHERE name = ?", name);
+    let query = sql!("SELECT body FROM users WHERE name = ?", name_key(name));
     connection.optional(query, body).await
 }
 
@@ -120,7 +121,7 @@ impl<'a> Ledger<'a> {
         let revision = self.append(event).await?;
         let save = sql!(
             "REPLACE INTO users (name, revision, body) VALUES (?, ?, ?)",
-            &user.name,
+            name_key(&user.name),
             revision,
             user.encode_to_vec()
         );

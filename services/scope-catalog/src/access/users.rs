@@ -22,9 +22,16 @@ fn revoked(name: &str) -> Error {
     ))
 }
 
+fn spelled_otherwise(user: &User) -> Error {
+    Code::UserExists.error(format!(
+        "There is a user named {}, and names must differ in more than letter case.",
+        user.name
+    ))
+}
+
 /// A name stands for its owner in every record, so it must not be able to pass for another.
 fn check_name(field: &str, name: &str) -> Result<()> {
-    if name == OPERATOR {
+    if text::name_key(name) == OPERATOR {
         return Err(Error::invalid(field, "is the operator's name"));
     }
     if name.chars().any(text::is_hidden) || text::composed(name) != name {
@@ -40,6 +47,7 @@ fn check_name(field: &str, name: &str) -> Result<()> {
 pub(super) async fn find_or_register(ledger: &mut Ledger<'_>, field: &str, wanted: User) -> Result<User> {
     match store::user(ledger.connection(), &wanted.name).await? {
         Some(user) if user.revoked_at.is_some() => Err(revoked(&user.name)),
+        Some(user) if user.name != wanted.name => Err(spelled_otherwise(&user)),
         Some(user) => Ok(user),
         None => {
             check_name(field, &wanted.name)?;
@@ -79,6 +87,9 @@ pub async fn add(service: &Service, request: AddUserRequest) -> Result<AddedUser
     }
     let known = store::user(ledger.connection(), &request.name).await?;
     let known = known.filter(|user| user.revoked_at.is_none());
+    if let Some(user) = known.as_ref().filter(|user| user.name != request.name) {
+        return Err(spelled_otherwise(user));
+    }
     let has_live_token = |user: &User| user.has_token && user.expires_at.is_none_or(|end| now < end);
     if known.as_ref().is_some_and(has_live_token) && !request.replace_token {
         return Err(Code::UserExists.error(format!(
@@ -150,7 +161,7 @@ pub async fn list(service: &Service, request: ListUsersRequest) -> Result<UserPa
     let page = Page::new("users".into(), request.limit, request.cursor.as_deref())?;
     let mut connection = service.db.read().await?;
     let mut items = store::users_after(&mut connection, page.after_text(), page.fetch()).await?;
-    let next_cursor = page.finish(&mut items, |user| user.name.clone());
+    let next_cursor = page.finish(&mut items, |user| text::name_key(&user.name));
 
     let now = service.clock.now();
     let on_server = store::grants_on(&mut connection, vec![store::SERVER]).await?;

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use powercontext_access::{DEPLOYMENT, OPERATOR};
 use powercontext_db::{Connection, keys, sql};
-use powercontext_model::{Code, Result, page::Page};
+use powercontext_model::{Code, Result, page::Page, text::name_key};
 use powercontext_proto::*;
 
 const ACTIVE_VERSION: i64 = 1;
@@ -56,7 +56,8 @@ pub struct Directory {
 
 impl Directory {
     pub async fn of(connection: &mut Connection, names: BTreeSet<&str>) -> Result<Self> {
-        let query = sql!("SELECT body FROM users WHERE name IN (?)", keys(names));
+        let keyed: BTreeSet<_> = names.into_iter().map(name_key).collect();
+        let query = sql!("SELECT body FROM users WHERE name IN (?)", keys(keyed));
         let users: Vec<User> = connection.all(query, |row| row.message("body")).await?;
         let services = users.into_iter().filter(|user| user.service).map(|user| user.name);
         Ok(Self {
