@@ -1,5 +1,6 @@
 import { defineConfig } from "@playwright/test";
-import { launchOptions } from "./tests/support/browser.js";
+import { firefox, launchOptions } from "./tests/support/browser.js";
+import { onOceanBase } from "./tests/support/server.js";
 
 export default defineConfig({
   testDir: "tests",
@@ -10,5 +11,9 @@ export default defineConfig({
   reporter: "list",
   timeout: 90_000,
   expect: { timeout: 15_000 },
-  use: { launchOptions, locale: "en-US", timezoneId: "UTC", viewport: { width: 1360, height: 900 }, actionTimeout: 15_000 },
+  // How the pages look does not depend on the deployment, so that is tested once.
+  projects: onOceanBase
+    ? [{ name: "oceanbase", use: { launchOptions }, testIgnore: "pages.spec.js" }]
+    : [{ name: "chromium", use: { launchOptions } }, { name: "firefox", use: firefox, grep: /@main/ }],
+  use: { locale: "en-US", timezoneId: "UTC", viewport: { width: 1360, height: 900 }, actionTimeout: 15_000 },
 });

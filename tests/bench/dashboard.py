@@ -5,16 +5,18 @@ import subprocess
 from pathlib import Path
 
 from bench.plan import Plan
-from bench.table import heading, note, row
+from bench.table import heading, row
 
 
-def run(_: Plan) -> None:
+def run(plan: Plan) -> None:
     root = Path(__file__).parents[2] / "gateway" / "dashboard"
     if not (root / "node_modules").exists():
         subprocess.run(["npm", "ci", "--no-audit", "--no-fund"], cwd=root, check=True, stdout=subprocess.DEVNULL)
-    figures = json.loads(subprocess.check_output(["npm", "run", "--silent", "benchmark"], cwd=root))
-    (few, small), (many, large) = figures["usable_ms"].items()
-    heading("The dashboard", f"{int(many):,} Scopes", f"{few} Scopes")
-    row("From navigation to a usable overview", large / 1000, small / 1000, at_most=3)
-    refresh = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in figures["unchanged_refresh"].items())
-    note(f"A keystroke in the search takes {figures['search_keystroke_ms']} ms. A refresh with no news: {refresh}.")
+    scopes, still_open, events = plan.size(100_000), plan.size(200), plan.size(500_000)
+    command = ["npm", "run", "--silent", "benchmark", "--", str(scopes), str(still_open), str(events)]
+    figures = json.loads(subprocess.check_output(command, cwd=root))
+    heading(f"The dashboard, with {still_open} open Scopes and {events:,} events", f"{scopes:,} Scopes", "10 Scopes")
+    for view, times in figures["views"].items():
+        usable, refresh = times["usable_ms"], times["idle_refresh_ms"]
+        row(f"From navigation to a usable {view}", usable["large"] / 1000, usable["small"] / 1000, at_most=1.5)
+        row(f"A refresh of the {view} with no news", refresh["large"] / 1000, refresh["small"] / 1000, at_most=2)

@@ -2,13 +2,17 @@
 
 import { session } from "./lib/api.js";
 import { attach, focusAfterDraw, h, redraw, showControls } from "./lib/dom.js";
+import { identify } from "./lib/identity.js";
 import { keepFresh, withFeeds } from "./lib/live.js";
 import { follow, route, selection, viewName } from "./lib/route.js";
 import { toastView } from "./lib/toast.js";
 import { preferredLocale, t, useLocale } from "./lib/words.js";
+import { brief } from "./pages/brief.js";
+import { checkouts } from "./pages/checkouts.js";
 import { compare } from "./pages/compare.js";
 import { inbox } from "./pages/inbox.js";
 import { overview } from "./pages/overview.js";
+import { people } from "./pages/people/page.js";
 import { periodic } from "./pages/periodic.js";
 import { report } from "./pages/report.js";
 import { statistics } from "./pages/statistics.js";
@@ -21,13 +25,14 @@ import { checkSelection, openPicker, pickerDialog } from "./parts/picker.js";
 import { sidebar, signIn, useTheme } from "./parts/shell.js";
 
 /** @type {Record<string, import("./parts/frame.js").Page>} */
-const PAGES = { inbox, overview, report, periodic, compare, statistics, scope: workbench };
+const PAGES = { inbox, overview, brief, periodic, report, compare, statistics, checkouts, people, scope: workbench };
 
 function app() {
   const view = Object.hasOwn(PAGES, viewName()) ? viewName() : "inbox";
   const title = `${showControls(session.locked ? t("ui.sign_in") : PAGES[view].title())} · PowerContext`;
   if (document.title !== title) document.title = title;
   if (session.locked) return signIn();
+  if (!identify()) return null;
   checkSelection();
   return [
     h("div.shell", sidebar(view), h("main", { key: view, tabindex: -1 }, PAGES[view].view())),

@@ -8,7 +8,7 @@ import { project } from "./support/project.js";
 const MARKUP = '<img src=x onerror=alert(1)><script>alert(2)</script>"{n}$&\u202e\u{e0041}[a](javascript:b)';
 
 /** Opens each page and dialog in turn, in any locale, and hands it to `check`. */
-async function tour(page, api, { refunds, emails, tax, search, wallet }, check) {
+async function tour(page, api, { root, refunds, emails, tax, search, wallet }, check) {
   const report = async () => {
     const exported = await api.call("/v1/handoff-reports/get", { format: "json", download: true });
     return { name: `${MARKUP}.json`, mimeType: "application/json", buffer: Buffer.from(JSON.stringify(exported)) };
@@ -56,7 +56,15 @@ async function tour(page, api, { refunds, emails, tax, search, wallet }, check) 
   await page.locator(".rows summary").click();
   await stop("published", ".checks");
   await visit("view=periodic", ".chart");
-  await visit("view=statistics", ".numbers");
+  await visit("view=brief", ".brief li");
+  await visit("view=statistics", ".weeks");
+  await api.scan(await api.authorize(root, "git", "laptop"), { error: MARKUP, bound_scope_ids: [refunds] });
+  await visit(`view=checkouts&root=${root}`, ".rows");
+  await api.call("/v1/access/users/add", { name: "codex" });
+  await api.call("/v1/access/grants/add", { name: "codex", role: "scope.viewer", scope_id: root });
+  await page.goto(`/?view=people&root=${root}`);
+  for (const summary of [".below summary", ".folded summary"]) await page.locator(summary).click();
+  await stop("people", ".folded .rows");
   await visit("view=report&markdown=1", "pre");
 
   await page.goto("/?view=compare");
@@ -89,7 +97,8 @@ test("hostile text stays text on every page, under a strict policy", async ({ pa
   await tour(page, api, scopes, async (name) => {
     const text = await page.locator("body").textContent();
     // The server's Markdown escapes it in its own way.
-    if (!name.includes("markdown")) expect(text, name).toContain(MARKUP.replace("\u202e\u{e0041}", "[U+202E][U+E0041]"));
+    const shown = /markdown|brief/.test(name) ? "onerror=alert(1)" : MARKUP.replace("\u202e\u{e0041}", "[U+202E][U+E0041]");
+    expect(text, name).toContain(shown);
     expect(text, name).not.toMatch(/[\u202e\u{e0041}]/u);
     await expect(page.locator('body script, img:not(.brand img), [onerror], a:not([href^="?"])'), name).toHaveCount(0);
     await expectNoOverflow(page, name);

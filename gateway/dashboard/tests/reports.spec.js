@@ -1,12 +1,5 @@
-import { readFile } from "node:fs/promises";
-import { button, expect, link, pick, region, test, tick } from "./support/fixtures.js";
+import { button, expect, exported, link, pick, region, test, tick } from "./support/fixtures.js";
 import { project } from "./support/project.js";
-
-async function exported(page, label) {
-  await page.getByText("Export", { exact: true }).click();
-  const [download] = await Promise.all([page.waitForEvent("download"), button(page.locator(".sheet"), label).click()]);
-  return { name: download.suggestedFilename(), mimeType: "text/plain", buffer: await readFile(await download.path()) };
-}
 
 test("the chart counts activity by source and by day of the report's zone, beside the previous period", async ({ page, api }) => {
   const id = await api.scope("Checkout");
@@ -59,9 +52,10 @@ test("a running period marks observed Handoffs, shows before and after, and says
   await page.goto(`/?view=periodic&period=custom&from=${day(-2)}&to=${day(1)}`);
   await expect(page.getByText("This period has not ended")).toBeVisible();
   await expect(page.getByRole("img", { name: /Handoffs observed: \d/ }).first()).toBeVisible();
-  await expect(page.locator(".tile").first()).toContainText("Handoffs observed6");
+  await expect(page.locator(".tile").first()).toContainText("Handoffs sent6");
   const change = region(page, "Before and after").getByRole("listitem").filter({ hasText: "Refunds" });
   await expect(change).toContainText(/No Handoff.*→Revision 2/);
+  await expect(change).toContainText(/Work Contract.*Receipt.*codex/);
   await expect(change.getByRole("insertion")).toContainText(["Refund part of an order"]);
   await expect(region(page, "Coverage")).toContainText(/Coding sessions\s*not enabled/);
 });
@@ -84,6 +78,40 @@ test("Markdown is shown and downloaded for the report on screen, in the page's l
   await page.getByLabel("Language").selectOption("zh-CN");
   await expect(page.locator("pre")).toContainText("## 阻塞事项");
   await expect(page.locator("pre")).toContainText(digest);
+});
+
+test("the brief shows and copies what the server writes, and prints without the page around it", async ({ page, api, context }) => {
+  const { root, tax } = await project(api);
+  await api.handoff(tax, { disposition: "blocked", state: ["Waiting for rates_2027 from `finance` at https://example.test/[a]"] });
+  await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+  await page.goto(`/?view=brief&root=${root}`);
+  const brief = page.getByRole("article");
+  await expect(brief.getByRole("listitem")).toContainText([/Search.*Which database is meant/, "Waiting for rates_2027 from `finance` at https://example.test/[a]"]);
+
+  await button(page, "Copy").click();
+  await expect(page.getByText("Copied.")).toBeVisible();
+  const request = { selection: { mode: "subtree", root_scope_id: root }, period: { preset: "week" }, detail: "brief", format: "markdown", locale: "en" };
+  const written = await fetch(`${api.url}/v1/handoff-reports/get`, { method: "POST", headers: api.headers, body: JSON.stringify(request) });
+  expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(await written.text());
+
+  await page.emulateMedia({ media: "print" });
+  expect((await page.locator("body").innerText()).trim()).toBe((await brief.innerText()).trim());
+});
+
+test("checkouts show their last scan, and a period shows what they shipped", async ({ page, api }) => {
+  const { root, refunds } = await project(api);
+  const now = new Date().toISOString();
+  const commit = { sha: "ab".repeat(20), author: "codex", subject: "Round half to even", authored_at: now, committed_at: now, shipped_order: 1 };
+  await api.scan(await api.authorize(root, "git", "laptop"), { commits: [commit], bound_scope_ids: [refunds] });
+  await api.scan(await api.authorize(root, "git", "runner"), { error: "The repository is gone" });
+  await page.goto("/?view=checkouts");
+  await link(page, "Checkout").click();
+  await expect(region(page, "Checkout").getByRole("listitem")).toHaveText([
+    /laptop.*enabled.*Last scan\s*just now.*Working on\s*Refunds/,
+    /runner.*the last scan failed.*Never.*The repository is gone/,
+  ]);
+  await link(page, "Periodic report").click();
+  await expect(region(page, "Shipped commits")).toContainText("Round half to even");
 });
 
 test("two exports are compared field by field", async ({ page, api }) => {
@@ -112,11 +140,16 @@ test("statistics show totals and rates, and no rate where there is nothing to co
   await page.goto("/?view=statistics");
   await expect(page.locator(".tile")).toContainText([
     `Sources${totals.sources}`, "Handoff revisions6", "Work records10",
-    "Clarification33%1 of 3", "Evidence available100%3 of 3", "Result coverage50%1 of 2",
+    "Clarification33%1 of 3", "Evidence available100%6 of 6", "Result coverage14%1 of 7",
   ]);
+  const weeks = region(page, "Work finished, by week").getByRole("img");
+  await expect(weeks).toHaveCount(12);
+  await expect(weeks.and(page.getByLabel(/: 1$/))).toHaveCount(1);
+  await expect(region(page, "Wait for a receiver")).toContainText("over 2 Handoffs");
+  await expect(region(page, "Wait for an Outcome").getByRole("listitem")).toHaveText([/^Wallet.*second/]);
   await api.call("/v1/memory/remember", { scope_id: tax, kind: "fact", text: "Rates change in January" });
   for (let ticks = 0; ticks < 6; ticks++) await tick(page);
   await expect(region(page, "Artifacts")).toContainText(/Memory\s*1/);
   await page.goto(`/?view=statistics&only=${tax}`);
-  await expect(page.locator(".tile", { hasText: "Result coverage" })).toContainText("None yet");
+  await expect(page.locator(".tile", { hasText: "Clarification" })).toContainText("None yet");
 });

@@ -108,6 +108,19 @@ test("text that is too long, a blank field and an unnamed check are named before
   expect((await api.resume(id)).position).toBe(position);
 });
 
+test("a credential is refused by its field's name, and is stored only on a second word", async ({ page, api }) => {
+  const id = await scopeWithHandoff(api, "Alpha");
+  const text = `Use ghp_${"aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"}`;
+  await openScope(page, id);
+  await field(page, "Next Action").fill(text);
+  await button(page, "Send Handoff").click();
+  await expect(page.getByRole("alert")).toContainText("“Next Action” seems to hold a credential");
+  expect((await api.resume(id)).current_revision).toBe(1);
+  await button(page, "It is no secret: send it").click();
+  await expect(page.getByText("Sent as revision 2.")).toBeVisible();
+  expect((await api.resume(id)).content.next_action.text).toBe(text);
+});
+
 for (const lost of ["request", "reply"]) {
   test(`when a Handoff's ${lost} is lost, sending it again after a reload records it once`, async ({ page, api }) => {
     const id = await scopeWithHandoff(api, "Alpha");

@@ -13,6 +13,7 @@ const NEVER_NULL = {
   Statistics: ["totals"],
   ScopeStatistics: ["counts"],
   Counts: ["artifacts", "work_records", "clarification_rate", "evidence_availability_rate", "handoff_result_coverage_rate"],
+  Adapter: ["key"],
   WorkEvent: ["source"],
 };
 

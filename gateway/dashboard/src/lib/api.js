@@ -43,10 +43,10 @@ export function useToken(token, refused = false) {
 /** Whether a call failed only because nobody wants its reply any more. @param {unknown} error */
 export const dropped = (error) => error instanceof DOMException && error.name === "AbortError";
 
-/** @typedef {{signal?: AbortSignal, method?: string}} CallOptions */
+/** @typedef {{signal?: AbortSignal, method?: string, headers?: Record<string, string>}} CallOptions */
 
 /** A POST if there is a body, else a GET. @param {string} path @param {object | null} body @param {CallOptions} options */
-export async function send(path, body, { signal, method = body ? "POST" : "GET" } = {}) {
+export async function send(path, body, { signal, headers, method = body ? "POST" : "GET" } = {}) {
   const wanted = AbortSignal.any([session.calls.signal, ...(signal ? [signal] : [])]);
   let response, text;
   try {
@@ -54,6 +54,7 @@ export async function send(path, body, { signal, method = body ? "POST" : "GET" 
       method,
       body: body && JSON.stringify(body),
       headers: {
+        ...headers,
         ...(body && { "Content-Type": "application/json" }),
         ...(session.token && { Authorization: `Bearer ${session.token}` }),
       },
@@ -110,10 +111,11 @@ export function newId() {
 /** What went wrong, in the reader's language where the code alone says it. @param {unknown} error */
 export function explain(error) {
   if (!(error instanceof ApiError)) return String(error);
-  if (hasWord(`ui.error.${error.code}`)) return t(`ui.error.${error.code}`);
-  if (error.status === 503) return t("ui.error.unavailable");
   // The server names a field by its path, such as `contract.in_scope[0]`.
   const names = String(error.details?.field).split(/[.[\]]/).map((name) => `field.${name}`);
-  const label = names.find(hasWord);
+  const label = names.findLast((name) => name !== "field.text" && hasWord(name));
+  if (error.code === "secret_detected") return label ? t("ui.error.secret_in", { name: t(label) }) : t("ui.error.secret");
+  if (hasWord(`ui.error.${error.code}`)) return t(`ui.error.${error.code}`);
+  if (error.status === 503) return t("ui.error.unavailable");
   return label ? t("ui.error.field", { name: t(label), reason: error.details.reason ?? error.message }) : error.message;
 }

@@ -4,6 +4,8 @@ import { dateFormat } from "./words.js";
 
 const DAY = 86_400_000;
 
+export const browserZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
+
 /** @param {string | number} instant @param {string} timeZone */
 export function dayOf(instant, timeZone) {
   const format = dateFormat({ year: "numeric", month: "2-digit", day: "2-digit", timeZone }, "en");
@@ -15,6 +17,9 @@ export function dayOf(instant, timeZone) {
 export function addDays(day, count) {
   return new Date(Date.parse(day) + count * DAY).toJSON()?.slice(0, 10) ?? day;
 }
+
+/** The Monday of a day's week. @param {string} day */
+export const weekOf = (day) => addDays(day, -((new Date(day).getUTCDay() + 6) % 7));
 
 /** The first and the last day of a half-open period. @param {Api.Period} period */
 export function bounds({ start, end, timezone }) {

@@ -23,7 +23,7 @@ const STORED_AS = "drafts.2";
 
 /** @type {Map<string, Draft<any, any>>} */
 const drafts = new Map(tab.get(STORED_AS) ?? []);
-/** @type {Map<string, {busy: boolean, error?: unknown}>} */
+/** @type {Map<string, {busy: boolean, error?: unknown, request?: any}>} */
 const attempts = new Map();
 
 function save() {
@@ -75,6 +75,11 @@ export class Form {
 
   get error() {
     return attempts.get(this.key)?.error;
+  }
+
+  /** The request that `error` is about. */
+  get refused() {
+    return attempts.get(this.key)?.request;
   }
 
   /** The draft, begun now if there is none. @returns {Draft<Fields, Version>} */
@@ -148,7 +153,7 @@ export class Form {
         return false;
       }
       if (error instanceof ApiError && error.refused) this.#keep({ ...draft, unconfirmed: undefined });
-      attempts.set(this.key, { busy: false, error });
+      attempts.set(this.key, { busy: false, error, request });
       redraw();
       return false;
     }

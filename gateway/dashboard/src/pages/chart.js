@@ -2,8 +2,9 @@
 
 import { dayName, dayOf, daysOf } from "../lib/calendar.js";
 import { h } from "../lib/dom.js";
-import { number, t } from "../lib/words.js";
+import { t } from "../lib/words.js";
 import { eventTime } from "../parts/activity.js";
+import { ceiling, columnChart } from "../parts/bars.js";
 import { nothing, panel } from "../parts/kit.js";
 
 const SOURCES = ["git_commit", "git_worktree", "coding_session", "other"];
@@ -26,12 +27,6 @@ function tally(period, events, observations) {
 
 /** @param {Record<string, number>} counts */
 const total = (counts) => SOURCES.reduce((sum, source) => sum + (counts[source] ?? 0), 0);
-
-/** A round number that the bars fit under, and whose half is whole. @param {number} most */
-function ceiling(most) {
-  const unit = 2 * 10 ** Math.max(0, Math.floor(Math.log10(most / 2)));
-  return Math.max(4, Math.ceil(most / unit) * unit);
-}
 
 /** @param {string} source */
 const swatch = (source) => h("span.swatch", { class: source });
@@ -60,9 +55,8 @@ export function chart(period, events, changes) {
   const label = (/** @type {string} */ day) => formats.map((format) => h("span", dayName(day, format)));
   const legend = [...SOURCES.filter((source) => days.some(([, counts]) => counts[source])), HANDOFFS];
   return panel(t("ui.chart"), { aside: legend.map((source) => h("span.legend", swatch(source), t(`source.${source}`))) },
-    h("div.chart", { class: every > 1 ? "dense" : null },
-      h("div.scale", { "aria-hidden": true }, [top, top / 2, 0].map((value) => h("span", number(value)))),
-      h("div.days", days.map(([day, counts], index) =>
-        column(day, counts, { top, label: index % every === 0 && label(day), late: index > days.length / 2 })))),
+    columnChart(top,
+      days.map(([day, counts], index) => column(day, counts, { top, label: index % every === 0 && label(day), late: index > days.length / 2 })),
+      { class: every > 1 ? "dense" : null }),
     unmarked > 0 && nothing(t("ui.chart.unmarked", { n: unmarked })));
 }

@@ -36,7 +36,7 @@ function orWelcome(list, view) {
 
 /** @param {"waiting" | "sent" | "open"} name @param {Api.WorkList} list */
 function workPanel(name, list) {
-  const aside = name !== "sent" && h("a.note.name", { href: to("overview", { root: null, only: null }) }, t("ui.inbox.all"));
+  const aside = name !== "sent" && h("a.muted.name", { href: to("overview", { root: null, only: null }) }, t("ui.inbox.all"));
   return panel(t(`ui.inbox.${name}`), { count: number(total(list)), aside }, workRows(name, list, t(`ui.inbox.${name}.none`)));
 }
 

@@ -61,7 +61,7 @@ function people(items) {
 
 /** @param {Api.WorkList} all */
 function openWork(all) {
-  const standings = chosen("standing");
+  const standings = chosen("standing").filter((name) => name !== "done");
   const narrowed = standings.length > 0;
   const filtered = narrowed || chosen("person").length > 0 || chosen("sender").length > 0;
   const none = t(filtered ? "ui.no_match" : "ui.inbox.open.none");

@@ -26,7 +26,7 @@ export const report = {
 
 /** @param {Api.Report} shown */
 function content(shown) {
-  if (shown.coverage.total_included_scopes === 0 && shown.coverage.archived_scopes === 0) return welcome();
+  if (!filters() && shown.coverage.total_included_scopes === 0 && shown.coverage.archived_scopes === 0) return welcome();
   return [statusCounts(shown), scopeTree(shown), coverage(shown)];
 }
 

@@ -8,8 +8,10 @@ import { selection } from "../lib/route.js";
 import { locale, number, t } from "../lib/words.js";
 import { page } from "../parts/frame.js";
 import { facts, figure, nothing, panel, scopeLink, some } from "../parts/kit.js";
+import { finishedByWeek, waitPanel } from "./pace.js";
 
 const RATES = /** @type {const} */ (["clarification_rate", "evidence_availability_rate", "handoff_result_coverage_rate"]);
+const WAITS = /** @type {const} */ (["seconds_to_acceptance", "seconds_to_outcome"]);
 
 /** @param {Record<string, number>} counts */
 const sum = (counts) => Object.values(counts).reduce((a, b) => a + b, 0);
@@ -44,6 +46,8 @@ function content({ totals, by_scope: scopes }) {
   const breakdown = (name) => panel(t(`ui.statistics.${name}`), { class: "coverage" },
     h("div.body", facts(Object.entries(totals[name]).map(([kind, count]) => [t(`ui.${name}.${kind}`), number(count)]))));
   return [
+    finishedByWeek(),
+    h("div.columns", WAITS.map((name) => waitPanel(name, totals[name], scopes))),
     h("div.tiles", Object.entries(AMOUNTS).map(([name, of]) => h("div.tile", figure(t(`ui.statistics.${name}`), number(of(totals)))))),
     h("div.tiles.three", RATES.map((name) => rate(name, totals[name]))),
     h("div.columns", breakdown("artifacts"), breakdown("work_records")),

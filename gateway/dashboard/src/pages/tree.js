@@ -1,10 +1,10 @@
 // The overview's table: Scopes under their parents, with the branches that hold a blocker first.
 
 import { fold, matches, titleOf } from "../lib/catalog.js";
-import { h, redraw } from "../lib/dom.js";
+import { h, redraw, showControls } from "../lib/dom.js";
 import { scopesWithDrafts } from "../lib/drafts.js";
 import { adjust, go, route, toScope } from "../lib/route.js";
-import { t } from "../lib/words.js";
+import { ago, t } from "../lib/words.js";
 import { filterBar } from "../parts/filters.js";
 import { icon } from "../parts/icons.js";
 import { withValue } from "../parts/inputs.js";
@@ -16,7 +16,7 @@ import { waitingOn } from "../parts/work.js";
 
 const FIRST_ROWS = 40;
 const MAX_INDENT = 6;
-const COLUMNS = ["ui.scope", "field.disposition", "field.next_action", "field.standing", "ui.activity"];
+const COLUMNS = ["ui.scope", "field.disposition", "ui.reason", "field.standing", "ui.activity"];
 
 /** @type {Set<string>} */
 const folded = new Set();
@@ -45,8 +45,8 @@ function arrange(entries) {
 }
 
 /** @param {Api.ScopeReport} entry */
-function searchable({ scope, profile, content, receipt }) {
-  return [scope.title, scope.summary, profile.key, ...profile.labels, content?.objective, content?.next_action?.text, receipt?.receiver];
+function searchable({ scope, profile, content, reason, waiting_on: person }) {
+  return [scope.title, scope.summary, profile.key, ...profile.labels, content?.objective, content?.next_action?.text, reason, person];
 }
 
 /** The Scopes that match, those whose name matches best first. An id matches only as a whole. @param {Api.ScopeReport[]} entries @param {string} query */
@@ -78,9 +78,8 @@ function foldButton({ scope_id: id, title }) {
 
 /** @param {Row} row @param {string[]} drafts */
 function tableRow({ entry, depth, parent }, drafts) {
-  const { scope, profile, content, published_handoffs: published } = entry;
+  const { scope, profile, reason, published_handoffs: published } = entry;
   const notable = ["activity_after_handoff", "activity_without_handoff", "current_only"].includes(entry.activity_status);
-  const next = content?.next_action?.text;
   // The link serves the keyboard; a pointer may use the whole row, unless it is selecting text.
   const onclick = (/** @type {Event} */ event) => {
     const handled = event.composedPath().some((node) => node instanceof Element && node.matches("a, button"));
@@ -95,9 +94,10 @@ function tableRow({ entry, depth, parent }, drafts) {
       profile.catalog_state === "archived" && h("span.badge", t("membership.archived")),
       drafts.includes(scope.scope_id) && h("span.badge.amber", icon("pencil"), t("ui.draft")))),
     h("td", status("work_status", entry.status)),
-    h("td.next", { title: next }, next),
+    h("td.next", { title: reason && showControls(reason) }, reason),
     h("td", entry.standing && status("standing", entry.standing), h("span.clip.note", waitingOn(entry)), published.length > 0 && h("span.status", icon("inbox"), t("ui.published.count", { n: published.length }))),
-    h("td", notable ? activityStatus(entry) : h("span.muted.minor", t(`activity_status.${entry.activity_status}`))));
+    h("td", notable ? activityStatus(entry) : h("span.muted.minor", t(`activity_status.${entry.activity_status}`)),
+      entry.activity_status === "none_observed" && entry.scanned_at && h("span.note.scan", t("ui.scanned", { when: ago(entry.scanned_at) }))));
 }
 
 /** @param {Api.Report} report */

@@ -6,10 +6,11 @@ import { same } from "../lib/merge.js";
 import { hasWord, t } from "../lib/words.js";
 import { icon } from "./icons.js";
 import { button, facts, nothing, notice, panel, revisionName, rows, scopeLink } from "./kit.js";
+import { recordSummary } from "./records.js";
 import { status } from "./status.js";
 
 /** Fields whose values are terms, with their families. @type {Record<string, string>} */
-const TERMS = { disposition: "work_status", transfer_state: "transfer_state", outcome_state: "outcome_state", standing: "standing", kind: "kind" };
+const TERMS = { disposition: "work_status", transfer_state: "transfer_state", outcome_state: "outcome_state", standing: "standing", outcome: "outcome_status", kind: "kind" };
 const SCOPE_FIELDS = ["parent_scope_id", "context_references"];
 
 const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
@@ -93,14 +94,17 @@ function scopeChange(change, entry) {
     ref ? revisionName(ref.revision) : t(basis?.endsWith("_unknown") ? "work_status.unknown" : "work_status.no_handoff"),
     basis && !basis.endsWith("_unknown") && h("span.muted", " ", t("ui.aside", { text: t(`boundary_basis.${basis}`) })));
   const { baseline_handoff_ref: before, end_handoff_ref: after, comparable } = change;
+  const records = entry?.work_records ?? change.work_records ?? [];
   return h("li.change", { key: change.scope_id },
     h("p.row",
       scopeLink(change.scope_id, (change.end_scope ?? change.baseline_scope)?.title),
       change.membership !== "unchanged" && h("span.badge", t(`membership.${change.membership}`)),
-      entry && status("work_status", entry.status)),
+      entry && (entry.standing ? status("standing", entry.standing) : status("work_status", entry.status))),
     (before || after || !comparable) && h("p.note", transition(side(before, entry?.baseline_basis), side(after, entry?.end_basis))),
     !comparable && h("p.muted", t("ui.changes.incomparable")),
-    change.fields.length > 0 && fieldChanges(change.fields));
+    change.fields.length > 0 && fieldChanges(change.fields),
+    records.length > 0 && h("ol.records", records.map((record) => h("li", recordSummary(record)))),
+    change.new_activity_count > 0 && h("p.note", t("ui.changes.events", { n: change.new_activity_count })));
 }
 
 /** @param {Api.Changes} changes @param {Api.ScopeReport[]} [entries] The Scopes at the end, where a report has them. */

@@ -3,7 +3,7 @@
 import { titleOf } from "../lib/catalog.js";
 import { h } from "../lib/dom.js";
 import { number, t, time } from "../lib/words.js";
-import { facts, panel } from "./kit.js";
+import { facts, panel, when } from "./kit.js";
 import { status } from "./status.js";
 
 const ADAPTERS = ["git", "coding_session", "other"];
@@ -44,7 +44,7 @@ export function coverage(report) {
   return panel(t("ui.coverage"), { class: "coverage" }, h("div.topics",
     gaps,
     topic("adapters", ADAPTERS.map((kind) => [t(`adapter.${kind}`), adapterState(counts.adapters.filter((entry) => entry.kind === kind), trees)])),
-    topic("selection", [[t("ui.coverage.generated"), time(report.generated_at)], [t("ui.digest"), digest(report.selection_digest)]])));
+    topic("selection", [[t("ui.checkouts.last_scan"), when(counts.scanned_at)], [t("ui.coverage.generated"), time(report.generated_at)], [t("ui.digest"), digest(report.selection_digest)]])));
 }
 
 /** @param {string} value */

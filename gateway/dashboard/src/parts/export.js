@@ -22,12 +22,12 @@ export async function download(path, request) {
     link.click();
     URL.revokeObjectURL(link.href);
   } catch (error) {
-    toast("ui.export.failed", { reason: explain(error) });
+    toast("ui.failed", { reason: explain(error) });
   }
 }
 
 /** @param {Api.Report} report @param {string} format */
-const replay = ({ exact_selection }, format) => ({ exact_selection, format, locale });
+const replay = ({ exact_selection }, format) => ({ exact_selection, format, locale, detail: exact_selection.brief ? "brief" : undefined });
 
 /** @param {Api.Report} report @param {string} format */
 function downloadButton(report, format) {
@@ -45,11 +45,16 @@ export function exportMenu(report) {
 /** The last document, which stays up while the next is read, so that the page does not jump. */
 let shown = { url: "", text: /** @type {string | undefined} */ (undefined) };
 
-/** @param {Api.Report} report */
-export function markdownView(report) {
+/** The Markdown of the report on screen. @param {Api.Report} report */
+export function readMarkdown(report) {
   const { value, error } = read(["markdown", report.selection_digest, locale], (signal) => send(REPORT, replay(report, "markdown"), { signal }));
   const text = value?.text ?? (!error && shown.url === location.search ? shown.text : undefined);
   shown = { url: location.search, text };
+  return { value: text, error };
+}
+
+/** @param {Api.Report} report */
+export function markdownView(report) {
   const aside = [downloadButton(report, "markdown"), h("a.button", { href: here({ markdown: null }) }, t("ui.close"))];
-  return panel("Markdown", { aside }, whenRead({ value: text, error }, (source) => h("pre.document", source)));
+  return panel("Markdown", { aside }, whenRead(readMarkdown(report), (source) => h("pre.document", source)));
 }

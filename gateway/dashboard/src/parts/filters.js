@@ -12,16 +12,17 @@ export const KINDS = ["feature", "bug", "refactor", "operations", "research", "o
 
 /** By URL parameter: the family of terms, and the values. @type {Record<string, [string, readonly string[]]>} */
 const CHOICES = {
+  standing: ["standing", [...OPEN_STANDINGS, "done"]],
   status: ["work_status", WORK_STATUSES],
   kind: ["kind", KINDS],
   activity: ["source", ["git_commit", "git_worktree", "coding_session", "other"]],
   time: ["time_basis", ["source_reported", "host_observed", "first_seen", "current_only", "unknown"]],
 };
-const TEXTS = ["label", "agent", "reference"];
+const TEXTS = ["person", "sender", "label", "agent", "reference"];
 
 /** @param {string} name */
 export function chosen(name) {
-  const allowed = name === "standing" ? OPEN_STANDINGS : CHOICES[name]?.[1];
+  const allowed = CHOICES[name]?.[1];
   return route().getAll(name).filter((value) => (allowed ? allowed.includes(value) : value.trim()));
 }
 
@@ -34,6 +35,9 @@ function reference(text) {
 /** Only those that are set, which keeps a refresh small. */
 export function filters() {
   const lists = Object.entries({
+    standings: chosen("standing"),
+    waiting_on: chosen("person"),
+    authors: chosen("sender"),
     dispositions: chosen("status"),
     kinds: chosen("kind"),
     activity_sources: chosen("activity"),
@@ -81,6 +85,8 @@ export function filterBar(report, shown = report?.coverage.selected_scopes) {
     [...Object.keys(CHOICES), ...TEXTS].map((name) => chosen(name).map((value) =>
       chip(name, value, t("ui.pair", { name: t(`ui.filter.${name}`), value: CHOICES[name] ? t(`${CHOICES[name][0]}.${value}`) : value })))),
     route().has("archived") && chip("archived", "1", t("ui.filter.archived")),
-    report && h("span.tally", { role: "status" }, t("ui.tally", { shown: shown ?? 0, n: report.coverage.total_included_scopes })),
+    report && h("span.tally", { role: "status" }, report.coverage.partly_counted
+      ? t("ui.tally.shown", { n: shown ?? 0 })
+      : t("ui.tally", { shown: shown ?? 0, n: report.coverage.total_included_scopes })),
   ];
 }

@@ -45,6 +45,11 @@ export function page({ title, trail = crumb(selectionName()), tools, lead, needs
   ];
 }
 
+/** A page whose parts each load for themselves. @param {string} title @param {...Child} content */
+export function plainPage(title, ...content) {
+  return [topBar(title, crumb(selectionName()), iconButton("refresh", t("ui.refresh"), refresh)), h("div.content", content)];
+}
+
 /** A page that shows one report, and can export it. @param {Frame} frame @param {Feed<Api.Report>} feed @param {(report: Api.Report) => Child} view */
 export function reportPage(frame, feed, view) {
   const tools = [feed.value && exportMenu(feed.value), frame.tools];

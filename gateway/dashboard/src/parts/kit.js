@@ -46,7 +46,8 @@ export function hero(name, title, text, ...rest) {
 
 /** @template T @param {{value?: T, error?: unknown}} result @param {(value: T) => Child} view */
 export function whenRead({ value, error }, view) {
-  return value === undefined ? failure(error) || nothing(t("ui.loading")) : view(value);
+  if (value === undefined) return failure(error) || nothing(t("ui.loading"));
+  return [Boolean(error) && nothing(`${t("ui.down.stale")} ${explain(error)}`), view(value)];
 }
 
 /** @param {string} id */
@@ -98,8 +99,8 @@ export function closeMenus(target) {
   }
 }
 
-/** Closing it, as opposed to no longer drawing it, gives the focus back to what opened it. */
-export const closeDialog = () => document.querySelector("dialog")?.close();
+/** Closes the topmost dialog. Closing it, as opposed to no longer drawing it, gives the focus back to what opened it. */
+export const closeDialog = () => [...document.querySelectorAll("dialog")].at(-1)?.close();
 
 /** A modal dialog, open for as long as it is drawn. @param {string} title @param {() => void} onclose @param {...Child} body */
 export function dialog(title, onclose, ...body) {

@@ -11,11 +11,11 @@ import { dismissToast, toast } from "../lib/toast.js";
 import { locale, LOCALES, t, useLocale } from "../lib/words.js";
 import { icon } from "./icons.js";
 import { field, form, select, submitButton, terms } from "./inputs.js";
-import { button, notice } from "./kit.js";
+import { authorName, button, notice } from "./kit.js";
 import { askForName } from "./name.js";
 import { pickerButton } from "./picker.js";
 
-const VIEWS = { work: ["inbox", "overview"], reports: ["report", "periodic", "compare", "statistics"] };
+const VIEWS = { work: ["inbox", "overview"], reports: ["brief", "periodic", "report", "compare", "statistics"], team: ["checkouts", "people"] };
 const THEMES = ["system", "light", "dark"];
 
 /** @param {string} theme */
@@ -37,7 +37,9 @@ function settings() {
   return h("div.settings",
     h("label", icon("globe"), select(locale, Object.entries(LOCALES), saving("locale", switchLocale), { "aria-label": t("ui.language") })),
     h("label", icon("moon"), select(theme, terms("ui.theme", THEMES), saving("theme", useTheme), { "aria-label": t("ui.theme") })),
-    !session.locked && button(h("span.clip", me.name || t("ui.name.give")), () => askForName(), { icon: "person", class: "quiet" }),
+    !session.locked && (me.verified
+      ? h("p.me", icon("person"), authorName({ name: me.name, agent: null, verified: true }))
+      : button(h("span.clip", me.name || t("ui.name.give")), () => askForName(), { icon: "person", class: "quiet" })),
     session.token && button(h("span", t("ui.sign_out")), signOut, { icon: "leave", class: "quiet" }));
 }
 
@@ -50,6 +52,12 @@ function signOut() {
   useName("");
 }
 
+/** On a phone the links scroll sideways, so the one that is current when the page opens is brought into view. @param {string} view @param {string} current */
+function viewLink(view, current) {
+  const mount = (/** @type {HTMLElement} */ link) => view === current && link.scrollIntoView({ block: "nearest", inline: "center" });
+  return h("a", { href: to(view), "aria-current": view === current ? "page" : null, mount }, icon(view), t(`ui.${view}`));
+}
+
 /** @param {string} current */
 export function sidebar(current) {
   const drafts = scopesWithDrafts();
@@ -59,7 +67,7 @@ export function sidebar(current) {
     pickerButton(),
     h("nav.views", { "aria-label": t("ui.views") }, Object.entries(VIEWS).map(([group, views]) => [
       group !== "work" && h("span.label", t(`ui.views.${group}`)),
-      views.map((view) => h("a", { href: to(view), "aria-current": view === current ? "page" : null }, icon(view), t(`ui.${view}`))),
+      views.map((view) => viewLink(view, current)),
     ])),
     drafts.length > 0 && h("nav.drafts", { "aria-label": t("ui.drafts") },
       h("span.label", t("ui.drafts")),

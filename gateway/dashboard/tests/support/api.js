@@ -60,6 +60,15 @@ export class Api {
     return this.call("/v1/handoff-reports/activities/record", { scope_id, source_event_id: randomUUID(), ...event });
   }
 
+  authorize(scope_id, kind, instance_id) {
+    return this.call("/v1/handoff-reports/adapters/authorize", { adapter: { scope_id, kind, instance_id }, authorized: true });
+  }
+
+  /** Records what an adapter found in one scan. */
+  scan({ key, version }, found) {
+    return this.call("/v1/handoff-reports/activities/record-batch", { adapter: key, expected_version: version, ...found });
+  }
+
   publish(scope_id, revision, target_scope_id) {
     return this.call("/v1/artifact-publications", { source: { scope_id, artifact: handoffRef(revision) }, target_scope_id, idempotency_key: randomUUID() });
   }

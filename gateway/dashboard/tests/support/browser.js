@@ -1,14 +1,20 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
-function findChromium() {
+/** The first of these programs that is on PATH. Without one, launching says that the first is missing. */
+function find(...names) {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const found = ["chromium", "chromium-browser"].flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
-  if (!found) throw new Error("Chromium is not on PATH. Install it, or give its path in CHROMIUM.");
-  return found;
+  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync) ?? names[0];
 }
 
-export const launchOptions = { executablePath: process.env.CHROMIUM || findChromium(), args: ["--disable-gpu", "--disable-quic"] };
+export const launchOptions = { executablePath: process.env.CHROMIUM || find("chromium", "chromium-browser"), args: ["--disable-gpu", "--disable-quic"] };
+
+/** The system's own Firefox, over WebDriver BiDi. Playwright is held at 1.63: 1.65 sends a command that Firefox 153 lacks. */
+export const firefox = {
+  browserName: "firefox",
+  channel: "moz-firefox",
+  launchOptions: { executablePath: process.env.FIREFOX || find("firefox-esr", "firefox") },
+};
 
 /** Waits for the page's next background refresh, and says what it asked for and what it redrew. */
 export async function measureRefresh(page, trigger = async () => {}) {

@@ -1,3 +1,4 @@
+import { readFile } from "node:fs/promises";
 import { test as base, expect } from "@playwright/test";
 import { Api } from "./api.js";
 import { onOceanBase, serve, serveSplit } from "./server.js";
@@ -121,4 +122,11 @@ export async function hold(page, url, matches = () => true) {
       await page.evaluate(() => fetch("/health/live").then((response) => response.text()));
     },
   };
+}
+
+/** Downloads the report on screen, as a file that an input can take. */
+export async function exported(page, label) {
+  await page.getByText("Export", { exact: true }).click();
+  const [download] = await Promise.all([page.waitForEvent("download"), button(page.locator(".sheet"), label).click()]);
+  return { name: download.suggestedFilename(), mimeType: "text/plain", buffer: await readFile(await download.path()) };
 }

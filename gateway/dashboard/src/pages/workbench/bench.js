@@ -23,6 +23,14 @@ export const MAX_RECORDS = 64;
 /** @param {Work} work @returns {Mark} */
 export const markOf = (work) => ({ position: work.position, revision: work.current_revision ?? 0, record: work.records.at(-1)?.position ?? 0 });
 
+/** The current revision as if it were a Work record, unless it has one. An answer and a closing have none. @param {Work} work */
+export function unlistedHead({ reference, content, answer, author, recorded_at, records }) {
+  const listed = records.some(({ kind, handoff_ref: ref }) => kind === "handoff-boundary" && ref?.revision === reference?.revision);
+  if (!content || listed) return null;
+  const summary = answer ?? content.objective;
+  return { kind: /** @type {const} */ ("handoff-boundary"), status: content.disposition, summary, receiver: null, handoff_ref: reference, author, recorded_at };
+}
+
 /** @param {Api.Input<Api.ResumeWorkRequest>} request @param {AbortSignal} signal @returns {Promise<Work>} */
 export async function loadWork(request, signal) {
   const state = await post("/v1/work/resume", request, { signal });

@@ -1,6 +1,9 @@
 // The Handoff card: filled from the current revision, edited in the browser, and sent as the next one.
 
+import { post } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
+import { me } from "../../lib/identity.js";
+import { read } from "../../lib/live.js";
 import { t } from "../../lib/words.js";
 import { citationLink, citationName } from "../../parts/evidence.js";
 import { editableList, field, group, segments, textArea, textInput, tidy } from "../../parts/inputs.js";
@@ -98,8 +101,12 @@ function citedText(step, text, change, props) {
   ];
 }
 
-/** The names that have come up in this Scope. @param {Work} work */
-const knownNames = ({ records }) => [...new Set(records.flatMap(({ author, receiver }) => [author?.name ?? [], receiver ?? []].flat()))];
+/** Whom to suggest as the addressee: those with access, or without personal tokens those who have written here. @param {Work} work */
+function addressees({ scope_id, records }) {
+  const grants = read(["addressees", scope_id], (signal) => post("/v1/access/grants/list", { scope_id }, { signal })).value?.items ?? [];
+  const writers = me.verified ? [] : records.flatMap(({ author, receiver }) => [author?.name, receiver]);
+  return [...new Set([...grants.map(({ name }) => name), ...writers])].filter(Boolean);
+}
 
 /** @param {import("./bench.js").Bench} bench */
 export function card(bench) {
@@ -126,5 +133,5 @@ export function card(bench) {
       (text, change, name) => citedText(step, text, change, { "aria-label": name })),
     citations(bench.work).some(({ text }) => !texts.includes(text.trim())) && h("p.note", t("ui.card.reworded")),
     field(t("field.to"), textInput(fields.to, step.setter("to"), { list: "names", autocomplete: "off", placeholder: t("ui.card.to_hint") })),
-    h("datalist", { id: "names" }, knownNames(bench.work).map((name) => h("option", { value: name }))))));
+    h("datalist", { id: "names" }, addressees(bench.work).map((name) => h("option", { value: name }))))));
 }

@@ -1,18 +1,17 @@
 // Changing a Scope itself: its name, its place, how reports present it, and whether it is archived.
 
-import { call, explain, failedWith, post, scopePath } from "../../lib/api.js";
+import { call, post, scopePath } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { Form } from "../../lib/drafts.js";
-import { refresh } from "../../lib/live.js";
 import { same } from "../../lib/merge.js";
 import { toast } from "../../lib/toast.js";
 import { t } from "../../lib/words.js";
-import { clashes, differences, fieldChanges } from "../../parts/changes.js";
+import { attempt } from "../../parts/attempt.js";
 import { KINDS } from "../../parts/filters.js";
-import { editableList, field, form, select, submitButton, terms, textArea, textInput, tidy, zoneOptions } from "../../parts/inputs.js";
-import { button, closeDialog, failure, notice } from "../../parts/kit.js";
+import { editableList, field, select, terms, textArea, textInput, tidy, zoneOptions } from "../../parts/inputs.js";
 import { MAX_SUMMARY } from "../../parts/new-scope.js";
 import { scopeChooser } from "../../parts/scope-chooser.js";
+import { versionedForm } from "../../parts/versioned.js";
 
 const MAX_KEY = 64;
 const MAX_LABEL = 128;
@@ -52,18 +51,8 @@ export const scopeEditor = (about) => new Form(about.scope.scope_id, "edit", pre
 /** @param {Api.FoundScope} about */
 export function editForm(about) {
   const editor = scopeEditor(about);
-  const { fields, draft, initial, version } = editor;
-  const changes = draft && !editor.busy ? differences(draft.base, initial) : [];
-  const submit = async () => {
-    // What is on screen may be five seconds old. The server refuses a stale version, and the refresh then shows why.
-    const saved = await editor.submit(() => save(about, fields).finally(refresh));
-    if (!saved) return;
-    closeDialog();
-    toast("ui.edit.done");
-  };
-  const conflict = failedWith(editor.error, "scope_version_conflict", "scope_profile_conflict");
-  return form({ name: editor.key, submit, locked: editor.busy },
-    clashes(editor),
+  const { fields } = editor;
+  return versionedForm(editor, { save: () => save(about, fields), done: "ui.edit.done" },
     field(t("field.title"), textInput(fields.title, editor.setter("title"), { required: true, autofocus: true })),
     field(t("field.summary"), textArea(fields.summary, editor.setter("summary"), { required: true, limit: MAX_SUMMARY })),
     scopeChooser({ label: t("field.parent_scope_id"), none: t("ui.new.top_level"), except: editor.scope }, fields.parent_scope_id, editor.setter("parent_scope_id")),
@@ -72,21 +61,13 @@ export function editForm(about) {
       field(t("field.kind"), select(fields.kind, [["", t("ui.none")], ...terms("kind", KINDS)], editor.setter("kind"))),
       field(t("field.timezone"), select(fields.timezone, [["", t("ui.edit.inherited")], ...zoneOptions(fields.timezone)], editor.setter("timezone")))),
     editableList({ label: t("field.labels"), add: t("ui.edit.add_label"), blank: "" }, fields.labels, editor.setter("labels"),
-      (text, change, name) => textInput(text, change, { "aria-label": name, limit: MAX_LABEL })),
-    changes.length > 0 && notice("amber", [h("strong", t("ui.step.news")), fieldChanges(changes)], button(t("ui.step.proceed"), () => editor.rebase(initial, version))),
-    !(conflict && changes.length > 0) && failure(editor.error),
-    h("div.row.end",
-      draft && button(t("ui.discard"), () => editor.discard(), { class: "quiet" }),
-      submitButton(t("ui.edit.save"), { disabled: !draft || changes.length > 0 })));
+      (text, change, name) => textInput(text, change, { "aria-label": name, limit: MAX_LABEL })));
 }
 
 /** @param {Api.ScopeProfile} profile @param {Api.CatalogState} state */
-export async function setCatalogState(profile, state) {
-  try {
+export function setCatalogState(profile, state) {
+  return attempt(async () => {
     const changed = await updateProfile(profile, { catalog_state: state });
     toast(`ui.archive.${state}`, {}, { label: "ui.undo", run: () => void setCatalogState(changed, profile.catalog_state) });
-  } catch (error) {
-    toast("ui.failed", { reason: explain(error) });
-  }
-  await refresh();
+  });
 }

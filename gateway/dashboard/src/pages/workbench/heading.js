@@ -1,6 +1,7 @@
 // The top of a Scope's page: where its work stands, and the actions that open a dialog.
 
 import { h, redraw } from "../../lib/dom.js";
+import { may } from "../../lib/identity.js";
 import { t } from "../../lib/words.js";
 import { icon } from "../../parts/icons.js";
 import { button, closeMenus, dialog, menu, meta, when } from "../../parts/kit.js";
@@ -58,14 +59,17 @@ function actions(bench) {
     closeMenus(null);
     run();
   }, { icon: name, class: "quiet" });
+  if (!may("contribute", id)) return null;
   const archived = about?.profile.catalog_state === "archived";
   return h("div.row.tools",
     opener("contract", { icon: "file" }),
     (work.standing !== "done" || hasDraft("finish")) && opener("finish", { icon: "done" }),
     about && menu([t("ui.actions"), hasDraft("edit") && h("span.badge.amber", t("ui.draft")), icon("down")],
       item(t("ui.new.beneath"), "plus", () => openNewScope(id)),
-      opener("edit", { icon: "pencil", class: "quiet" }),
-      item(t(archived ? "ui.unarchive" : "ui.archive"), "archive", () => setCatalogState(about.profile, archived ? "included" : "archived"))));
+      may("admin", id) && [
+        opener("edit", { icon: "pencil", class: "quiet" }),
+        item(t(archived ? "ui.unarchive" : "ui.archive"), "archive", () => setCatalogState(about.profile, archived ? "included" : "archived")),
+      ]));
 }
 
 /** @param {Bench} bench */

@@ -4,11 +4,12 @@ import { explain } from "../../lib/api.js";
 import { titleOf } from "../../lib/catalog.js";
 import { h } from "../../lib/dom.js";
 import { scopesWithDrafts } from "../../lib/drafts.js";
+import { may } from "../../lib/identity.js";
 import { watch } from "../../lib/live.js";
 import { loadReport } from "../../lib/loaders.js";
 import { same } from "../../lib/merge.js";
 import { route, to } from "../../lib/route.js";
-import { t } from "../../lib/words.js";
+import { ago, t } from "../../lib/words.js";
 import { activityPanel } from "../../parts/activity.js";
 import { crumb, page } from "../../parts/frame.js";
 import { button, failure, nothing, notice, panel, scopeLink } from "../../parts/kit.js";
@@ -53,6 +54,7 @@ function content(bench) {
   const report = watch(["workbench report", id], (signal, /** @type {Api.Report | undefined} */ known) => loadReport(request, signal, known), { optional: true });
   return [
     heading(bench),
+    !may("contribute", id) && notice("blue", t("ui.read_only")),
     !same(markOf(work), markOf(latest)) && notice("amber", t("ui.moved"), button(t("ui.moved.show"), bench.catchUp, { icon: "refresh" })),
     question(bench),
     outcomePanel(bench),
@@ -75,7 +77,8 @@ function activity({ value: report, error }) {
   if (!report || !entry) return panel(t("ui.activity"), {}, nothing(t("ui.loading")));
   const unassigned = report.unassigned_activity;
   const none = unassigned.length > 0 ? "ui.activity.none_assigned" : "ui.activity.none";
-  const empty = t(entry.activity_status === "unknown" ? "ui.activity.unknown" : none);
+  const scanned = entry.scanned_at ? ` ${t("ui.aside", { text: t("ui.scanned", { when: ago(entry.scanned_at) }) })}` : "";
+  const empty = t(entry.activity_status === "unknown" ? "ui.activity.unknown" : none) + scanned;
   return [
     activityPanel(t(entry.handoff ? "ui.activity.since" : "ui.activity"), entry.activities, { count: entry.activity_count, empty }),
     unassigned.length > 0 && activityPanel(t("ui.activity.unassigned"), unassigned, { count: report.coverage.unassigned_activity_count }),

@@ -1,10 +1,10 @@
 // A form that takes one step of the work loop. The server refuses a step if anyone has written since the user last
 // looked, and the form then shows what came before it can be sent again.
 
-import { call, failedWith } from "../../lib/api.js";
+import { call, explain, failedWith } from "../../lib/api.js";
 import { focusAfterDraw, h } from "../../lib/dom.js";
 import { Form } from "../../lib/drafts.js";
-import { actor } from "../../lib/identity.js";
+import { actor, may } from "../../lib/identity.js";
 import { refresh } from "../../lib/live.js";
 import { same } from "../../lib/merge.js";
 import { toast } from "../../lib/toast.js";
@@ -14,12 +14,12 @@ import { form, submitButton } from "../../parts/inputs.js";
 import { button, closeDialog, failure, notice } from "../../parts/kit.js";
 import { withName } from "../../parts/name.js";
 import { recordSummary } from "../../parts/records.js";
-import { markOf } from "./bench.js";
+import { markOf, unlistedHead } from "./bench.js";
 
 /** @typedef {import("../../lib/dom.js").Child} Child */
 /** @typedef {import("./bench.js").Bench} Bench */
 /** @typedef {import("./bench.js").Work} Work */
-/** @typedef {{path: string, body: object, done: string}} Request `done` is the key of the words that confirm it. */
+/** @typedef {{path: string, body: object, done: string, headers?: Record<string, string>}} Request `done` is the key of the words that confirm it. */
 
 const OVERTAKEN = ["work_changed", "revision_conflict"];
 
@@ -55,7 +55,7 @@ export class Step extends Form {
       /** @type {Api.WorkStep} */
       let step;
       try {
-        step = await call(request.path, request.body);
+        step = await call(request.path, request.body, { headers: request.headers });
       } catch (error) {
         if (failedWith(error, ...OVERTAKEN)) await refresh();
         throw error;
@@ -78,8 +78,9 @@ export class Step extends Form {
    */
   view({ submit, buttons, takeOver }, ...body) {
     const obstacle = this.#obstacle(takeOver);
+    const allowed = may("contribute", this.scope);
     return [
-      form({ name: this.key, submit, locked: this.busy || Boolean(this.draft?.unconfirmed) },
+      form({ name: this.key, submit, locked: (!allowed && !this.draft) || this.busy || Boolean(this.draft?.unconfirmed) },
         clashes(this),
         body,
         h("div.row.end.footer", this.draft && button(t("ui.discard"), () => this.discard(), { class: "quiet" }), buttons)),
@@ -106,6 +107,10 @@ export class Step extends Form {
       const name = this.bench.latest.holder?.receiver ?? "";
       return notice("amber", t("ui.step.held", { name }), button(t("ui.step.take_over", { name }), takeOver));
     }
+    if (failedWith(error, "secret_detected")) {
+      const insist = () => this.#deliver({ ...this.refused, headers: { "X-PowerContext-Allow-Secret": "true" } });
+      return notice("red", explain(error), button(t("ui.step.not_secret"), insist));
+    }
     return failure(error);
   }
 
@@ -113,9 +118,8 @@ export class Step extends Form {
   #news({ seen, base }) {
     const { latest, catchUp } = this.bench;
     const theirs = this.prefill(latest);
-    const { revision } = markOf(latest);
+    const head = markOf(latest).revision !== seen.revision && unlistedHead(latest);
     const records = latest.records.filter(({ position }) => position > seen.record);
-    const listed = records.some((record) => record.kind === "handoff-boundary" && record.handoff_ref?.revision === revision);
     const changes = differences(base, theirs);
     const proceed = () => {
       catchUp();
@@ -124,7 +128,7 @@ export class Step extends Form {
     };
     return notice("amber", [
       h("strong", t("ui.step.news")),
-      revision !== seen.revision && !listed && h("p", t("ui.step.revision", { revision })),
+      head && h("div", recordSummary(head)),
       records.map((record) => h("div", recordSummary(record))),
       changes.length > 0 && fieldChanges(changes),
     ], button(t("ui.step.proceed"), proceed));

@@ -1,25 +1,26 @@
 // The Work records, in journal order.
 
 import { h } from "../../lib/dom.js";
-import { number, t } from "../../lib/words.js";
+import { t } from "../../lib/words.js";
 import { citationLink } from "../../parts/evidence.js";
 import { icon } from "../../parts/icons.js";
 import { nothing, panel, some } from "../../parts/kit.js";
 import { RECORD_ICONS, recordSummary } from "../../parts/records.js";
-import { MAX_RECORDS } from "./bench.js";
+import { MAX_RECORDS, unlistedHead } from "./bench.js";
 
-/** @param {string} scope @param {Api.WorkEvent} event */
-function record(scope, event) {
-  const source = citationLink(scope, { kind: "source", source_ref: event.source, artifact_ref: null }, t("ui.evidence.source"));
-  return h("li", { key: event.position }, h("span.node", icon(RECORD_ICONS[event.kind])), h("div.grow", recordSummary(event, source)));
-}
+/** @param {import("../../parts/records.js").Summarized} record @param {import("../../lib/dom.js").Child} [source] */
+const entry = (record, source) => h("li", h("span.node", icon(RECORD_ICONS[record.kind])), h("div.grow", recordSummary(record)), source);
 
 /** @param {import("./bench.js").Bench} bench */
-export function timeline({ id, work: { records } }) {
-  const [newest, more] = some("timeline", records.toReversed(), 8);
-  const cut = records.length >= MAX_RECORDS;
-  return panel(t("ui.timeline"), { count: cut ? undefined : number(records.length), class: "timeline" },
-    cut && !more && nothing(t("ui.timeline.truncated", { n: records.length })),
+export function timeline({ id, work }) {
+  const { records, records_since: since } = work;
+  const entries = records.map((record) =>
+    entry(record, citationLink(id, { kind: "source", source_ref: record.source, artifact_ref: null }, t("ui.evidence.source"))));
+  const head = unlistedHead(work);
+  if (head) entries.splice(records.length - since.length, 0, entry(head));
+  const [newest, more] = some("timeline", entries.toReversed(), 8);
+  return panel(t("ui.timeline"), { class: "timeline" },
+    records.length >= MAX_RECORDS && !more && nothing(t("ui.timeline.truncated", { n: records.length })),
     more,
-    records.length ? h("ol.body", newest.toReversed().map((event) => record(id, event))) : nothing(t("ui.timeline.none")));
+    newest.length ? h("ol.body", newest.toReversed()) : nothing(t("ui.timeline.none")));
 }

@@ -1,0 +1,173 @@
+// Two people, each signed in with a personal token, write to one Scope at once. The second is shown what the first did
+// before anything of theirs is stored, and loses nothing that they typed.
+
+import { button, confirmChecks, expect, field, openScope, region, test, tick } from "./support/fixtures.js";
+
+test.use({ token: "a-token-for-the-browser-tests" });
+
+/** A Scope that `prepare` has filled, open in the browsers of two people. */
+async function scene({ api, person }, prepare) {
+  const id = await api.scope("Refunds");
+  const pages = [await person("first", { [id]: "admin" }), await person("second", { [id]: "admin" })];
+  await prepare?.(id);
+  for (const page of pages) await openScope(page, id);
+  return [id, ...pages];
+}
+
+const news = (page) => page.getByRole("alert").filter({ hasText: "Since you began" });
+const proceed = (page) => button(page, "Continue with my draft").click();
+
+/** Presses a button, and waits until the page says that the write is stored. */
+async function send(page, name, confirmation) {
+  await button(page, name).click();
+  await expect(page.locator(".toast")).toContainText(confirmation);
+}
+
+/** Presses a button, and expects to be shown `shown` in place of a write. */
+async function expectStopped({ api, id, page }, name, shown) {
+  const { position } = await api.resume(id);
+  await button(page, name).click();
+  await expect(news(page)).toContainText(shown);
+  await expect(button(page, name)).toBeDisabled();
+  expect((await api.resume(id)).position).toBe(position);
+}
+
+async function writeOutcome(page, summary) {
+  await page.getByText("Record the Outcome").click();
+  await page.getByRole("combobox", { name: "Result", exact: true }).selectOption("succeeded");
+  await field(page, "What happened").fill(summary);
+}
+
+test("two Handoffs: the second's edits go on top of the first's, and a clash is shown @main", async ({ api, person }) => {
+  const [id, first, second] = await scene({ api, person }, (scope) => api.handoff(scope, { next: "Write tests" }));
+  await first.getByRole("radio", { name: "Blocked" }).check();
+  await field(first, "Objective").fill("The first's objective");
+  await button(first, "Add an omission").click();
+  await first.keyboard.type("No rate table");
+  await field(second, "Objective").fill("The second's objective");
+  await field(second, "Next Action").fill("Ask finance");
+  await send(first, "Send Handoff", "Sent as revision 2");
+
+  await expectStopped({ api, id, page: second }, "Send Handoff", /Handoff sent.*Blocked.*first.*No rate table/);
+  await proceed(second);
+  await expect(second.getByRole("alert")).toContainText(/You both changed “Objective”.*The first's objective.*The second's objective/);
+  await button(second, "Keep mine").click();
+  await send(second, "Send Handoff", "Sent as revision 3");
+  expect(await api.resume(id)).toMatchObject({
+    author: { name: "second", verified: true },
+    content: { objective: "The second's objective", disposition: "blocked", next_action: { text: "Ask finance" }, omissions: [{ text: "No rate table" }] },
+  });
+});
+
+test("two first Handoffs: the second sees every field of the first's, and keeps both statements", async ({ api, person }) => {
+  const [id, first, second] = await scene({ api, person });
+  for (const [page, name] of [[first, "first"], [second, "second"]]) {
+    await field(page, "Objective").fill(`Objective of the ${name}`);
+    await field(page, "Current Progress 1").fill(`Progress of the ${name}`);
+  }
+  await send(first, "Send Handoff", "Sent as revision 1");
+  await expectStopped({ api, id, page: second }, "Send Handoff", /Objective of the first.*Progress of the first/);
+  await proceed(second);
+  await button(second.getByRole("alert").filter({ hasText: "“Objective”" }), "Use theirs").click();
+  await send(second, "Send Handoff", "Sent as revision 2");
+  expect((await api.resume(id)).content).toMatchObject({
+    objective: "Objective of the first", state: [{ text: "Progress of the first" }, { text: "Progress of the second" }],
+  });
+});
+
+test("two acceptances: the second is told, and must then take over", async ({ api, person }) => {
+  const [id, first, second] = await scene({ api, person }, (scope) => api.handoff(scope));
+  for (const page of [first, second]) await confirmChecks(page);
+  await field(second, "Message").fill("I can start today");
+  await send(first, "Accept", "accepted");
+  await expectStopped({ api, id, page: second }, "Accept", /Accepted.*first/);
+  await proceed(second);
+  await button(second, "Accept").click();
+  await send(second, "Take over from first", "accepted");
+  expect((await api.resume(id)).holder).toMatchObject({ receiver: "second", summary: "I can start today" });
+});
+
+test("two questions, and then two answers", async ({ api, person }) => {
+  const [id, first, second] = await scene({ api, person }, (scope) => api.handoff(scope));
+  await field(first, "Message").fill("Which database?");
+  await field(second, "Message").fill("Which currency?");
+  await send(first, "Ask to clarify", "question is sent");
+  await expectStopped({ api, id, page: second }, "Ask to clarify", "Which database?");
+  await proceed(second);
+  await send(second, "Ask to clarify", "question is sent");
+
+  await tick(first);
+  await expect(region(first, "second asks")).toContainText("Which currency?");
+  await field(first, "Answer").fill("Euros");
+  await field(second, "Answer").fill("Dollars");
+  await send(first, "Send answer", "answer is sent");
+  await expectStopped({ api, id, page: second }, "Send answer", /Handoff sent.*first/);
+  await expect(region(second, "Receive")).toContainText("Euros");
+  await expect(field(second, "Answer")).toHaveValue("Dollars");
+});
+
+test("a sender's draft after an acceptance, and checks that were made on an earlier revision", async ({ api, person }) => {
+  const [id, first, second] = await scene({ api, person }, (scope) => api.handoff(scope));
+  await field(second, "Next Action").fill("Stop, and wait for the owner");
+  await confirmChecks(first);
+  await send(first, "Accept", "accepted");
+  await expectStopped({ api, id, page: second }, "Send Handoff", /Accepted.*first/);
+  await proceed(second);
+
+  await first.getByText("Take over, ask or decline").click();
+  await confirmChecks(first);
+  await field(first, "Message").fill("Still on it");
+  await send(second, "Send Handoff", "Sent as revision 2");
+  await expectStopped({ api, id, page: first }, "Accept", /Handoff sent.*second/);
+  await proceed(first);
+  await expect(region(first, "Receive")).toContainText("Stop, and wait for the owner");
+  await expect(button(first, "Accept")).toBeDisabled();
+});
+
+test("two contracts, and then two Outcomes", async ({ api, person }) => {
+  const [id, first, second] = await scene({ api, person }, (scope) => api.contract(scope, { objective: "Refund orders" }));
+  for (const page of [first, second]) await button(page, "Write a contract").click();
+  await field(first, "Included 1").fill("Card payments");
+  await field(second, "Done when 1").fill("The ledger balances");
+  await send(first, "Record contract", "contract is recorded");
+  await expectStopped({ api, id, page: second }, "Record contract", "Card payments");
+  await proceed(second);
+  await send(second, "Record contract", "contract is recorded");
+  expect((await api.resume(id)).contract).toMatchObject({ in_scope: ["Card payments"], completion_criteria: ["The ledger balances"] });
+
+  await first.reload();
+  await writeOutcome(first, "Cards are refunded");
+  await writeOutcome(second, "The ledger is checked");
+  await send(first, "Record Outcome", "Outcome is recorded");
+  await expectStopped({ api, id, page: second }, "Record Outcome", "Cards are refunded");
+  await proceed(second);
+  await send(second, "Record Outcome", "Outcome is recorded");
+  expect(await api.records(id, "task-outcome")).toMatchObject([{ summary: "Cards are refunded" }, { summary: "The ledger is checked" }]);
+});
+
+test("closing while another hands off", async ({ api, person }) => {
+  const [id, first, second] = await scene({ api, person }, (scope) => api.handoff(scope));
+  await button(second, "Close the work").click();
+  await field(second, "How it ended").fill("Released on Monday");
+  await field(first, "Objective").fill("One more thing");
+  await send(first, "Send Handoff", "Sent as revision 2");
+  await expectStopped({ api, id, page: second }, "Close as done", "One more thing");
+  await proceed(second);
+  await send(second, "Close as done", "closed");
+  expect(await api.resume(id)).toMatchObject({ standing: "done", content: { state: [{ text: "Released on Monday" }] } });
+});
+
+test("two edits of the Scope itself", async ({ api, person }) => {
+  const [id, first, second] = await scene({ api, person });
+  for (const page of [first, second]) {
+    await page.getByText("More").click();
+    await button(page, "Edit Scope").click();
+  }
+  await field(first, "Title").fill("Returns");
+  await field(second, "Summary").fill("Money that goes back");
+  await send(first, "Save", "saved");
+  await expectStopped({ api, id, page: second }, "Save", "Returns");
+  await proceed(second);
+  await send(second, "Save", "saved");
+  expect(await api.call(`/v1/scopes/${id}`)).toMatchObject({ title: "Returns", summary: "Money that goes back" });
+});
