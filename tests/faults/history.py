@@ -67,29 +67,32 @@ def violations(history: History, stored: list[Entry]) -> list[str]:
     return found
 
 
+def pages(api: Client, path: str, body: Json = None) -> Iterator[Json]:
+    """Every item of a list. Without a body, the path ends in `?` or `&`."""
+    cursor = None
+    while True:
+        if body:
+            page = api.post(path, {**body, "limit": 100, "cursor": cursor})
+        else:
+            page = api.get(f"{path}limit=100{f'&cursor={cursor}' if cursor else ''}")
+        yield from page["items"]
+        if not (cursor := page["next_cursor"]):
+            return
+
+
+def marks_in(item: Json) -> str:
+    return "+".join(sorted(set(re.findall(r"mark-\w+", str(item)))))
+
+
 def read_store(api: Client, scope_ids: list[str]) -> list[Entry]:
-    def pages(path: str, body: Json = None) -> Iterator[Json]:
-        cursor = None
-        while True:
-            if body:
-                page = api.post(path, {**body, "limit": 100, "cursor": cursor})
-            else:
-                page = api.get(f"{path}limit=100{f'&cursor={cursor}' if cursor else ''}")
-            yield from page["items"]
-            if not (cursor := page["next_cursor"]):
-                return
-
-    def mark(item: Json) -> str:
-        return "+".join(sorted(set(re.findall(r"mark-\w+", str(item)))))
-
     stored = []
     for scope_id in scope_ids:
-        for item in pages("/v1/handoff-reports/revisions/list", {"scope_id": scope_id}):
-            stored.append(Entry(scope_id, "revisions", item["handoff_ref"]["revision"], mark(item["content"])))
-        for item in pages(f"/v1/scopes/{scope_id}/sources?"):
-            stored.append(Entry(scope_id, "sources", item["position"], mark(item["content"])))
-        for place, item in enumerate(pages("/v1/handoff-reports/activities/list", {"scope_id": scope_id}), 1):
+        for item in pages(api, "/v1/handoff-reports/revisions/list", {"scope_id": scope_id}):
+            stored.append(Entry(scope_id, "revisions", item["handoff_ref"]["revision"], marks_in(item["content"])))
+        for item in pages(api, f"/v1/scopes/{scope_id}/sources?"):
+            stored.append(Entry(scope_id, "sources", item["position"], marks_in(item["content"])))
+        for place, item in enumerate(pages(api, "/v1/handoff-reports/activities/list", {"scope_id": scope_id}), 1):
             stored.append(Entry(scope_id, "events", place, item["title"]))
-        for item in pages(f"/v1/scopes?parent_scope_id={scope_id}&"):
+        for item in pages(api, f"/v1/scopes?parent_scope_id={scope_id}&"):
             stored.append(Entry(scope_id, "children", 0, item["title"]))
     return stored

@@ -1,7 +1,7 @@
 """The worst mix of clients that the limits allow, on processes that may take no more memory than their pods.
 
-The kernel enforces each limit as RLIMIT_DATA, which needs no privilege. It counts all private memory, whether touched or
-not, so it is stricter than a pod's limit in all but socket buffers. A process that reaches it aborts.
+The kernel enforces each limit as RLIMIT_DATA, which needs no privilege. It counts all private memory, touched or not,
+so it is stricter than a pod's limit in all but socket buffers. A process that reaches it aborts.
 """
 
 import resource

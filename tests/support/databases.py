@@ -49,6 +49,24 @@ class OceanBaseStore:
     def tables(self, service: str) -> list[str]:
         return [name for (name,) in self.query(service, "SHOW TABLES")]
 
+    def snapshot(self) -> dict[tuple[str, str], Rows]:
+        """The rows of each service's tables."""
+        tables = [(service, table) for service in STORES for table in self.tables(service)]
+        return {(service, table): self.query(service, f"SELECT * FROM {table}") for service, table in tables}
+
+    def put_back(self, snapshot: Mapping[tuple[str, str], Rows]) -> None:
+        """Stands in for a tenant's restore, which the single-node engine lacks."""
+        with administrator(self.socket) as cursor:
+            cursor.execute("SET ob_query_timeout = 600000000, ob_trx_timeout = 600000000")
+            cursor.execute("BEGIN")
+            for (service, table), rows in snapshot.items():
+                name = f"{self.database(service)}.{table}"
+                cursor.execute(f"DELETE FROM {name}")
+                for first in range(0, len(rows), 200):
+                    values = ", ".join(f"({', '.join(map(_literal, row))})" for row in rows[first : first + 200])
+                    cursor.execute(f"REPLACE INTO {name} VALUES {values}")
+            cursor.execute("COMMIT")
+
     def dump(self, folder: Path) -> None:
         """Writes each database as SQL: its tables as the engine describes them, and their rows."""
         folder.mkdir()

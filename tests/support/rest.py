@@ -3,6 +3,7 @@
 import json
 import socket
 import ssl
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,9 @@ from typing import Any, Self
 from urllib.parse import urlsplit
 
 Json = Any
+
+# Servers close an idle connection, the original after 5 seconds.
+_LONGEST_IDLE = 4
 
 
 def encode(value: Json) -> bytes:
@@ -66,6 +70,7 @@ class Client:
         if token:
             self._headers["Authorization"] = f"Bearer {token}"
         self._link: tuple[socket.socket, BufferedReader] | None = None
+        self._last_used = time.monotonic()
 
     def __enter__(self) -> Self:
         return self
@@ -96,8 +101,12 @@ class Client:
         return f"{method} {path} HTTP/1.1\r\n{head}\r\n".encode() + payload
 
     def send(self, message: bytes) -> Reply:
+        if time.monotonic() - self._last_used > _LONGEST_IDLE:
+            self.close()
         self.write(message)
-        return self.read()
+        reply = self.read()
+        self._last_used = time.monotonic()
+        return reply
 
     def write(self, data: bytes) -> None:
         try:

@@ -22,6 +22,26 @@ class Method:
     def __call__(self, timeout: float = 60, **fields: Any) -> Any:
         return self.reply.FromString(self.send(self.request(**fields).SerializeToString(), timeout=timeout))
 
+    def encode(self, body: Any) -> bytes:
+        """The request that a REST body stands for."""
+        return bytes(self.request(**_fields(self.request.DESCRIPTOR, body)).SerializeToString())
+
+
+def _fields(message: Any, body: Any) -> dict[str, Any]:
+    return {name: _value(message.fields_by_name[name], value) for name, value in body.items() if value is not None}
+
+
+def _value(field: Any, value: Any) -> Any:
+    """REST spells an enum without its prefix, and takes a plain string for a claim."""
+    if isinstance(value, list):
+        return [_value(field, item) for item in value]
+    if field.enum_type:
+        prefix = field.enum_type.values[0].name.removesuffix("UNSPECIFIED")
+        return f"{prefix}{value.upper()}"
+    if field.message_type:
+        return _fields(field.message_type, {"text": value, "basis": "declared"} if isinstance(value, str) else value)
+    return value
+
 
 class Rpc:
     """For a server with no token. `authority` is the PEM certificate to trust, for TLS."""

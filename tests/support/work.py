@@ -6,6 +6,8 @@ from support.rest import Client, Json
 
 PREPARE = "/v1/work/handoffs/prepare-current"
 COMMIT = "/v1/handoff/commit"
+HAND_OFF = "/v1/work/hand-off"
+RESUME = "/v1/work/resume"
 CONTINUE = "/v1/handoff/continue"
 REPORT = "/v1/handoff-reports/get"
 
