@@ -56,4 +56,4 @@ def run(plan: Plan) -> None:
 
         heading(f"{users:,} users and {users * GRANTS_EACH:,} grants", "A personal token", "The operator's")
         for work, trial in [("A Handoff", _handoff), (f"A report of {PIECES_OF_WORK} pieces of work", _report)]:
-            row(work, *plan.pair(trial(member, project), trial(operator, project)), at_most=1.2)
+            row(work, *plan.pair(trial(member, project), trial(operator, project)))

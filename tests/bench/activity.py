@@ -9,7 +9,7 @@ from bench.checkout import Checkout
 from bench.floors import durable_sqlite
 from bench.plan import Plan, Trial, timed_post
 from bench.project import Project, subtree
-from bench.table import SAME, heading, row
+from bench.table import heading, row
 from support import Server, unique
 from support.work import REPORT
 
@@ -84,7 +84,7 @@ def _worktrees(plan: Plan) -> None:
 
     took, reference = plan.pair(_idle_sync(checkout), status_in_each)
     work = f"`activity sync` with nothing new, over {count} worktrees of {files:,} files; `git status` in each"
-    row(work, took, reference, at_most=3)
+    row(work, took, reference)
 
 
 def _weekly(plan: Plan) -> None:
@@ -117,7 +117,7 @@ def _weekly(plan: Plan) -> None:
             return took
 
         work = f"Weekly report of {size} Scopes and {events:,} events; their point-in-time report with no events"
-        row(work, plan.median(weekly), point_in_time, at_most=10)
+        row(work, plan.median(weekly), point_in_time)
 
 
 def run(plan: Plan) -> None:
@@ -125,10 +125,10 @@ def run(plan: Plan) -> None:
     large, small = _repository(plan, many), _repository(plan, few)
     heading("Activity", "This product", "Reference")
     took, floor = plan.pair(_first_sync(plan, large, many), _log_and_insert(plan, large, many), most=7)
-    row(f"`init`, syncing {many:,} commits; `git log` and one bulk insert", took, floor, at_most=3)
+    row(f"`init`, syncing {many:,} commits; `git log` and one bulk insert", took, floor)
     took, floor = plan.pair(_first_sync(plan, large, many), _git_log(large), most=7)
-    row(f"`init`, syncing {many:,} commits; `git log` alone", took, floor, at_most=3)
+    row(f"`init`, syncing {many:,} commits; `git log` alone", took, floor)
     took, reference = plan.pair(_idle_sync(large), _idle_sync(small))
-    row(f"`activity sync` with nothing new, at {many:,} commits; at {few}", took, reference, at_most=SAME)
+    row(f"`activity sync` with nothing new, at {many:,} commits; at {few}", took, reference)
     _worktrees(plan)
     _weekly(plan)

@@ -2,11 +2,19 @@
 
 import json
 import subprocess
+import sys
 import time
 from pathlib import Path
 
+from bench.plan import Trial
 from bench.text import Writer
 from support import Json, binary, environment
+
+_PEAK_OF_CHILD = """
+import os, sys
+quiet = (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)
+print(os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=[quiet]), 0)[2].ru_maxrss)
+"""
 
 
 class Checkout:
@@ -25,6 +33,21 @@ class Checkout:
     def cli(self, *words: str) -> tuple[float, Json]:
         took, output = self.run(binary(), "--json", *words)
         return took, json.loads(output)
+
+    def command(self, *words: str, expected: str, stdin: bytes = b"", program: Path | None = None) -> Trial:
+        """A trial of one whole process of the product, or of another program, which must print `expected`."""
+
+        def trial() -> float:
+            took, output = self.run(program or binary(), *words, stdin=stdin)
+            assert expected.lower() in output.decode().lower(), output
+            return took
+
+        return trial
+
+    def peak_memory(self, *words: str) -> int:
+        """The bytes that a command has resident at most."""
+        # A child's peak is never under its parent's size, so a bare interpreter stands between it and this one.
+        return int(self.run(sys.executable, "-S", "-c", _PEAK_OF_CHILD, binary(), *words)[1]) * 1024
 
     def make_history(self, writer: Writer, commits: int) -> None:
         """Commits over the last 30 days, which change 40 files in turn."""

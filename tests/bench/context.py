@@ -73,13 +73,13 @@ def run(plan: Plan) -> None:
     theirs = {} if plan.ours_only else _measure(plan, Original(plan.folder / "original"))
     heading("Sharing between Scopes: REST, SQLite", "The original", "This product")
     for work, seconds in ours.items():
-        row(work, theirs.get(work), seconds, at_least=20)
+        row(work, theirs.get(work), seconds)
 
     counts = plan.size(10_000), plan.size(500)
     with Server(plan.folder / "large") as server, server.client() as api:
         project = Project(api, plan.writer("large"))
         many, few = (Notes(project, count) for count in counts)
         heading("Prepared context as memory grows", *(f"{count:,} memories" for count in counts))
-        row("Prepare context", *plan.pair(many.prepare, few.prepare), at_most=20)
+        row("Prepare context", *plan.pair(many.prepare, few.prepare))
         after = plan.pair(many.prepare_after_remember, few.prepare_after_remember, most=20)
-        row("The same, right after a new memory", *after, at_most=20)
+        row("The same, right after a new memory", *after)

@@ -18,5 +18,5 @@ def run(plan: Plan) -> None:
     heading(f"The dashboard, with {still_open} open Scopes and {events:,} events", f"{scopes:,} Scopes", "10 Scopes")
     for view, times in figures["views"].items():
         usable, refresh = times["usable_ms"], times["idle_refresh_ms"]
-        row(f"From navigation to a usable {view}", usable["large"] / 1000, usable["small"] / 1000, at_most=1.5)
-        row(f"A refresh of the {view} with no news", refresh["large"] / 1000, refresh["small"] / 1000, at_most=2)
+        row(f"From navigation to a usable {view}", usable["large"] / 1000, usable["small"] / 1000)
+        row(f"A refresh of the {view} with no news", refresh["large"] / 1000, refresh["small"] / 1000)

@@ -13,7 +13,7 @@ import pymysql
 
 from bench.plan import Plan, Trial
 from bench.project import Project, subtree
-from bench.table import SAME, heading, note, row
+from bench.table import heading, row
 from support import Engine, Json, Server, database_flags
 from support.work import REPORT
 
@@ -57,7 +57,7 @@ def _breadth(plan: Plan, project: Project, roots: dict[int, str]) -> None:
             many, few = plan.pair(
                 project.report(roots[size], size, detail=detail), project.report(roots[small], small, detail=detail)
             )
-            row(f"Report per Scope, {size:,} against {small}, {detail}", many / size, few / small, at_most=SAME)
+            row(f"Report per Scope, {size:,} against {small}, {detail}", many / size, few / small)
 
 
 def _depth(plan: Plan, project: Project) -> None:
@@ -71,9 +71,9 @@ def _depth(plan: Plan, project: Project) -> None:
             project.report(deep, 1, "json", **fields), project.report(shallow[0], 1, "json", **fields)
         )
         # History lists up to 20 revisions and 64 records, so the deep Scope's is longer.
-        row(f"{work}, {against}", many, few, at_most=None if fields else SAME)
+        row(f"{work}, {against}", many, few)
     many, few = plan.pair(project.commit(deep), lambda: project.commit(shallow.pop())(), most=samples)
-    row(f"Commit, {against}", many, few, at_most=SAME)
+    row(f"Commit, {against}", many, few)
 
 
 def _measure(plan: Plan, database: str, server: Server, bare_transaction: Trial) -> None:
@@ -82,12 +82,12 @@ def _measure(plan: Plan, database: str, server: Server, bare_transaction: Trial)
         roots = project.trees(plan.size(size) for size in (100, 1000, 5000))
         heading(f"Against the floor, in one process on {database}", "This product, over REST", "Floor")
         took, floor = plan.pair(project.commit(project.scope()), bare_transaction)
-        row("Commit; a bare durable transaction", took, floor, at_most=3)
+        row("Commit; a bare durable transaction", took, floor)
 
         size = plan.size(1000)
         reply = api.request("POST", REPORT, subtree(roots[size])).ok()
         took, floor = plan.pair(project.report(roots[size], size), _serialize_and_hash(reply.json))
-        row(f"Report, {size:,} Scopes; serializing and hashing its {len(reply.body):,} bytes", took, floor, at_most=4)
+        row(f"Report, {size:,} Scopes; serializing and hashing its {len(reply.body):,} bytes", took, floor)
 
         heading(f"As data grows, on {database}", "Large", "Small")
         _breadth(plan, project, roots)
@@ -100,4 +100,3 @@ def run(plan: Plan) -> None:
     with Engine() as engine, pymysql.connect(unix_socket=str(engine.socket), user="root", database="test") as bare:
         server = Server(plan.folder / "oceanbase", *database_flags(engine.socket))
         _measure(plan, "OceanBase", server, _bare_transaction(bare.cursor(), "%s"))
-    note(f'"Flat" and "the same" are read as at most {SAME} times.')

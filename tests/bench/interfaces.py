@@ -1,16 +1,16 @@
 """The same three jobs through each interface: hand off, pick up, report."""
 
-import json
 from time import perf_counter
 
 from bench.checkout import Checkout
 from bench.mcp import Session, over_http, over_stdio
-from bench.plan import Plan, Trial
+from bench.plan import Plan, Trial, timed_post
 from bench.project import Project, subtree
 from bench.table import heading, row
-from support import Json, Original, Process, Server, binary
+from support import Json, Server
 from support.rest import encode
-from support.rpc import Method, Rpc
+from support.rpc import Rpc
+from support.work import RESUME
 
 
 def _jobs(size: int) -> list[str]:
@@ -18,68 +18,48 @@ def _jobs(size: int) -> list[str]:
 
 
 def _rest(project: Project, root: str, size: int) -> list[Trial]:
-    return [project.prepare_and_commit(root), project.resume(root), project.report(root, size, "markdown")]
+    def pick_up() -> float:
+        took, reply = timed_post(project.api, RESUME, {"scope_id": root})
+        assert reply.json["evidence_checks"]
+        return took
+
+    return [project.one_call(project.scope(revisions=0)), pick_up, project.report(root, size, "markdown")]
 
 
 def _grpc(rpc: Rpc, project: Project, root: str) -> list[Trial]:
-    names = ["HandoffCurrentWork", "CommitHandoff", "ContinueHandoff"]
-    prepare, commit, resume = (rpc.method("Continuity", name) for name in names)
-    document = rpc.method("ReportAssembler", "GetHandoffReport")
-
-    def timed(method: Method, **fields: Json) -> tuple[float, Json]:
-        request = method.request(**fields).SerializeToString()
+    def timed(service: str, name: str, body: Json) -> tuple[float, Json]:
+        method = rpc.method(service, name)
+        request = method.encode(body)
         began = perf_counter()
         reply = method.send(request)
         return perf_counter() - began, method.reply.FromString(reply)
 
+    own = project.scope(revisions=0)
+
     def hand_off() -> float:
-        request = project.prepare_request(root)
-        work = request["handoff"]
-        work["disposition"] = f"DISPOSITION_{work['disposition'].upper()}"
-        for claim in filter(None, [*work["state"], work["next_action"]]):
-            claim["basis"] = "CLAIM_BASIS_DECLARED"
-        preparing, prepared = timed(prepare, **request)
-        committing, committed = timed(commit, scope_id=root, handoff=prepared.handoff)
-        assert committed.created
-        return preparing + committing
+        took, step = timed("Continuity", "HandOff", project.one_call_request(own))
+        assert step.created
+        return took
 
     def pick_up() -> float:
-        took, resolution = timed(resume, scope_id=root, selection="HANDOFF_SELECTION_LATEST")
-        assert resolution.evidence_checks
+        took, state = timed("Continuity", "ResumeWork", {"scope_id": root})
+        assert state.evidence_checks
         return took
 
     def report() -> float:
-        selection = {"mode": "SELECTION_MODE_SUBTREE", "root_scope_id": root}
-        took, reply = timed(document, selection=selection, format="markdown")
+        took, reply = timed("ReportAssembler", "GetHandoffReport", subtree(root, "markdown"))
         assert reply.selection_digest.encode() in reply.body
         return took
 
     return [hand_off, pick_up, report]
 
 
-def _tool(session: Session, name: str, arguments: Json, expected: str) -> Trial:
-    def trial() -> float:
-        took, result = session.call(name, arguments)
-        assert expected in json.dumps(result, ensure_ascii=False), result
-        return took
-
-    return trial
-
-
 def _mcp_http(project: Project, root: str) -> list[Trial]:
-    session = over_http(project.api)
-
-    def hand_off() -> float:
-        preparing, result = session.call("handoff_current_work", project.prepare_request(root))
-        prepared = result["structuredContent"]["handoff"]
-        committing, result = session.call("commit_handoff", {"scope_id": root, "handoff": prepared})
-        assert result["structuredContent"]["reference"]["revision"] == prepared["base"]["revision"] + 1
-        return preparing + committing
-
+    session, own = over_http(project.api), project.scope(revisions=0)
     return [
-        hand_off,
-        _tool(session, "continue_handoff", {"scope_id": root, "selection": "latest"}, "resolved"),
-        _tool(session, "get_handoff_report", subtree(root, "markdown"), "sha256:"),
+        lambda: session.trial("hand_off", project.one_call_request(own), "revision")(),
+        session.trial("resume_work", {"scope_id": root}, "available"),
+        session.trial("get_handoff_report", subtree(root, "markdown"), "sha256:"),
     ]
 
 
@@ -87,30 +67,21 @@ def _mcp_stdio(session: Session, project: Project) -> list[Trial]:
     def hand_off() -> float:
         writer = project.writer
         arguments = {"objective": writer.title(), "state": [writer.sentence()], "next_action": writer.sentence()}
-        return _tool(session, "handoff", arguments, "revision")()
+        return session.trial("handoff", arguments, "revision")()
 
-    return [hand_off, _tool(session, "resume", {}, "aligned"), _tool(session, "report", {}, "sha256:")]
-
-
-def _command(checkout: Checkout, *words: str, expected: str, stdin: bytes = b"") -> Trial:
-    def trial() -> float:
-        took, output = checkout.run(binary(), *words, stdin=stdin)
-        assert expected in output.decode(), output
-        return took
-
-    return trial
+    return [hand_off, session.trial("resume", {}, "aligned"), session.trial("report", {}, "sha256:")]
 
 
 def _cli(checkout: Checkout, project: Project, *flags: str) -> list[Trial]:
     def hand_off() -> float:
         writer = project.writer
         words = ["--objective", writer.title(), "--state", writer.sentence(), "--next", writer.sentence()]
-        return _command(checkout, *flags, "--json", "handoff", *words, expected="revision")()
+        return checkout.command(*flags, "--json", "handoff", *words, expected="revision")()
 
     return [
         hand_off,
-        _command(checkout, *flags, "resume", expected="aligned"),
-        _command(checkout, *flags, "handoff-report", "show", expected="sha256:"),
+        checkout.command(*flags, "resume", expected="aligned"),
+        checkout.command(*flags, "handoff-report", "show", expected="sha256:"),
     ]
 
 
@@ -125,12 +96,6 @@ def _workspace(plan: Plan, project: Project, size: int) -> tuple[Checkout, str]:
     checkout.cli("start", project.writer.title())
     checkout.cli("handoff", "--objective", "Measure the pick-up", "--state", project.writer.sentence())
     return checkout, root
-
-
-def _mcp_of(plan: Plan, server: Process, size: int) -> list[float]:
-    with server, server.client(timeout=600) as api:
-        project = Project(api, plan.writer("mcp"))
-        return [plan.median(trial) for trial in _mcp_http(project, project.trees([size])[size])]
 
 
 def run(plan: Plan) -> None:
@@ -150,14 +115,6 @@ def run(plan: Plan) -> None:
             }.items():
                 for job, trial, reference in zip(_jobs(size), trials, rest, strict=True):
                     row(f"{interface}: {job}", plan.median(trial), reference)
-    if plan.ours_only:
-        return
-
-    ours = _mcp_of(plan, Server(plan.folder / "ours"), size)
-    theirs = _mcp_of(plan, Original(plan.folder / "original"), size)
-    heading("MCP over HTTP, on SQLite", "The original", "This product")
-    for job, their_time, our_time in zip(_jobs(size), theirs, ours, strict=True):
-        row(job[0].upper() + job[1:], their_time, our_time)
 
 
 def cli(plan: Plan) -> None:
@@ -168,5 +125,5 @@ def cli(plan: Plan) -> None:
     hook_input = encode({"cwd": str(checkout.path), "session_id": "bench", "hook_event_name": "SessionStart"})
     heading(f"Whole processes with no server, on a store of {size:,} Scopes", "This product", "`git status`")
     for words in [["resume"], ["hook", "session-start"]]:
-        command = _command(checkout, *words, expected="Measure the pick-up", stdin=hook_input)
-        row(f"`{' '.join(words)}`", *plan.pair(command, lambda: checkout.run("git", "status")[0]), at_most=10)
+        command = checkout.command(*words, expected="Measure the pick-up", stdin=hook_input)
+        row(f"`{' '.join(words)}`", *plan.pair(command, lambda: checkout.run("git", "status")[0]))

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from time import perf_counter
 
 from bench.checkout import Checkout
+from bench.plan import Trial
 from support import Client, Json, binary
 from support.rest import encode
 
@@ -27,6 +28,14 @@ class Session:
         took, result = self._request("tools/call", {"name": tool, "arguments": arguments})
         assert not result.get("isError"), result
         return took, result
+
+    def trial(self, tool: str, arguments: Json, expected: str) -> Trial:
+        def trial() -> float:
+            took, result = self.call(tool, arguments)
+            assert expected in json.dumps(result, ensure_ascii=False), result
+            return took
+
+        return trial
 
     def _request(self, method: str, params: Json) -> tuple[float, Json]:
         self._sent += 1

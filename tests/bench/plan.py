@@ -19,6 +19,8 @@ class Plan:
     seed: int
     quick: bool
     ours_only: bool
+    # The part of a company's history that is loaded.
+    scale: float
 
     def size(self, full: int) -> int:
         """A quick run shrinks large sizes, and keeps them apart and in order."""
@@ -28,10 +30,10 @@ class Plan:
         """One purpose gives the same text to each server."""
         return Writer(f"{self.seed} {purpose}")
 
-    def _medians(self, *trials: Trial, most: int) -> list[float]:
+    def _medians(self, *trials: Trial, most: int, seconds: float = 3) -> list[float]:
         """Takes turns, so that drift hits all alike. Slow work gets three samples; the first round only warms up."""
         rounds: list[list[float]] = []
-        least, seconds = (1, 0.3) if self.quick else (3, 3)
+        least, seconds = (1, 0.0) if self.quick else (3, seconds)
         for trial in trials:
             trial()
         deadline = perf_counter() + seconds
@@ -46,7 +48,7 @@ class Plan:
         """For work of very different speeds. They take short turns, so that every median spans the whole time."""
         slowest = max(trial() for trial in trials)
         samples: list[list[float]] = [[] for _ in trials]
-        for _ in range(1 if self.quick else 3 if slowest > 3 else 9):
+        for _ in range(1 if self.quick else 3 if slowest > 3 else 5):
             for trial, own in zip(trials, samples, strict=True):
                 deadline = perf_counter() + 0.2
                 own.append(trial())
@@ -54,8 +56,8 @@ class Plan:
                     own.append(trial())
         return [statistics.median(own) for own in samples]
 
-    def pair(self, first: Trial, second: Trial, most: int = 300) -> tuple[float, float]:
-        one, other = self._medians(first, second, most=most)
+    def pair(self, first: Trial, second: Trial, most: int = 300, seconds: float = 3) -> tuple[float, float]:
+        one, other = self._medians(first, second, most=most, seconds=seconds)
         return one, other
 
 

@@ -6,7 +6,7 @@ from time import perf_counter
 from bench.plan import Trial, timed_post
 from bench.text import Writer
 from support import Client, Json, Reply, create_scope, hand_off, prepare
-from support.work import COMMIT, CONTINUE, PREPARE, REPORT
+from support.work import COMMIT, CONTINUE, HAND_OFF, PREPARE, REPORT
 
 
 class Project:
@@ -50,6 +50,19 @@ class Project:
             return took
 
         return trial
+
+    def one_call(self, scope_id: str) -> Trial:
+        def trial() -> float:
+            took, reply = timed_post(self.api, HAND_OFF, self.one_call_request(scope_id))
+            assert reply.json["created"]
+            return took
+
+        return trial
+
+    def one_call_request(self, scope_id: str) -> Json:
+        work = self.writer.work()
+        fields = {name: work[name] for name in ["objective", "state", "next_action", "disposition"]}
+        return {"scope_id": scope_id, "author": {"name": "codex"}, **fields}
 
     def commit(self, scope_id: str) -> Trial:
         def trial() -> float:

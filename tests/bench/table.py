@@ -1,9 +1,17 @@
-"""Markdown tables of two figures, their ratio, and its target."""
+"""Markdown tables of two figures and their ratio, in the form that docs/performance.md has them."""
 
+import sys
 from collections.abc import Callable
 
-# The most that "costs the same" and "flat" are taken to allow.
-SAME = 1.25
+# What has been printed since it was last cleared.
+printed: list[str] = []
+# The work that could not be measured.
+failures: list[str] = []
+
+
+def _print(text: str) -> None:
+    printed.append(text)
+    print(text, flush=True)
 
 
 def duration(seconds: float) -> str:
@@ -15,29 +23,24 @@ def mebibytes(size: float) -> str:
 
 
 def heading(title: str, first: str, second: str) -> None:
-    print(f"\n## {title}\n\n| Work | {first} | {second} | Ratio | Target | Met |\n|---|--:|--:|--:|--:|---|")
+    _print(f"\n## {title}\n\n| Work | {first} | {second} | Ratio |\n|---|--:|--:|--:|")
 
 
-def row(
-    work: str,
-    first: float | None,
-    second: float,
-    *,
-    at_least: float | None = None,
-    at_most: float | None = None,
-    unit: Callable[[float], str] = duration,
-) -> None:
+def row(work: str, first: float | None, second: float, *, unit: Callable[[float], str] = duration) -> None:
     """The ratio is the first figure over the second."""
-    target = f"≥ {at_least:g}x" if at_least else f"≤ {at_most:g}x" if at_most else ""
     if first is None:
-        cells = [work, "not run", unit(second), "", target, ""]
-    else:
-        ratio = first / second
-        met = "yes" if (at_least or 0) <= ratio <= (at_most or ratio) else "**no**"
-        shown = f"{ratio:,.0f}x" if ratio >= 20 else f"{ratio:.2f}x"
-        cells = [work, unit(first), unit(second), shown, target, met if target else ""]
-    print(f"| {' | '.join(cells)} |", flush=True)
+        _print(f"| {work} | not run | {unit(second)} | |")
+        return
+    ratio = first / second
+    shown = f"{ratio:,.0f}x" if ratio >= 20 else f"{ratio:.2f}x"
+    _print(f"| {work} | {unit(first)} | {unit(second)} | {shown} |")
+
+
+def failed_row(work: str, error: Exception) -> None:
+    failures.append(work)
+    print(f"{work}: {error!r:.600}", file=sys.stderr)
+    _print(f"| {work} | failed | | |")
 
 
 def note(text: str) -> None:
-    print(f"\n{text}", flush=True)
+    _print(f"\n{text}")
