@@ -36,7 +36,7 @@ impl Workspace {
     }
 
     /// The ids of the clone's other worktrees, the main one's first.
-    pub(super) fn sibling_ids(&self) -> Vec<String> {
+    pub(super) fn other_worktree_ids(&self) -> Vec<String> {
         let ids = self.parts().into_iter().map(|(_, part)| part.id);
         ids.filter(|id| Some(id.as_str()) != self.id()).collect()
     }

@@ -27,7 +27,7 @@ impl Workspace {
         };
         let mut signals = WorkspaceSignals {
             folder_name: self.name(),
-            related_workspace_ids: [self.copied_ids.clone(), self.sibling_ids()].concat(),
+            related_workspace_ids: [self.copied_ids.clone(), self.other_worktree_ids()].concat(),
             ..Default::default()
         };
         let origin = self.git(|repository| {
