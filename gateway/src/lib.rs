@@ -162,7 +162,7 @@ fn classify(verb: &http::Method, path: &str) -> Option<Route> {
     }
     if mcp::PATHS.contains(&path) {
         return Some(Route {
-            body_weight: mcp::BODY_WEIGHT,
+            body_limit: mcp::MESSAGE_LIMIT,
             ..Route::new("mcp", Class::Request)
         });
     }

@@ -10,13 +10,10 @@ use axum::{
     routing::{MethodFilter, on},
 };
 use bytes::Bytes;
-use http::{HeaderMap, Method, StatusCode, header, request::Parts};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
-use powercontext_model::{Code, Error, Result, json, text::clip};
-use powercontext_rpc::{
-    REQUEST_LIMIT,
-    edge::{Refusal, header_text},
-};
+use http::{Method, StatusCode, header, request::Parts};
+use http_body_util::BodyExt;
+use powercontext_model::{Error, Result, json, text::clip};
+use powercontext_rpc::edge::{Refusal, header_text};
 use serde::{Deserialize, Serialize};
 use serde_json::{
     Map, Value,
@@ -52,9 +49,7 @@ async fn handle(gateway: Arc<Gateway>, operation: &'static Operation, request: R
     let parameters = parameters(operation, &mut head).await?;
     let body = match operation.endpoint.verb {
         Method::GET => Bytes::from_static(b"{}"),
-        _ if is_json(header_text(&head.headers, header::CONTENT_TYPE)) => {
-            read(&head.headers, body, REQUEST_LIMIT).await?
-        }
+        _ if is_json(header_text(&head.headers, header::CONTENT_TYPE)) => read(body).await?,
         _ => return Err(Error::invalid("Content-Type", "must be application/json").into()),
     };
     let accept = header_text(&head.headers, header::ACCEPT);
@@ -86,23 +81,9 @@ fn is_json(media_type: &str) -> bool {
         .is_some_and(|essence| essence.trim().eq_ignore_ascii_case(JSON))
 }
 
-pub async fn read(headers: &HeaderMap, body: Body, limit: usize) -> Result<Bytes> {
-    let too_large = || Code::RequestTooLarge.at("body", &format!("must be at most {} MiB", limit >> 20));
-    if header_text(headers, header::CONTENT_LENGTH)
-        .parse()
-        .is_ok_and(|length: usize| length > limit)
-    {
-        return Err(too_large());
-    }
-    let collected = Limited::new(body, limit).collect().await;
-    let failed = |error: axum::BoxError| {
-        if error.is::<LengthLimitError>() {
-            too_large()
-        } else {
-            Error::invalid("body", "was cut off")
-        }
-    };
-    Ok(collected.map_err(failed)?.to_bytes())
+/// The edge has received the whole body already, within the route's limit.
+pub async fn read(body: Body) -> Result<Bytes> {
+    Ok(body.collect().await.map_err(Error::internal)?.to_bytes())
 }
 
 /// The request's fields that come from outside its body.

@@ -32,8 +32,7 @@ use crate::{
 };
 
 /// A message is parsed whole before its tool is known, which takes up to a hundred times its size.
-const MESSAGE_LIMIT: usize = 1 << 20;
-pub(crate) const BODY_WEIGHT: usize = 8;
+pub(crate) const MESSAGE_LIMIT: usize = 1 << 20;
 pub const PATHS: [&str; 2] = ["/mcp", "/mcp/"];
 
 #[derive(Clone)]
@@ -63,7 +62,7 @@ pub(crate) fn routes(gateway: &Arc<Gateway>, limits: &Arc<Limits>) -> Router {
     ));
     let handler = any(move |request: Request| async move {
         let (mut head, body) = request.into_parts();
-        let body = rest::read(&head.headers, body, MESSAGE_LIMIT).await?;
+        let body = rest::read(body).await?;
         head.extensions
             .insert(Origin(request::id().unwrap_or_else(ids::request), Span::current()));
         if let Some(session) = Session::of(&head.headers) {
@@ -209,7 +208,13 @@ impl ServerHandler for Tools {
         let session = context
             .extensions
             .get::<Parts>()
-            .and_then(|head| head.extensions.get::<Session>());
+            .and_then(|head| head.extensions.get::<Session>().cloned())
+            .or_else(|| {
+                context
+                    .meta
+                    .client_info()
+                    .map(|client| Session::of_client(&client.name))
+            });
         if let Some(session) = session.filter(|_| schema["properties"].get("session").is_some()) {
             session.sign(&mut arguments);
         }

@@ -8,10 +8,12 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 pub const HEADER: &str = "mcp-session-id";
+const LONGEST_NAME: usize = 64;
 
 #[derive(Clone)]
 pub struct Session {
-    id: String,
+    /// `None` for a client of the revision of MCP that has no sessions.
+    id: Option<String>,
     /// The name that the client gave when it began.
     client: String,
 }
@@ -39,7 +41,7 @@ pub fn begun_by(message: &[u8]) -> Option<HeaderValue> {
     if message.method != "initialize" {
         return None;
     }
-    let client = clip(message.params.client_info.name.trim(), 64);
+    let client = clip(message.params.client_info.name.trim(), LONGEST_NAME);
     let id = format!(
         "{}.{}",
         ids::base32("mcp_"),
@@ -52,14 +54,24 @@ impl Session {
     pub fn of(headers: &HeaderMap) -> Option<Self> {
         let (id, client) = header_text(headers, HEADER).split_once('.')?;
         Some(Self {
-            id: id.into(),
+            id: Some(id.into()),
             client: percent_decode_str(client).decode_utf8().ok()?.into(),
         })
     }
 
+    /// For a client that names itself in each request, and begins no session.
+    pub fn of_client(name: &str) -> Self {
+        Self {
+            id: None,
+            client: clip(name.trim(), LONGEST_NAME),
+        }
+    }
+
     /// Makes this session the actor of a step of the loop, as far as the arguments do not say otherwise.
     pub fn sign(&self, arguments: &mut Map<String, Value>) {
-        arguments.entry("session").or_insert_with(|| self.id.clone().into());
+        if let Some(id) = &self.id {
+            arguments.entry("session").or_insert_with(|| id.clone().into());
+        }
         if self.client.is_empty() {
             return;
         }

@@ -12,35 +12,39 @@ use axum::{
     response::Response,
 };
 use bytes::Bytes;
-use futures_util::{StreamExt, stream};
-use http::header;
+use futures_util::StreamExt;
+use http::{HeaderMap, header};
 use http_body_util::BodyExt;
 use powercontext_model::{Code, Error, Result};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 
 use super::{
     refusal::Refusal,
-    route::{Named, header_text},
+    route::{Class, Named, header_text},
 };
 use crate::REQUEST_LIMIT;
 
 const SMALL_UPLOAD: usize = 32 << 10;
+/// Of uploads that are arriving, or waiting for their turn.
+const RECEIVED_BYTES: usize = 160 << 20;
 /// One upload of the largest size. Parsed, a body takes about twelve times its bytes.
-const UPLOAD_BYTES: usize = REQUEST_LIMIT;
+const HANDLED_BYTES: usize = REQUEST_LIMIT;
 const SMALL_REPLY: usize = 64 << 10;
 const UNSENT_REPLY_BYTES: usize = 128 << 20;
 
 /// A permit is a byte.
 #[derive(Clone)]
 pub struct Budget {
-    uploads: Arc<Semaphore>,
+    received: Arc<Semaphore>,
+    handled: Arc<Semaphore>,
     replies: Arc<Semaphore>,
 }
 
 impl Default for Budget {
     fn default() -> Self {
         Self {
-            uploads: Arc::new(Semaphore::new(UPLOAD_BYTES)),
+            received: Arc::new(Semaphore::new(RECEIVED_BYTES)),
+            handled: Arc::new(Semaphore::new(HANDLED_BYTES)),
             replies: Arc::new(Semaphore::new(UNSENT_REPLY_BYTES)),
         }
     }
@@ -48,17 +52,20 @@ impl Default for Budget {
 
 pub async fn bound(State(budget): State<Budget>, request: Request, next: Next) -> Result<Response, Refusal> {
     let Named { route, is_grpc, .. } = Named::of(&request);
-    if is_grpc {
+    // Anyone may send a probe or ask for a page, and neither has a body to read.
+    if is_grpc || matches!(route.class, Class::Probe | Class::Page) {
         return Ok(next.run(request).await);
     }
-    let (request, bytes) = upload_size(request).await?;
-    let weight = bytes.saturating_mul(route.body_weight);
+    // A body takes its turn only once it has arrived, so that a slow sender holds up nobody.
+    let (head, body) = request.into_parts();
+    let (body, _received) = receive(&budget, &head.headers, body, route.body_limit).await?;
+    let weight = body.len() * (HANDLED_BYTES / route.body_limit);
     let mut _turn = None;
-    // A body over the limit is refused unread, and needs no turn.
-    if weight > SMALL_UPLOAD && bytes <= REQUEST_LIMIT {
-        let turn = budget.uploads.acquire_many(weight.min(UPLOAD_BYTES) as u32).await;
+    if weight > SMALL_UPLOAD {
+        let turn = budget.handled.acquire_many(weight as u32).await;
         _turn = Some(turn.map_err(Error::internal)?);
     }
+    let request = Request::from_parts(head, body.into());
     let response = next.run(request).await;
     if route.is_read_only {
         Ok(hold_reply(&budget, response)?)
@@ -67,22 +74,35 @@ pub async fn bound(State(budget): State<Budget>, request: Request, next: Next) -
     }
 }
 
-/// The body's length. One that is not declared is read until it ends or is no longer small, and then counts as the largest.
-async fn upload_size(request: Request) -> Result<(Request, usize)> {
-    if let Ok(length) = header_text(request.headers(), header::CONTENT_LENGTH).parse() {
-        return Ok((request, length));
+/// Reads a whole body, and counts a large one against the budget as it arrives.
+async fn receive<'a>(
+    budget: &'a Budget,
+    headers: &HeaderMap,
+    body: Body,
+    limit: usize,
+) -> Result<(Vec<u8>, SemaphorePermit<'a>)> {
+    let too_large = || Code::RequestTooLarge.at("body", &format!("must be at most {} MiB", limit >> 20));
+    if header_text(headers, header::CONTENT_LENGTH)
+        .parse()
+        .is_ok_and(|length: usize| length > limit)
+    {
+        return Err(too_large());
     }
-    let (head, body) = request.into_parts();
-    let (mut rest, mut start) = (body.into_data_stream(), Vec::new());
-    while start.len() <= SMALL_UPLOAD {
-        let Some(chunk) = rest.next().await else {
-            let length = start.len();
-            return Ok((Request::from_parts(head, start.into()), length));
-        };
-        start.extend_from_slice(&chunk.map_err(|_| Error::invalid("body", "was cut off"))?);
+    let busy = |_| Code::ServerOverloaded.error("The server is busy with other large uploads. Try again.");
+    let mut held = budget.received.try_acquire_many(0).map_err(busy)?;
+    let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
+    while let Some(chunk) = chunks.next().await {
+        let chunk = chunk.map_err(|_| Error::invalid("body", "was cut off"))?;
+        let length = bytes.len() + chunk.len();
+        if length > limit {
+            return Err(too_large());
+        }
+        if length > SMALL_UPLOAD {
+            held.merge(budget.received.try_acquire_many(chunk.len() as u32).map_err(busy)?);
+        }
+        bytes.extend_from_slice(&chunk);
     }
-    let whole = stream::once(async { Ok(Bytes::from(start)) }).chain(rest);
-    Ok((Request::from_parts(head, Body::from_stream(whole)), REQUEST_LIMIT))
+    Ok((bytes, held))
 }
 
 /// Counts a large reply against the budget until its last byte has been written.

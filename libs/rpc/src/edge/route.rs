@@ -9,7 +9,7 @@ use http::{HeaderMap, HeaderValue, header};
 use powercontext_model::ids;
 use powercontext_proto::Method;
 
-use crate::REQUEST_ID;
+use crate::{REQUEST_ID, REQUEST_LIMIT};
 
 /// Which guards and limits a request meets.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,8 +31,8 @@ pub struct Route {
     pub class: Class,
     /// Its reply may be withheld when memory is short, as asking again loses nothing.
     pub is_read_only: bool,
-    /// How many times more memory its body takes to parse than most do.
-    pub body_weight: usize,
+    /// The largest body, in bytes. A route that takes less does so because its bodies take more memory to parse.
+    pub body_limit: usize,
 }
 
 impl Route {
@@ -41,7 +41,7 @@ impl Route {
             operation,
             class,
             is_read_only: false,
-            body_weight: 1,
+            body_limit: REQUEST_LIMIT,
         }
     }
 }
