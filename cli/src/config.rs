@@ -86,8 +86,12 @@ impl Global {
             .ok_or_else(|| Error::invalid("--home", "is required, because this user has no data folder"))
     }
 
-    /// Adds what to do, if the local databases are unavailable because this process may not write them.
+    /// Adds what to do, if a server wants a token, or if this process may not write the local databases.
     pub fn explain(&self, error: Error) -> Error {
+        if error.code == Code::Unauthorized && given(&self.token).is_none() {
+            let message = format!("{error} `powercontext login URL` keeps a token for a server.");
+            return Error { message, ..error };
+        }
         if error.code != Code::DatabaseUnavailable || self.server_url().is_some() {
             return error;
         }

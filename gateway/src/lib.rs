@@ -9,7 +9,6 @@ mod discovery;
 mod endpoint;
 mod host;
 pub mod mcp;
-mod observer;
 mod openapi;
 mod operations;
 mod remote;
@@ -20,7 +19,6 @@ use std::sync::Arc;
 
 use access::Access;
 pub use access::{Issuer, IssuerSettings};
-use observer::Observer;
 use powercontext_model::{Clock, Code, Result};
 use powercontext_proto::Empty;
 use powercontext_rpc::{
@@ -33,7 +31,7 @@ pub struct Gateway {
     access: Access,
     catalog: CatalogClient,
     continuity: ContinuityClient,
-    reports: Option<(ReportSide, Observer)>,
+    reports: Option<ReportSide>,
     settings: Settings,
 }
 
@@ -47,13 +45,6 @@ pub enum Api {
 impl Api {
     pub fn remote(url: &str, credentials: &Credentials) -> Result<Self> {
         Ok(Self::Remote(Remote::new(url, credentials)?))
-    }
-
-    /// Call this before the process ends.
-    pub async fn flush(&self) {
-        if let Self::Local(gateway) = self {
-            gateway.flush().await;
-        }
     }
 }
 
@@ -81,16 +72,12 @@ impl Gateway {
         reports: Option<ReportSide>,
         settings: Settings,
     ) -> Arc<Self> {
-        let access = Access::new(clock.clone(), catalog.clone(), settings.issuer.clone());
-        let observed = |side: ReportSide| {
-            let observer = Observer::start(clock, side.activity.clone());
-            (side, observer)
-        };
+        let access = Access::new(clock, catalog.clone(), settings.issuer.clone());
         Arc::new(Self {
             access,
             catalog,
             continuity,
-            reports: reports.map(observed),
+            reports,
             settings,
         })
     }
@@ -120,13 +107,6 @@ impl Gateway {
         Ok(())
     }
 
-    /// Gives the observations of this gateway's commits a moment to be stored.
-    pub async fn flush(&self) {
-        if let Some((_, observer)) = &self.reports {
-            observer.flush().await;
-        }
-    }
-
     fn catalog(&self) -> Result<&CatalogClient> {
         Ok(&self.catalog)
     }
@@ -138,7 +118,6 @@ impl Gateway {
     fn report_side(&self) -> Result<&ReportSide> {
         self.reports
             .as_ref()
-            .map(|(side, _)| side)
             .ok_or_else(|| Code::NotFound.error("Reports are switched off."))
     }
 

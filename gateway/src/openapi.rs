@@ -98,7 +98,8 @@ pub fn document(gateway: &Gateway) -> Value {
         ("/v1/capabilities", "get_capabilities", "List what this server can do."),
     ] {
         let responses = json!({"200": {"description": "Success", "content": content(json!({"type": "object"}))}, "default": {"description": "Failure"}});
-        paths[path]["get"] = json!({"operationId": name, "summary": summary, "responses": responses});
+        paths[path]["get"] =
+            json!({"operationId": name, "tags": ["server"], "summary": summary, "responses": responses});
         if path.starts_with("/health/") {
             paths[path]["get"]["security"] = json!([]);
         }
@@ -164,7 +165,13 @@ fn describe(operation: &Operation) -> Value {
     } else {
         request
     };
-    let mut described = json!({"operationId": operation.name, "summary": method.summary, "parameters": parameters, "responses": responses(operation)});
+    let mut described = json!({
+        "operationId": operation.name,
+        "tags": [operation.endpoint.path.split('/').nth(2)],
+        "summary": method.summary,
+        "parameters": parameters,
+        "responses": responses(operation),
+    });
     if operation.endpoint.verb != http::Method::GET {
         described["requestBody"] = json!({"required": true, "content": content(body)});
     }

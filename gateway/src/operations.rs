@@ -190,7 +190,7 @@ operations! {
     GET "/v1/scopes/{scope_id}/sources" 200 Yes read(scope_id) continuity.list_sources(ListSourcesRequest) -> SourcePage;
     GET "/v1/scopes/{scope_id}/sources/{source_type}/{source_id}" 200 Yes read(scope_id) continuity.get_source(GetSourceRequest) -> Source;
     POST "/v1/handoff/finalize" 200 Yes contribute(scope_id) continuity.finalize_handoff(FinalizeHandoffRequest) -> PreparedHandoff;
-    POST "/v1/handoff/commit" 200 Yes contribute(scope_id) continuity.commit_handoff(CommitHandoffRequest) -> CommittedHandoff, via host::observe;
+    POST "/v1/handoff/commit" 200 Yes contribute(scope_id) continuity.commit_handoff(CommitHandoffRequest) -> CommittedHandoff;
     POST "/v1/handoff/continue" 200 Yes read(scope_id) continuity.continue_handoff(ContinueHandoffRequest) -> HandoffResolution;
     POST "/v1/work/contracts/create" 202 Yes contribute(scope_id) continuity.create_work_contract(CreateWorkContractRequest) -> StoredWork;
     POST "/v1/work/handoffs/prepare-current" 200 Yes contribute(scope_id) continuity.handoff_current_work(HandoffCurrentWorkRequest) -> PreparedWork;
@@ -217,7 +217,7 @@ operations! {
     POST "/v1/import/records" 200 No server_admin() continuity.import_records(ImportRecordsRequest) -> ImportedRecords;
 
     POST "/v1/statistics" 200 No select(selection) continuity.get_statistics(StatisticsRequest) -> Statistics;
-    POST "/v1/handoff-reports/get" 200 Yes report() assembler.get_handoff_report(ReportRequest) -> Document, default format, via host::flush, as reply::document;
+    POST "/v1/handoff-reports/get" 200 Yes report() assembler.get_handoff_report(ReportRequest) -> Document, default format, as reply::document;
     POST "/v1/handoff-reports/compare" 200 Yes compare() assembler.compare_handoff_reports(CompareRequest) -> Document, default format, as reply::document;
     POST "/v1/handoff-reports/profiles/get" 200 No read(scope_id) catalog.get_scope_profile(GetScopeRequest) -> ScopeProfile;
     POST "/v1/handoff-reports/profiles/update" 200 OptIn update_profile() catalog.update_scope_profile(UpdateProfileRequest) -> ScopeProfile;

@@ -243,6 +243,7 @@ CASES: dict[str, list[Case]] = {
         )
     ],
     "remember_memory": [contributor(lambda p: {**p.named, **NOTE})],
+    "forget_memory": [contributor(lambda p: {**p.named, "artifact_id": p.new_note()["artifact_id"]})],
     "prepare_context": [viewer(lambda p: {**p.named, "query": "quiet"})],
     # The work loop, in the original's operations and in ours
     "finalize_handoff": [contributor(lambda p: finalization(p.prepared()))],
@@ -275,6 +276,7 @@ CASES: dict[str, list[Case]] = {
     "get_handoff_report": [
         filtered(),
         filtered(lambda p: {**ALL, **WEEK, "compare_to_previous_period": True}),
+        filtered(lambda p: {**WEEK, "detail": "brief"}),
         viewer(lambda p: p.subtree),
         viewer(lambda p: {"exact_selection": p.envelope}),
         viewer(lambda p: {"selection": p.envelope["selection"], **WEEK, "baseline_selection": p.envelope}),

@@ -144,10 +144,10 @@ def test_a_member_of_one_piece_of_work_sees_nothing_of_its_project(join, shop):
     shop.owner.post("/v1/handoff-reports/activities/record-batch", {**batch, "commits": commits})
 
     def everything(api):
-        week = report(api, period=WEEK)
+        week, brief = report(api, period=WEEK), report(api, period=WEEK, detail="brief")
         replayed = api.post("/v1/handoff-reports/get", {"exact_selection": week["exact_selection"], "format": "json"})
         context = api.post("/v1/context/prepare", {"scope_id": shop.billing, "query": "rule"})
-        return json.dumps([api.post("/v1/work/list", {}), report(api), week, replayed, context])
+        return json.dumps([api.post("/v1/work/list", {}), report(api), week, brief, replayed, context])
 
     assert "Shop project commit" in everything(shop.owner)
     assert "Ship invoices" in everything(member) and "Shop project" not in everything(member)

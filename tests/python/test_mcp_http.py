@@ -60,7 +60,7 @@ async def test_a_header_fixes_the_scope_that_a_connection_writes_to(server, scop
         boundary = {"source_id": "boundary", "handoff": current_work("Ship invoices")}
         assert (await agent.json("handoff_current_work", **boundary))["handoff"]["scope_id"] == scope
         assert (await agent.error("handoff_current_work", scope_id=other, **boundary))["code"] == "forbidden"
-        assert (await agent.json("list_sources", scope_id=other))["items"] == []
+        assert (await agent.error("list_sources", scope_id=other))["code"] == "scope_not_found"
 
 
 async def test_a_client_carries_on_after_a_restart(tmp_path):

@@ -196,9 +196,6 @@ pub async fn serve(server: Server, hosted: Hosted) -> Result<()> {
     server
         .serve(services, app, probe(needed, gateway.clone()), announce, Box::pin(stop))
         .await?;
-    if let Some(gateway) = gateway {
-        gateway.flush().await;
-    }
     let close = async {
         for database in &databases {
             database.close().await;

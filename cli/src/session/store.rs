@@ -76,7 +76,6 @@ impl Store {
     }
 
     pub async fn close(&self) {
-        self.api.flush().await;
         for database in &self.databases {
             database.close().await;
         }
@@ -99,18 +98,9 @@ impl Stores {
         Ok(store)
     }
 
-    fn opened(&self) -> Vec<Arc<Store>> {
-        self.0.lock().expect("no holder panics").clone()
-    }
-
-    pub async fn flush(&self) {
-        for store in self.opened() {
-            store.api.flush().await;
-        }
-    }
-
     pub async fn close(&self) {
-        for store in self.opened() {
+        let opened = self.0.lock().expect("no holder panics").clone();
+        for store in opened {
             store.close().await;
         }
     }

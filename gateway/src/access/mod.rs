@@ -38,9 +38,7 @@ pub struct Access {
 }
 
 fn unauthorized() -> Error {
-    Code::Unauthorized.error(
-        "This server does not take that token: it is wrong, expired or revoked. `powercontext login` keeps a new one.",
-    )
+    Code::Unauthorized.error("This server does not take that token: it is wrong, expired or revoked.")
 }
 
 impl Access {

@@ -178,8 +178,6 @@ impl ServerHandler for Server {
         let result = self
             .call(&request.name, effect, request.arguments.unwrap_or_default(), agent)
             .await;
-        // A host may kill this process at any time after the reply.
-        self.stores.flush().await;
         match result {
             Ok(output) => Ok(CallToolResult::success(vec![ContentBlock::text(tool_text(&output))]).into()),
             Err(error) => Ok(failure(&self.global.explain(error)).into()),
