@@ -81,6 +81,19 @@ def test_a_members_commits_go_on_while_the_catalog_is_down(split, member, outage
     wait_until(lambda: statuses(clients, closed) == [404, 404], "the catalog to be back")
 
 
+def test_the_operator_addresses_a_handoff_while_the_catalog_hangs(split):
+    with split.another("gateway") as gateway, gateway.client() as operator:
+        scope_id = create_scope(operator, "Shop")
+        send(operator, scope_id)
+        try:
+            for catalog in split["scope-catalog"]:
+                catalog.freeze()
+            assert send(operator, scope_id, "Next", to="codex", after=1)["waiting_on"] == "codex"
+        finally:
+            for catalog in split["scope-catalog"]:
+                catalog.thaw()
+
+
 def test_a_personal_token_opens_neither_grpc_nor_metrics(split):
     with split.client() as operator:
         token = add_user(operator, "administrator", admin=True)

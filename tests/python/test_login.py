@@ -106,6 +106,9 @@ def test_an_admin_grants_and_revokes_and_reads_the_log(server, operator, shared,
     second.run("--scope", scope_id, "remember", "Amounts are cents")
     assert name in shared.text("grant") and "contributor" in second.text("whoami")
 
+    shared.hand_off("--to", name, state="Escapes are next")
+    assert [item["scope_id"] for item in second.json("inbox")["items"]] == [scope_id]
+
     shared.run("grant", name, "viewer", "--revoke")
     assert [event["kind"] for event in shared.json("audit", "--user", name, "--limit", "3")["items"]] == [
         "grant_revoked",

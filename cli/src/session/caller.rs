@@ -3,7 +3,7 @@
 use std::env;
 
 use powercontext_model::{Error, Result, text::clip};
-use powercontext_proto::Author;
+use powercontext_proto::{Author, Empty};
 
 use super::Session;
 
@@ -66,6 +66,11 @@ impl Session<'_> {
 
     /// The name that work waits on, when it waits on the caller.
     pub async fn own_name(&self) -> Result<String> {
+        if self.server.is_some_and(|server| server.credentials.token.is_some())
+            && let Some(name) = self.api.get_identity(Empty {}).await?.name
+        {
+            return Ok(name);
+        }
         self.declared_name()
     }
 

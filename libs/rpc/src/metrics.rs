@@ -27,7 +27,6 @@ pub struct Metrics {
     pub evidence_checks: Family<Labels<1>, Counter>,
     /// By source and outcome.
     pub scan_seconds: Histograms<2>,
-    pub dropped_observations: Counter,
 }
 
 pub static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
@@ -40,7 +39,6 @@ pub static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
         report_bytes: Family::new_with_constructor(sizes),
         evidence_checks: Family::default(),
         scan_seconds: Family::new_with_constructor(seconds),
-        dropped_observations: Counter::default(),
     }
 });
 
@@ -76,11 +74,6 @@ pub fn exposition() -> String {
         "adapter_scan_duration_seconds",
         "Time to scan a repository",
         metrics.scan_seconds.clone(),
-    );
-    registry.register(
-        "dropped_observations",
-        "Handoffs left for the sweep to find",
-        metrics.dropped_observations.clone(),
     );
     let mut output = String::new();
     text::encode(&mut output, &registry).expect("a string takes any write");

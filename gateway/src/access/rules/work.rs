@@ -1,10 +1,15 @@
 //! Handing off, publishing, and reading across Scopes.
 
-use powercontext_model::{Code, Result, text::visible};
+use std::time::Duration;
+
+use powercontext_model::{Code, Result, request::within, text::visible};
 use powercontext_proto::*;
 
 use super::common::{contribute, select};
 use crate::access::{Check, check::grant_command, policy::Place};
+
+/// How long the operator's Handoff waits to learn whether its addressee is a user.
+const OPERATORS_LOOKUP: Duration = Duration::from_secs(1);
 
 /// Addressing grants nothing, so a Handoff goes only to someone who can take it up.
 pub async fn hand_off(check: &Check<'_>, request: &mut HandOffRequest) -> Result<()> {
@@ -15,8 +20,8 @@ pub async fn hand_off(check: &Check<'_>, request: &mut HandOffRequest) -> Result
     };
     // The operator may address anyone who is no user, such as an agent, also while the catalog is down.
     if check.principal.is_none() {
-        let is_user = check.policy(|policy| policy.spelling(typed).is_some()).await;
-        if !matches!(is_user, Ok(true)) {
+        let is_user = check.policy(|policy| policy.spelling(typed).is_some());
+        if !matches!(within(OPERATORS_LOOKUP, is_user).await, Ok(true)) {
             return Ok(());
         }
     }
