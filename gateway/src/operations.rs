@@ -216,6 +216,18 @@ operations! {
     POST "/v1/context/prepare" 200 No prepare_context() continuity.prepare_context(PrepareContextRequest) -> PreparedContext;
     POST "/v1/import/records" 200 No server_admin() continuity.import_records(ImportRecordsRequest) -> ImportedRecords;
 
+    POST "/v1/moves/get" 200 No subtree_admin(scope_id) catalog.get_project_move(GetScopeRequest) -> ProjectMove;
+    POST "/v1/moves/finish" 200 No subtree_admin(scope_id) catalog.finish_project_move(GetScopeRequest) -> Empty;
+    POST "/v1/moves/catalog/export" 200 No subtree_admin(scope_id) catalog.export_project_catalog(ExportParcelRequest) -> Parcel;
+    POST "/v1/moves/catalog/import" 200 No unbound() catalog.import_project_catalog(ImportParcelRequest) -> Empty;
+    POST "/v1/moves/catalog/close" 200 No server_admin() catalog.close_project_catalog(CloseProjectRequest) -> Empty;
+    POST "/v1/moves/records/export" 200 No subtree_admin(scope_id) continuity.export_project_records(ExportParcelRequest) -> Parcel;
+    POST "/v1/moves/records/import" 200 No subtree_admin(scope_id) continuity.import_project_records(ImportParcelRequest) -> Empty;
+    POST "/v1/moves/records/close" 200 No server_admin() continuity.close_project_records(CloseProjectRequest) -> Empty;
+    POST "/v1/handoff-reports/moves/export" 200 No subtree_admin(scope_id) activity.export_project_activity(ExportParcelRequest) -> Parcel;
+    POST "/v1/handoff-reports/moves/import" 200 No subtree_admin(scope_id) activity.import_project_activity(ImportParcelRequest) -> Empty;
+    POST "/v1/handoff-reports/moves/close" 200 No server_admin() activity.close_project_activity(CloseProjectRequest) -> Empty;
+
     POST "/v1/statistics" 200 No select(selection) continuity.get_statistics(StatisticsRequest) -> Statistics;
     POST "/v1/handoff-reports/get" 200 Yes report() assembler.get_handoff_report(ReportRequest) -> Document, default format, as reply::document;
     POST "/v1/handoff-reports/compare" 200 Yes compare() assembler.compare_handoff_reports(CompareRequest) -> Document, default format, as reply::document;

@@ -32,6 +32,7 @@ pub const SCOPE_CATALOG: Schema = Schema {
         changes(include_str!("../scope-catalog/0001_initial.sql")),
         changes(include_str!("../scope-catalog/0002_store.sql")),
         changes(include_str!("../scope-catalog/0003_access.sql")),
+        changes(include_str!("../scope-catalog/0004_moves.sql")),
     ],
 };
 
@@ -49,6 +50,7 @@ pub const ACTIVITY_INGEST: Schema = Schema {
     migrations: &[
         changes(include_str!("../activity-ingest/0001_initial.sql")),
         changes(include_str!("../activity-ingest/0002_activity.sql")),
+        changes(include_str!("../activity-ingest/0003_moves.sql")),
     ],
 };
 

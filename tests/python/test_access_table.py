@@ -11,7 +11,10 @@ import pytest
 from support import Client, Server, create_scope, database_flags, shared_socket
 from support.team import add_user, grant, send
 
-from .access_cases import CASES, Project, Role
+from . import access_cases, move_cases
+from .access_cases import Project, Role
+
+CASES = access_cases.CASES | move_cases.CASES
 
 MCP_HEADERS = {"Accept": "application/json, text/event-stream"}
 # These say nothing of any Scope.

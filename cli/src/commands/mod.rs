@@ -3,6 +3,7 @@
 pub mod attach;
 pub mod backup;
 pub mod init;
+mod moving;
 pub mod report;
 pub mod scope;
 pub mod sharing;
@@ -98,6 +99,9 @@ commands! {
     /// Find the notes and experience that bear on a question
     #[command(after_help = "Example:\n  powercontext context \"how are amounts stored\"")]
     Context(sharing::Context) => sharing::context,
+    /// Copy this project to a server, check the copy, and use the server from now on
+    #[command(after_help = "Example:\n  powercontext login https://powercontext.example.com\n  powercontext move https://powercontext.example.com")]
+    Move(moving::Args) => moving::run,
     /// Count Sources, Artifacts and Work records
     Stats(Breadth) => stats::run,
     /// Show which store this repository uses, who you are there, and your roles

@@ -43,6 +43,11 @@ impl Row {
         Ok(text.to_owned())
     }
 
+    pub fn optional_text(&self, column: &str) -> Result<Option<String>> {
+        let bytes: Option<&[u8]> = self.get(column)?;
+        bytes.map(|_| self.text(column)).transpose()
+    }
+
     pub fn message<M: prost::Message + Default>(&self, column: &str) -> Result<M> {
         M::decode(self.bytes(column)?).map_err(Error::internal)
     }

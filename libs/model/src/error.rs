@@ -71,6 +71,7 @@ codes! {
     ArtifactConflict "artifact_conflict" Aborted 409,
     GenerationUnavailable "generation_unavailable" Unavailable 503,
     ImportConflict "import_conflict" AlreadyExists 409,
+    ProjectMoved "project_moved" FailedPrecondition 409,
     HandoffDataUnavailable "handoff_data_unavailable" Unavailable 503,
     HandoffReportInconsistent "handoff_report_inconsistent" Internal 500,
     HandoffReportBusy "handoff_report_busy" Unavailable 503,

@@ -8,6 +8,7 @@ pub mod export;
 pub mod ids;
 pub mod json;
 pub mod page;
+pub mod parcel;
 pub mod remote;
 pub mod request;
 pub mod secret;

@@ -29,6 +29,7 @@ pub async fn record(service: &Service, mut batch: ActivityBatch) -> Result<Recor
         .await?;
 
     let mut ledger = Ledger::open(&service.db, &tree.root).await?;
+    ledger.check_open(&tree.root).await?;
     let mut adapter = admit(&mut ledger, &key, batch.expected_version).await?;
     if batch.replaces_current {
         replace_current(&mut ledger, &key, &mut events).await?;

@@ -117,6 +117,7 @@ pub async fn record(service: &Service, event: ActivityEvent) -> Result<RecordedA
     let entry = prepare(event, Arrival { now, existed_at: now })?;
     let given = entry.event.clone();
     let mut ledger = Ledger::open(&service.db, &tree.root).await?;
+    ledger.check_open(&tree.root).await?;
     add(&mut ledger, &mut tree, vec![entry]).await?;
     let query = sql!(select_stored!("WHERE t.event_key = ?"), event_key(&given).to_vec());
     let stored = ledger.transaction.optional(query, Stored::read).await?;

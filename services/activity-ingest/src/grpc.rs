@@ -1,6 +1,6 @@
 use powercontext_proto::{activity_ingest_server::*, *};
 
-use crate::{Service, adapters, batches, events, freeze, observations, purge, repositories, shipped, windows};
+use crate::{Service, adapters, batches, events, freeze, moving, observations, purge, repositories, shipped, windows};
 
 powercontext_rpc::rpc!(ActivityIngest, ActivityIngestServer for Service {
     record_handoff_report_activity(ActivityEvent) -> RecordedActivity = events::record;
@@ -15,4 +15,7 @@ powercontext_rpc::rpc!(ActivityIngest, ActivityIngestServer for Service {
     read_activity(ReadActivityRequest) -> WindowContents = windows::read;
     list_active_scopes(ActiveScopesRequest) -> ActiveScopes = windows::active_scopes;
     read_shipped(ReadShippedRequest) -> Shipped = shipped::read;
+    export_project_activity(ExportParcelRequest) -> Parcel = moving::export::activity;
+    import_project_activity(ImportParcelRequest) -> Empty = moving::import::activity;
+    close_project_activity(CloseProjectRequest) -> Empty = moving::close;
 });

@@ -16,6 +16,7 @@ mod freeze;
 mod grpc;
 mod ledger;
 mod likenesses;
+mod moving;
 mod observations;
 mod purge;
 mod repositories;

@@ -13,7 +13,7 @@ pub async fn list(service: &Service, request: ListChangedHeadsRequest) -> Result
     let from = request.changed_at.max(1);
     let query = sql!(
         "SELECT /*+ INDEX(scope_heads heads_by_change) */ scope_id, revision, work_count, invalid_count,
-             publication_count, imported_revision, source_count, change_count, nonce, state, changed_at, arrived_at
+             publication_count, imported_revision, source_count, change_count, nonce, moved_to, state, changed_at, arrived_at
          FROM scope_heads WHERE changed_at >= ? AND (changed_at > ? OR scope_id > ?)
          ORDER BY changed_at, scope_id LIMIT ?",
         from,

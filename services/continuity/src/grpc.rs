@@ -1,6 +1,6 @@
 use powercontext_proto::{continuity_server::*, *};
 
-use crate::{Service, artifacts, changes, context, flow, handoff, heads, import, journal, reads, work};
+use crate::{Service, artifacts, changes, context, flow, handoff, heads, import, journal, moving, reads, work};
 
 powercontext_rpc::rpc!(Continuity, ContinuityServer for Service {
     capture_content_source(CaptureSourceRequest) -> CapturedSource = journal::capture;
@@ -46,4 +46,7 @@ powercontext_rpc::rpc!(Continuity, ContinuityServer for Service {
     count_records(ScopeIds) -> ScopeCounts = reads::counts::count;
     import_records(ImportRecordsRequest) -> ImportedRecords = import::records;
     check_ready(Empty) -> Empty = heads::check_ready;
+    export_project_records(ExportParcelRequest) -> Parcel = moving::export::records;
+    import_project_records(ImportParcelRequest) -> Empty = moving::import::records;
+    close_project_records(CloseProjectRequest) -> Empty = moving::close;
 });

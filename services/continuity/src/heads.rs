@@ -1,7 +1,7 @@
 //! Each Scope's head row: proof that the Scope exists, its counters and standing, and the lock that orders its writes.
 
 use powercontext_db::{Connection, Row, keys, sql};
-use powercontext_model::{Error, Result, digest, ids, text::name_key};
+use powercontext_model::{Error, Result, digest, ids, parcel, text::name_key};
 use powercontext_proto::*;
 use powercontext_rpc::call;
 use prost::Message;
@@ -16,7 +16,7 @@ macro_rules! select_heads {
     ($rest:literal) => {
         concat!(
             "SELECT scope_id, revision, work_count, invalid_count, publication_count, imported_revision, source_count,
-                 change_count, nonce, changed_at, state FROM scope_heads ",
+                 change_count, nonce, changed_at, moved_to, state FROM scope_heads ",
             $rest
         )
     };
@@ -27,6 +27,8 @@ pub struct Head {
     pub mark: Mark,
     pub source_count: i64,
     pub change_count: i64,
+    /// The server that the Scope has moved to, if it has.
+    moved_to: Option<String>,
     pub progress: Progress,
     pub tally: Tally,
     pub last_writer: Option<LastWriter>,
@@ -56,6 +58,7 @@ impl Head {
             },
             source_count: row.int("source_count")?,
             change_count: row.int("change_count")?,
+            moved_to: row.optional_text("moved_to")?,
             ..Self::empty("")
         };
         if let Some(state) = state {
@@ -72,6 +75,7 @@ impl Head {
             },
             source_count: 0,
             change_count: 0,
+            moved_to: None,
             progress: Progress::default(),
             tally: Tally::default(),
             last_writer: None,
@@ -234,6 +238,9 @@ impl Service {
             head = transaction.optional(lock(), Head::read).await?;
         }
         let mut head = head.ok_or_else(|| Error::internal("a Scope's row vanished"))?;
+        if let Some(url) = &head.moved_to {
+            return Err(parcel::moved(url));
+        }
         derive(&mut transaction, std::slice::from_mut(&mut head)).await?;
         Ok(Write {
             position_before: head.position(),

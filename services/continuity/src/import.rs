@@ -35,7 +35,7 @@ pub async fn records(service: &Service, request: ImportRecordsRequest) -> Result
     Ok(imported)
 }
 
-fn conflict(write: &Write, what: String) -> Error {
+pub fn conflict(write: &Write, what: String) -> Error {
     Code::ImportConflict.error(format!(
         "Scope {} already holds something else where {what} belongs.",
         write.head.mark.scope_id

@@ -18,6 +18,7 @@ mod heads;
 mod history;
 mod import;
 mod journal;
+mod moving;
 mod progress;
 mod reads;
 mod work;

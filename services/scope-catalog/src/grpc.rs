@@ -7,7 +7,7 @@ use crate::{
         original::{questions, role_bindings},
         policy, users,
     },
-    bindings, find, history, import, members, profiles, scopes, selection, workspaces,
+    bindings, find, history, import, members, moving, profiles, scopes, selection, workspaces,
 };
 
 powercontext_rpc::rpc!(ScopeCatalog, ScopeCatalogServer for Service {
@@ -58,4 +58,9 @@ powercontext_rpc::rpc!(ScopeCatalog, ScopeCatalogServer for Service {
     describe_scopes(DescribeScopesRequest) -> Catalog = selection::describe;
     list_catalog_changes(ListCatalogChangesRequest) -> CatalogChanges = selection::changes;
     import_catalog(ImportCatalogRequest) -> ImportedCatalog = import::catalog;
+    export_project_catalog(ExportParcelRequest) -> Parcel = moving::export::catalog;
+    import_project_catalog(ImportParcelRequest) -> Empty = moving::import::catalog;
+    close_project_catalog(CloseProjectRequest) -> Empty = moving::close;
+    get_project_move(GetScopeRequest) -> ProjectMove = moving::get;
+    finish_project_move(GetScopeRequest) -> Empty = moving::finish;
 });

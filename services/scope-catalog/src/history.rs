@@ -59,6 +59,18 @@ pub async fn period(service: &Service, request: ResolvePeriodRequest) -> Result<
         );
         changes = connection.all(query, store::node).await?;
     }
+    // What was moved in takes its place by when it was made, and not by when it arrived.
+    let mut moved = store::moved_in(&mut connection, first, request.end).await?;
+    moved.retain(|(node, _)| current.find(&node.scope.scope_id).is_some());
+    let numbers: BTreeSet<_> = moved.iter().map(|(node, _)| node.revision).collect();
+    changes.retain(|node| !numbers.contains(&node.revision));
+    for (node, dated_at) in moved {
+        if dated_at < request.start {
+            tree.put(node);
+        } else {
+            changes.push(node);
+        }
+    }
     changes.sort_by_key(|node| node.revision);
     replay(tree, changes, &current, &selection)
 }

@@ -5,7 +5,7 @@ use powercontext_model::{Error, Result};
 use powercontext_proto::*;
 use prost::Message;
 
-use crate::{Service, profiles, tree::Node, workspaces};
+use crate::{Service, profiles, store::Change, tree::Node, workspaces};
 
 pub async fn catalog(service: &Service, request: ImportCatalogRequest) -> Result<ImportedCatalog> {
     let mut change = service.change().await?;
@@ -54,34 +54,13 @@ pub async fn catalog(service: &Service, request: ImportCatalogRequest) -> Result
         }
         tree.put(node(tree.revision + 1, scope, profile));
     }
-    for ScopeBinding { key, scope_id } in request.bindings {
-        tree.get("bindings.scope_id", &scope_id)?;
-        let BindingKey {
-            integration,
-            kind,
-            external_id,
-        } = key.unwrap_or_default();
-        let insert = sql!(
-            "INSERT IGNORE INTO scope_bindings (integration, kind, external_id, scope_id) VALUES (?, ?, ?, ?)",
-            integration,
-            kind,
-            external_id,
-            scope_id
-        );
-        imported.bindings += change.transaction.execute(insert).await? as i64;
+    for binding in request.bindings {
+        tree.get("bindings.scope_id", &binding.scope_id)?;
+        imported.bindings += i64::from(add_binding(&mut change, binding).await?);
     }
-    for mut binding in request.workspaces {
+    for binding in request.workspaces {
         tree.get("workspaces.scope_id", &binding.scope_id)?;
-        if binding.version < 1 {
-            return Err(Error::invalid("workspaces.version", "must be at least 1"));
-        }
-        binding.repository_ref = binding.repository_ref.map(workspaces::normalized).transpose()?;
-        let insert = sql!(
-            "INSERT IGNORE INTO workspaces (workspace_id, body) VALUES (?, ?)",
-            &binding.workspace_instance_id,
-            binding.encode_to_vec()
-        );
-        imported.workspaces += change.transaction.execute(insert).await? as i64;
+        imported.workspaces += i64::from(add_workspace(&mut change, binding).await?);
     }
     let mut changed = imported != ImportedCatalog::default();
     if let Some(scope_id) = request.default_scope_id {
@@ -96,4 +75,31 @@ pub async fn catalog(service: &Service, request: ImportCatalogRequest) -> Result
         change.commit().await?;
     }
     Ok(imported)
+}
+
+/// Whether it was added. A key that is taken is left as it is.
+pub async fn add_binding(change: &mut Change, binding: ScopeBinding) -> Result<bool> {
+    let key = binding.key.unwrap_or_default();
+    let insert = sql!(
+        "INSERT IGNORE INTO scope_bindings (integration, kind, external_id, scope_id) VALUES (?, ?, ?, ?)",
+        key.integration,
+        key.kind,
+        key.external_id,
+        binding.scope_id
+    );
+    Ok(change.transaction.execute(insert).await? == 1)
+}
+
+/// Whether it was added. A workspace that is known is left as it is.
+pub async fn add_workspace(change: &mut Change, mut binding: WorkspaceBinding) -> Result<bool> {
+    if binding.version < 1 {
+        return Err(Error::invalid("workspaces.version", "must be at least 1"));
+    }
+    binding.repository_ref = binding.repository_ref.map(workspaces::normalized).transpose()?;
+    let insert = sql!(
+        "INSERT IGNORE INTO workspaces (workspace_id, body) VALUES (?, ?)",
+        &binding.workspace_instance_id,
+        binding.encode_to_vec()
+    );
+    Ok(change.transaction.execute(insert).await? == 1)
 }

@@ -5,7 +5,7 @@ use powercontext_proto::*;
 use serde_json::json;
 
 use crate::{
-    Service, selection, store,
+    Service, projects, selection, store,
     tree::{Node, Tree},
 };
 
@@ -48,6 +48,7 @@ pub async fn update(service: &Service, request: UpdateProfileRequest) -> Result<
     if let Some(key) = profile.key.as_ref().filter(|_| profile.key != current.profile.key) {
         check_key_is_free(&change.tree, &current, key)?;
     }
+    projects::check_open(&mut change, &current.scope).await?;
     change.append(&current.scope, &profile, change.effective_at).await?;
     change.commit().await?;
     Ok(profile)

@@ -7,7 +7,7 @@ use powercontext_model::{Code, Error, Result, digest, ids, page::Page, request};
 use powercontext_proto::*;
 use serde_json::json;
 
-use crate::{Service, access::grants, bindings, profiles, store};
+use crate::{Service, access::grants, bindings, profiles, projects, store};
 
 pub async fn create(service: &Service, mut request: CreateScopeRequest) -> Result<Scope> {
     request.context_references.sort();
@@ -41,6 +41,7 @@ pub async fn create(service: &Service, mut request: CreateScopeRequest) -> Resul
         return Ok(current.clone());
     }
     change.tree.check_relationships(&scope)?;
+    projects::check_open(&mut change, &scope).await?;
     change
         .append(&scope, &profiles::unset(&scope), change.effective_at)
         .await?;
@@ -78,6 +79,7 @@ pub async fn update(service: &Service, mut request: UpdateScopeRequest) -> Resul
         version: version + 1,
     };
     change.tree.check_relationships(&scope)?;
+    projects::check_open(&mut change, &scope).await?;
     change.append(&scope, &current.profile, change.effective_at).await?;
     if scope.parent_scope_id.is_none() && current.scope.parent_scope_id.is_some() {
         grants::make_caller_admin(&mut change, "update_scope", &scope.scope_id).await?;

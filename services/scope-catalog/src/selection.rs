@@ -12,7 +12,10 @@ pub async fn catalog(service: &Service, request: ResolveCatalogRequest) -> Resul
     if let Some(time) = request.as_of {
         let current = service.tree(&mut connection).await?;
         let revision = store::last_before(&mut connection, time).await?;
-        let past = store::tree_at(&mut connection, &current, revision).await?;
+        let mut past = store::tree_at(&mut connection, &current, revision).await?;
+        for (node, _) in store::moved_in(&mut connection, revision, time).await? {
+            past.put(node);
+        }
         return past.resolve_within(&current, &selection, request.include_archived, true);
     }
     let Some(scope_ids) = history::part(&mut connection, &selection, request.among).await? else {

@@ -100,6 +100,19 @@ pub async fn tree_at(connection: &mut Connection, current: &Tree, revision: i64)
     Ok(tree)
 }
 
+/// The revisions after a number that were made in another store before a time, each with when it was made.
+pub async fn moved_in(connection: &mut Connection, after_revision: i64, before: i64) -> Result<Vec<(Node, i64)>> {
+    let query = sql!(
+        "SELECT /*+ INDEX(r scope_revisions_by_date) */ r.body, r.dated_at FROM scope_revisions r
+         WHERE r.dated_at < ? AND r.revision + 0 > ?",
+        before,
+        after_revision
+    );
+    connection
+        .all(query, |row| Ok((node(row)?, row.int("dated_at")?)))
+        .await
+}
+
 impl Service {
     fn cached(&self) -> MutexGuard<'_, Cached> {
         self.cached.lock().expect("no holder panics")

@@ -12,7 +12,7 @@ use crate::{Service, store::Change, tree::Tree};
 
 const MOST_CANDIDATES: usize = 20;
 
-async fn record(connection: &mut Connection, workspace_id: &str) -> Result<Option<WorkspaceBinding>> {
+pub async fn record(connection: &mut Connection, workspace_id: &str) -> Result<Option<WorkspaceBinding>> {
     connection
         .optional(
             sql!("SELECT body FROM workspaces WHERE workspace_id = ?", workspace_id),

@@ -112,7 +112,9 @@ pub async fn load(ledger: &mut Ledger, tree: &mut Tree, mut wanted: BTreeSet<Vec
     let mut history = History::default();
     let mut asked = BTreeSet::new();
     while !wanted.is_empty() {
-        let rows = ledger.twins(wanted.iter().map(Vec::as_slice).collect()).await?;
+        let mut rows = ledger.twins(wanted.iter().map(Vec::as_slice).collect()).await?;
+        // Places order the commits of one second, so those that are written again must keep their order.
+        rows.sort_by_key(|row| row.place);
         asked.append(&mut wanted);
         tree.look_up(rows.iter().map(|row| row.scope_id.as_str()).collect())
             .await?;

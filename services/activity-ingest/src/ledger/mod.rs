@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 pub(crate) use entry::select_stored;
 pub use entry::{CURRENT, CommitFacts, Entry, NEVER, PURGED, Rewrite, Stored, agent_label, commit_twin, event_key};
 use powercontext_db::{Connection, Db, Row, Value, keys, rows, sql};
-use powercontext_model::{Error, Result, digest};
+use powercontext_model::{Error, Result, digest, parcel};
 use prost::Message;
 use tally::Tally;
 
@@ -71,6 +71,15 @@ impl Ledger {
         };
         ledger.cursors(root).await?;
         Ok(ledger)
+    }
+
+    /// Refuses new events for a project that has moved to a server.
+    pub async fn check_open(&mut self, root: &str) -> Result<()> {
+        let query = sql!("SELECT moved_to FROM moved_projects WHERE scope_id = ?", root);
+        match self.transaction.optional(query, |row| row.text("moved_to")).await? {
+            Some(url) => Err(parcel::moved(&url)),
+            None => Ok(()),
+        }
     }
 
     /// Locks a Scope. Changes to its cursors are saved with the transaction.
