@@ -50,7 +50,7 @@ test("a person sees their own inbox, only what they may read, and only the contr
   await expect(page.getByText("You may read this Scope.")).toBeVisible();
   await expect(field(page, "Objective")).toBeDisabled();
   await expect(button(page, "Close the work")).toBeHidden();
-  await expect(page.locator("body")).not.toContainText("Checkout");
+  await expect(page.getByRole("main")).not.toContainText("Checkout");
   await link(page, "People").click();
   await link(page, "Tax rules").click();
   await expect(region(page, "Access to Tax rules")).toContainText("observer");

@@ -10,13 +10,13 @@ const ADAPTERS = ["git", "coding_session", "other"];
 /** Worst last. */
 const ADAPTER_STATES = ["ok", "stale", "never_run", "failing", "unauthorized"];
 
-/** The counts that are shown when they are not zero. @type {Record<string, Exclude<keyof Api.Coverage, "adapters" | `${string}_sources`>[]>} */
-const GAPS = {
+/** The counts that are shown when they are not zero. */
+const GAPS = /** @type {const} */ ({
   work: ["missing_handoff_scopes", "archived_scopes"],
   reporting: ["reported_with_omissions", "unavailable_evidence_scopes", "unchecked_evidence_scopes", "invalid_record_count"],
   activity: ["activity_after_handoff_scopes", "activity_without_handoff_scopes", "unassigned_activity_count"],
   time: ["baseline_unknown_scopes", "end_unknown_scopes", "unknown_activity_time_count", "purged_activity_scopes"],
-};
+});
 
 /** @param {Api.AdapterCoverage[]} entries Of one kind. @param {number} trees */
 function adapterState(entries, trees) {

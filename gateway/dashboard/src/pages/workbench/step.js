@@ -1,7 +1,7 @@
 // A form that takes one step of the work loop. The server refuses a step if anyone has written since the user last
 // looked, and the form then shows what came before it can be sent again.
 
-import { call, explain, failedWith } from "../../lib/api.js";
+import { ApiError, call, explain, failedWith } from "../../lib/api.js";
 import { focusAfterDraw, h } from "../../lib/dom.js";
 import { Form } from "../../lib/drafts.js";
 import { actor, may } from "../../lib/identity.js";
@@ -51,6 +51,7 @@ export class Step extends Form {
 
   /** @param {Request} request */
   async #deliver(request) {
+    const isRetry = Boolean(this.draft?.unconfirmed);
     const sent = await this.submit(async () => {
       /** @type {Api.WorkStep} */
       let step;
@@ -59,6 +60,11 @@ export class Step extends Form {
       } catch (error) {
         if (failedWith(error, ...OVERTAKEN)) await refresh();
         throw error;
+      }
+      if (!step.created && !isRetry) {
+        // Nothing was stored, so what was typed stays in the form.
+        await refresh();
+        throw new ApiError(409, { code: "repeated" });
       }
       toast(request.done, { revision: step.revision ?? 0 });
       await refresh();
