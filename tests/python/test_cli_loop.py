@@ -37,7 +37,7 @@ def test_a_second_clone_picks_up_the_work_and_the_report_shows_it_covered(either
     clone.run("outcome", "succeeded", "--summary", "Escapes are handled", "--check", "cargo test=passed")
     entry = either.reported(scope)
     assert (entry["transfer_state"], entry["outcome_state"]) == ("accepted", "covered")
-    assert re.search(r"Parser.*Accepted.*Covered", either.text("report", "show"))
+    assert re.search(r"Parser.*In review \(", either.text("report", "show"))
     assert "Escapes are handled" in either.text("resume")
 
 

@@ -73,6 +73,8 @@ def test_resume_shows_a_question_with_its_answer_and_an_outcome_in_place_of_the_
     (machine / "unrelated").run("--scope", scope, "done")
     screen = project.text("resume")
     assert all(text in screen for text in [": done", "Outcome: failed", "Check timed out: cargo test", "aligned"])
+    assert "none yet" not in screen
+    assert "from a Handoff to its acceptance, over 1 Handoff" in project.text("stats")
 
 
 def test_a_receiver_without_the_commit_is_told_the_branch_and_its_receipt_says_so(project):
@@ -147,6 +149,13 @@ async def test_two_sessions_in_one_checkout_keep_their_scopes_and_its_commits_go
     for key in ["parser", "lexer"]:
         assert project.json("--scope", key, "resume")["content"]["objective"] == f"The {key}"
     assert (credited("parser"), credited("lexer")) == ([], ["the lexer's"])
+
+
+@pytest.mark.anyio
+async def test_a_session_that_only_saved_a_note_follows_the_shell(project):
+    async with over_stdio(project) as agent:
+        await agent.text("remember", text="Amounts are cents")
+        assert project.start("parser") in await agent.text("handoff", **WORK)
 
 
 @pytest.mark.anyio

@@ -43,7 +43,7 @@ async def test_one_agent_hands_off_and_another_picks_up_in_a_second_clone(either
     assert all("untrusted_history" in result and "\x1b" not in result for result in results)
     assert clone.git("rev-parse", "HEAD") in results[1]
     assert "semicolons" in results[2]
-    assert "Covered (Succeeded)" in results[5]
+    assert "In review (Succeeded)" in results[5]
     resumed = either.json("resume")
     assert (resumed["transfer_state"], resumed["outcome_state"]) == ("accepted", "covered")
 

@@ -1,19 +1,32 @@
-//! `stats`.
+//! `stats`: how many records each Scope holds, and how well Handoffs are picked up.
 
+use jiff::SignedDuration;
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::{Counts, Ratio, StatisticsRequest};
 
 use super::Breadth;
 use crate::{
-    output::{Output, line, table},
+    output::{Output, line, plural, table},
     session::Session,
 };
 
-fn row(title: &str, counts: Counts) -> Vec<String> {
-    let (artifacts, work) = (
-        counts.artifacts.unwrap_or_default(),
-        counts.work_records.unwrap_or_default(),
-    );
+const HEADER: [&str; 9] = [
+    "SCOPE",
+    "SOURCES",
+    "HANDOFFS",
+    "CONTRACTS",
+    "RECEIPTS",
+    "OUTCOMES",
+    "MEMORIES",
+    "EXPERIENCE",
+    "SKILLS",
+];
+
+/// Counts that are absent are zero.
+fn row(title: &str, counts: Option<Counts>) -> Vec<String> {
+    let counts = counts.unwrap_or_default();
+    let artifacts = counts.artifacts.unwrap_or_default();
+    let work = counts.work_records.unwrap_or_default();
     let numbers = [
         counts.sources,
         counts.handoff_revisions,
@@ -24,10 +37,9 @@ fn row(title: &str, counts: Counts) -> Vec<String> {
         artifacts.experience,
         artifacts.skill,
     ];
-    [line(title)]
-        .into_iter()
-        .chain(numbers.map(|number| number.to_string()))
-        .collect()
+    let mut row = vec![line(title)];
+    row.extend(numbers.map(|number| number.to_string()));
+    row
 }
 
 pub async fn run(session: &Session<'_>, args: Breadth) -> Result<Output> {
@@ -36,41 +48,45 @@ pub async fn run(session: &Session<'_>, args: Breadth) -> Result<Output> {
         include_archived: args.include_archived,
     };
     let statistics = session.api.get_statistics(request).await?;
-    let totals = statistics.totals.unwrap_or_default();
-    let header = [
-        "SCOPE",
-        "SOURCES",
-        "HANDOFFS",
-        "CONTRACTS",
-        "RECEIPTS",
-        "OUTCOMES",
-        "MEMORIES",
-        "EXPERIENCE",
-        "SKILLS",
-    ]
-    .map(String::from)
-    .to_vec();
-    let scopes = statistics
-        .by_scope
-        .iter()
-        .map(|scope| row(&scope.title, scope.counts.unwrap_or_default()));
-    let mut text = table(
-        &[header]
-            .into_iter()
-            .chain(scopes)
-            .chain([row("Total", totals)])
-            .collect::<Vec<_>>(),
-    ) + "\n";
+    let mut rows = vec![HEADER.map(String::from).to_vec()];
+    rows.extend(statistics.by_scope.iter().map(|scope| row(&scope.title, scope.counts)));
+    rows.push(row("Total", statistics.totals));
+    let mut text = table(&rows) + "\n";
+    if let Some(totals) = &statistics.totals {
+        text += &rates(totals);
+    }
+    Output::new(text, statistics)
+}
+
+fn rates(totals: &Counts) -> String {
+    let mut text = String::new();
     for (ratio, meaning) in [
         (totals.clarification_rate, "answered Handoffs needed clarification"),
         (
             totals.evidence_availability_rate,
-            "Receipts found all evidence readable",
+            "claims in answered Handoffs had readable evidence",
         ),
-        (totals.handoff_result_coverage_rate, "accepted Handoffs have an Outcome"),
+        (totals.handoff_result_coverage_rate, "Handoffs have an Outcome"),
     ] {
-        let Ratio { numerator, denominator } = ratio.unwrap_or_default();
-        text += &format!("\n{numerator} of {denominator} {meaning}");
+        if let Some(Ratio { numerator, denominator }) = ratio {
+            text += &format!("\n{numerator} of {denominator} {meaning}");
+        }
     }
-    Output::new(text, statistics)
+    for (seconds, event) in [
+        (totals.seconds_to_acceptance, "its acceptance"),
+        (totals.seconds_to_outcome, "its Outcome"),
+    ] {
+        if let Some(Ratio {
+            numerator,
+            denominator: count @ 1..,
+        }) = seconds
+        {
+            let mean = SignedDuration::from_secs(numerator / count);
+            text += &format!(
+                "\n{mean:#} on average from a Handoff to {event}, over {}",
+                plural(count, "Handoff")
+            );
+        }
+    }
+    text
 }

@@ -138,9 +138,10 @@ impl Server {
         let (workspace, Some(scope_id)) = (session.workspace()?, &session.caller.scope_id) else {
             return Ok(output);
         };
-        let has_changed = match effect {
-            Effect::Writes if output.field("standing") == Some("done") => self.place.stop_working(workspace).is_some(),
-            Effect::Writes => self.place.work_on(workspace, scope_id),
+        // A step of the loop gives a standing. Saving a note is no sign of work on this Scope.
+        let has_changed = match (effect, output.field("standing")) {
+            (Effect::Writes, Some("done")) => self.place.stop_working(workspace).is_some(),
+            (Effect::Writes, Some(_)) => self.place.work_on(workspace, scope_id),
             _ => false,
         };
         if has_changed {
@@ -174,7 +175,7 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let effect =
             tools::effect(&request.name).ok_or_else(|| ErrorData::invalid_params("There is no such tool.", None))?;
-        let agent = context.peer.peer_info().map(|client| client.client_info.name.clone());
+        let agent = context.client_info().map(|client| client.name);
         let result = self
             .call(&request.name, effect, request.arguments.unwrap_or_default(), agent)
             .await;

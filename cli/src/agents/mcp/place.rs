@@ -29,7 +29,7 @@ struct State {
 enum Kept {
     /// The session found the worktree on this Scope. It follows a command that binds another, but not another session.
     Found(String),
-    /// The session chose this Scope, or has written to it.
+    /// The session chose this Scope, or has taken a step of the loop in it.
     Working {
         scope_id: String,
         _presence: Option<Presence>,

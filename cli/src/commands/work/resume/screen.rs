@@ -113,7 +113,10 @@ fn header(page: &mut Page, resumed: &Resumed, reader: Reader) {
     }
     page.say(format!("Checkout  {}", facts::checkout(state, &resumed.comparison)));
     page.say(format!("Evidence  {}", facts::evidence(state)));
-    page.say(format!("Receipt   {}", facts::receipt(state)));
+    let is_closed = state.standing() == Standing::Done && is_head(state);
+    if state.receipt.is_some() || !is_closed {
+        page.say(format!("Receipt   {}", facts::receipt(state)));
+    }
 }
 
 fn is_head(state: &WorkState) -> bool {
@@ -187,7 +190,7 @@ fn unhanded(page: &mut Page, state: &WorkState, observed: &Observed) {
         plural(observed.uncommitted_files, "uncommitted file"),
     );
     page.say(format!(
-        "Git shows {commits} and {files}{place}. Nobody has said that they are finished or checked."
+        "Git shows {commits} and {files}{place}. They may be unfinished or unchecked."
     ));
     for commit in &observed.commits {
         page.quote(&format!("- commit {}: ", short(&commit.sha)), &commit.subject);
