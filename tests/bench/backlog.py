@@ -7,7 +7,7 @@ from bench.checkout import Checkout
 from bench.history import catch_up
 from bench.plan import Plan
 from bench.project import Project
-from bench.table import heading, note, row
+from bench.table import attempt, heading, note, row
 from support import Json, Server, create_scope
 from support.work import HAND_OFF
 
@@ -82,8 +82,9 @@ def run(plan: Plan) -> None:
         ),
         ("`task list`; `status`", lambda: backlog("task", "list"), ours.command("status", expected="blocked")),
     ]:
-        their_time, our_time = plan.in_turns([their_trial, our_trial])
-        row(work, their_time, our_time)
+        with attempt(work):
+            their_time, our_time = plan.in_turns([their_trial, our_trial])
+            row(work, their_time, our_time)
     note(
         "Whole processes with no server, on the same texts. Backlog.md runs as its native program, with no remote. "
         "Its list and its search print every match; `status` and `search` print their first page."

@@ -17,7 +17,7 @@ from bench.history import Size
 from bench.mcp import Session, over_http, over_stdio
 from bench.plan import Plan, Trial, timed_post
 from bench.project import Project, subtree
-from bench.table import failed_row, heading, mebibytes, note, row
+from bench.table import attempt, heading, mebibytes, note, row
 from bench.text import Writer
 from support import Client, Engine, Json, Server, database_flags
 from support.rest import encode
@@ -225,11 +225,8 @@ def _measure(plan: Plan, database: str, flags: Callable[[], list[str]]) -> None:
         heading(f"A company's history, on {database}", "All of it", "A tenth")
         trials = _trials(large, stack), _trials(small, stack)
         for work in trials[0]:
-            # One operation that is refused at this size must not cost the figures of the others.
-            try:
+            with attempt(work):
                 row(work, *plan.pair(trials[0][work], trials[1][work], most=15, seconds=1))
-            except Exception as error:
-                failed_row(work, error)
         peaks = [max(company.checkout.peak_memory(*words) for words in HEAVIEST) for company in (large, small)]
         row("CLI: the most memory that a process takes", peaks[0], peaks[1], unit=mebibytes)
     note(

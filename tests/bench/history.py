@@ -74,7 +74,8 @@ def add_events(api: Client, root: str, scope_ids: Sequence[str], titles: Sequenc
 def catch_up(api: Client) -> None:
     """Does what a running server's sweeps would have done by now."""
     api.post(f"{REPORTS}/activities/sync", {})
-    wait_until(lambda: not api.post("/v1/search", {"query": "anything"})["behind"], "the search index", 600)
+    search = {"query": "anything"}
+    wait_until(lambda: not api.request("POST", "/v1/search", search).json.get("behind"), "the search index", 600)
 
 
 def _post_each(server: Server, path: str, bodies: list[Json]) -> None:

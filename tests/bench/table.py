@@ -1,7 +1,8 @@
 """Markdown tables of two figures and their ratio, in the form that docs/performance.md has them."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 # What has been printed since it was last cleared.
 printed: list[str] = []
@@ -36,10 +37,15 @@ def row(work: str, first: float | None, second: float, *, unit: Callable[[float]
     _print(f"| {work} | {unit(first)} | {unit(second)} | {shown} |")
 
 
-def failed_row(work: str, error: Exception) -> None:
-    failures.append(work)
-    print(f"{work}: {error!r:.600}", file=sys.stderr)
-    _print(f"| {work} | failed | | |")
+@contextmanager
+def attempt(work: str) -> Iterator[None]:
+    """Marks the row as failed if measuring it does, so that one refusal does not cost the figures of all the others."""
+    try:
+        yield
+    except Exception as error:
+        failures.append(work)
+        print(f"{work}: {error!r:.600}", file=sys.stderr)
+        _print(f"| {work} | failed | | |")
 
 
 def note(text: str) -> None:

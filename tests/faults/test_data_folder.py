@@ -109,14 +109,14 @@ def test_running_services_show_the_restored_state_when_old_numbers_are_used_agai
 async def test_no_write_is_acknowledged_into_a_folder_that_was_replaced_or_deleted(used, tmp_path):
     used.run("backup", tmp_path / "backup")
     async with over_stdio(used) as agent:
-        await agent.text("handoff", **WORK, state=["Rolled back"])
+        await agent.text("handoff", **WORK, state=["Rolled back"], after=1)
         shutil.rmtree(used.data)
         shutil.copytree(tmp_path / "backup", used.data)
         await agent.text("handoff", **WORK, state=["After"], after=1)
         assert (used.json("resume")["revision"], state(used)) == (2, "After")
 
         shutil.rmtree(used.data)
-        assert (await agent.error("handoff", **WORK, state=["Nowhere"]))["code"] == "workspace_not_bound"
+        assert (await agent.error("handoff", **WORK, state=["Nowhere"]))["code"] == "scope_not_found"
 
 
 def test_mcp_leaves_no_log_behind_on_sigterm(used):

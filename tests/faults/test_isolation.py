@@ -174,11 +174,11 @@ def test_without_its_database_continuity_refuses_is_not_ready_and_recovers(split
     assert len(api.get(f"/v1/scopes/{scope_id}/sources")["items"]) == 1
 
 
-REPORTS = {"report", "statistics"}
+REPORTS = {"report"}
 READ_SIDE = {"revisions", "projection"}
 ACTIVITY = {"record activity", "list activity", "sync"}
-CATALOG = {"scope", "binding", "workspace", "first write"}
-CONTINUITY = {"handoff", "first write", "artifacts"}
+CATALOG = {"scope", "binding", "workspace", "first write", "open work", "statistics"}
+CONTINUITY = {"handoff", "resume", "first write", "artifacts", "open work", "statistics"}
 
 
 @pytest.mark.parametrize(
@@ -201,6 +201,8 @@ def test_what_fails_when_a_part_is_down_is_what_the_operations_page_says(split, 
     reports = "/v1/handoff-reports"
     requests = {
         "handoff": ("POST", PREPARE, known | work),
+        "resume": ("POST", "/v1/work/resume", known),
+        "open work": ("POST", "/v1/work/list", {}),
         "first write": ("POST", PREPARE, unused | work),
         "artifacts": ("GET", f"/v1/scopes/{known['scope_id']}/artifacts/skill"),
         "scope": ("GET", f"/v1/scopes/{known['scope_id']}"),
