@@ -51,6 +51,8 @@ function tokenState({ revoked_at: revoked, has_token: hasToken, expires_at: expi
 /** @param {Desk} desk @param {Api.User} user */
 function userRow(desk, user) {
   const { name, service, admin } = user;
+  // A new token ends when the old one would have, unless that time has passed.
+  const expires = user.expires_at && Date.parse(user.expires_at) > Date.now() ? user.expires_at : null;
   /** @param {"renew" | "revoke"} action @param {() => Promise<unknown>} run */
   const confirmed = (action, run) => button(t(`ui.people.${action}`), () => confirm(t(`ui.people.${action}.confirm`, { name })) && attempt(run),
     { class: "quiet", "aria-label": t(`ui.people.${action}.named`, { name }) });
@@ -60,7 +62,7 @@ function userRow(desk, user) {
       service && h("span.badge", t("ui.people.service")),
       admin && h("span.badge.blue", t("ui.people.admin")),
       tokenState(user)),
-    confirmed("renew", () => issue(desk, { name, service, admin, replace_token: true })),
+    confirmed("renew", () => issue(desk, { name, service, admin, expires_at: expires, replace_token: true })),
     !user.revoked_at && confirmed("revoke", () => post("/v1/access/users/revoke", { name })));
 }
 
