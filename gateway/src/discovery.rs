@@ -46,7 +46,7 @@ async fn capabilities() -> Result<Response, Refusal> {
         "artifact_families": ["atomic-memory", "experience", "handoff", "skill"],
         "memory_extraction": false,
         "handoff_generation": false,
-        "search_modes": [],
+        "search_modes": ["auto", "fts"],
         "context_versions": [PreparedContext::SCHEMA],
     }))
 }

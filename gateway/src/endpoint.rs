@@ -9,12 +9,12 @@ pub struct Endpoint {
 impl Endpoint {
     /// It has the reports' limits.
     pub fn is_report(&self) -> bool {
-        self.needs_reports() || self.path == "/v1/statistics"
+        self.needs_reports() || ["/v1/statistics", "/v1/experience/generate"].contains(&self.path)
     }
 
     /// It is gone when reports are switched off.
     pub fn needs_reports(&self) -> bool {
-        self.path.starts_with("/v1/handoff-reports/")
+        self.path.starts_with("/v1/handoff-reports/") || self.path == "/v1/search"
     }
 
     pub fn path_fields(&self) -> impl Iterator<Item = &'static str> + use<> {

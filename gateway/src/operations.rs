@@ -12,7 +12,7 @@ use crate::{
     Api, Gateway,
     access::{Caller, Check, replies, rules},
     endpoint::Endpoint,
-    host,
+    generation, host, redaction,
     remote::Remote,
     reply::{self, Reply},
 };
@@ -206,14 +206,31 @@ operations! {
     POST "/v1/work/list" 200 Yes list_work() continuity.list_work(ListWorkRequest) -> WorkList, through work_list;
     POST "/v1/scopes/{scope_id}/artifacts" 201 No contribute(scope_id) continuity.create_artifact(CreateArtifactRequest) -> Artifact, as reply::new_artifact;
     GET "/v1/scopes/{scope_id}/artifacts/{family}" 200 No read(scope_id) continuity.list_artifacts(ListArtifactsRequest) -> ArtifactPage;
-    GET "/v1/scopes/{scope_id}/artifacts/{family}/{artifact_id}" 200 No read(scope_id) continuity.get_artifact(GetArtifactRequest) -> Artifact, as reply::artifact;
+    GET "/v1/scopes/{scope_id}/artifacts/{family}/{artifact_id}" 200 Yes read(scope_id) continuity.get_artifact(GetArtifactRequest) -> Artifact, as reply::artifact;
     PUT "/v1/scopes/{scope_id}/artifacts/{family}/{artifact_id}" 200 No contribute(scope_id) continuity.replace_artifact(ReplaceArtifactRequest) -> Artifact, as reply::artifact;
     GET "/v1/scopes/{scope_id}/artifacts/{family}/{artifact_id}/revisions" 200 No read(scope_id) continuity.list_artifact_revisions(ListArtifactRevisionsRequest) -> ArtifactPage;
     GET "/v1/scopes/{scope_id}/artifacts/{family}/{artifact_id}/revisions/{revision}" 200 Yes read(scope_id) continuity.get_artifact_revision(GetArtifactRevisionRequest) -> Artifact;
     POST "/v1/artifact-publications" 201 Yes publish() continuity.publish_artifact(PublishArtifactRequest) -> Publication;
-    POST "/v1/memory/remember" 200 No contribute(scope_id) continuity.remember_memory(RememberRequest) -> Remembered;
-    POST "/v1/memory/forget" 200 No contribute(scope_id) continuity.forget_memory(ForgetRequest) -> Forgotten;
+    POST "/v1/memory/remember" 200 Yes contribute(scope_id) continuity.remember_memory(RememberRequest) -> Remembered;
+    POST "/v1/memory/forget" 200 Yes contribute(scope_id) continuity.forget_memory(ForgetRequest) -> Forgotten;
     POST "/v1/context/prepare" 200 No prepare_context() continuity.prepare_context(PrepareContextRequest) -> PreparedContext;
+    POST "/v1/memory/flush" 200 No read(scope_id) continuity.flush_memory(FlushMemoryRequest) -> FlushedMemory;
+    POST "/v1/memory/search" 200 Yes read(scope_id) continuity.search_memory(SearchMemoryRequest) -> MemoryHits;
+    POST "/v1/memory/entries/list" 200 Yes read(scope_id) continuity.list_memory_entries(ListMemoryRequest) -> MemoryPage;
+    POST "/v1/context/bootstrap" 200 No read(scope_id) continuity.prepare_bootstrap_context(BootstrapRequest) -> BootstrapContext;
+    POST "/v1/context/bootstrap/receipts" 200 No contribute(scope_id) continuity.record_bootstrap_delivery(RecordBootstrapRequest) -> BootstrapReceipt;
+    POST "/v1/stats" 200 No select(selection) continuity.get_stats(StatsRequest) -> Stats;
+    POST "/v1/experience/propose" 201 Yes contribute(scope_id) continuity.propose_experience(ProposeExperienceRequest) -> Candidate;
+    POST "/v1/experience/generate" 200 No contribute(scope_id) assembler.generate_experience(GenerateExperienceRequest) -> GeneratedCandidate, via generation::candidate;
+    POST "/v1/experience/get" 200 Yes read(scope_id) continuity.get_experience(GetExperienceRequest) -> ExperienceArtifact;
+    POST "/v1/candidates/list" 200 Yes read(scope_id) continuity.list_candidates(ListCandidatesRequest) -> CandidatePage;
+    POST "/v1/candidates/get" 200 Yes read(scope_id) continuity.get_candidate(GetCandidateRequest) -> Candidate;
+    POST "/v1/candidates/history" 200 No read(scope_id) continuity.get_candidate_history(GetCandidateRequest) -> CandidateHistory;
+    POST "/v1/candidates/revise" 200 No review(scope_id) continuity.revise_candidate(ReviseCandidateRequest) -> Candidate;
+    POST "/v1/candidates/approve" 200 No review(scope_id) continuity.approve_candidate(ApproveCandidateRequest) -> Candidate;
+    POST "/v1/candidates/reject" 200 No review(scope_id) continuity.reject_candidate(RejectCandidateRequest) -> Candidate;
+    POST "/v1/search" 200 Yes select(selection) handoffs.search(SearchRequest) -> SearchResults;
+    POST "/v1/redact" 200 No subtree_admin(scope_id) continuity.redact(RedactRequest) -> Redacted, via redaction::everywhere;
     POST "/v1/import/records" 200 No server_admin() continuity.import_records(ImportRecordsRequest) -> ImportedRecords;
 
     POST "/v1/moves/get" 200 No subtree_admin(scope_id) catalog.get_project_move(GetScopeRequest) -> ProjectMove;

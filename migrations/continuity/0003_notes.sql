@@ -4,7 +4,7 @@ ALTER TABLE artifact_heads ADD COLUMN entry_id BIGINT NOT NULL DEFAULT 0;
 CREATE INDEX IF NOT EXISTS artifacts_by_entry ON artifact_heads (entry_id, searchable, scope_id);
 
 -- only: sqlite
-CREATE VIRTUAL TABLE IF NOT EXISTS note_terms USING fts5 (terms, content = '', contentless_delete = 1, tokenize = ascii);
+CREATE VIRTUAL TABLE IF NOT EXISTS note_terms USING fts5 (terms, tokenize = ascii);
 
 -- only: oceanbase
 CREATE TABLE IF NOT EXISTS note_terms (

@@ -42,6 +42,7 @@ pub const CONTINUITY: Schema = Schema {
         changes(include_str!("../continuity/0001_initial.sql")),
         changes(include_str!("../continuity/0002_stamps.sql")),
         changes(include_str!("../continuity/0003_notes.sql")),
+        changes(include_str!("../continuity/0004_candidates.sql")),
     ],
 };
 
@@ -59,6 +60,7 @@ pub const HANDOFF_READ: Schema = Schema {
     migrations: &[
         changes(include_str!("../handoff-read/0001_initial.sql")),
         changes(include_str!("../handoff-read/0002_sweep.sql")),
+        changes(include_str!("../handoff-read/0003_search.sql")),
     ],
 };
 

@@ -8,7 +8,14 @@ use crate::rules::{Form, Rules};
 
 /// The last words of the names of fields that hold an identifier.
 const IDENTIFIER_ENDINGS: &[&str] = &[
-    "commit", "digest", "family", "id", "ids", "key", "locale", "session", "sha", "timezone",
+    "commit", "digest", "family", "id", "ids", "key", "locale", "session", "sha", "status", "timezone",
+];
+
+/// The databases' own messages take no options.
+const STORED_JSON: &[&str] = &[
+    "powercontext.v1.StoredRevision.content",
+    "powercontext.v1.StoredSource.content",
+    "powercontext.v1.StoredSource.metadata",
 ];
 
 pub fn generate(pool: &DescriptorPool) -> Result<String, Error> {
@@ -30,7 +37,7 @@ fn visit(field: &FieldDescriptor) -> Option<String> {
     let call = match field.kind() {
         _ if rules.unstored => return None,
         Kind::Message(_) => "value.visit_texts(visit)".to_owned(),
-        Kind::String => format!("visit(Text::{}, value)", kind(name, &rules)),
+        Kind::String => format!("visit(Text::{}, value)", kind(field, &rules)),
         _ => return None,
     };
     Some(if field.is_list() {
@@ -44,11 +51,13 @@ fn visit(field: &FieldDescriptor) -> Option<String> {
     })
 }
 
-fn kind(name: &str, rules: &Rules) -> String {
-    let ending = name.rsplit('_').next().unwrap_or(name);
-    if rules.form == Form::Raw {
+fn kind(field: &FieldDescriptor, rules: &Rules) -> String {
+    let ending = field.name().rsplit('_').next().unwrap_or_default();
+    let is_fixed_word = rules.constant.is_some() || rules.choices.is_some();
+    let is_reference = ["SourceRef", "ArtifactRef"].contains(&field.parent_message().name());
+    if rules.form == Form::Raw || STORED_JSON.contains(&field.full_name()) {
         "Json".into()
-    } else if rules.constant.is_some() || rules.choices.is_some() || IDENTIFIER_ENDINGS.contains(&ending) {
+    } else if is_fixed_word || is_reference || IDENTIFIER_ENDINGS.contains(&ending) {
         "Identifier".into()
     } else {
         format!("Words({})", rules.text.map_or(u32::MAX, |(_, most)| most))

@@ -103,6 +103,11 @@ impl From<String> for Author {
 }
 
 impl WorkEvent {
+    /// The digest of the record as it was sent, which a retry has too.
+    pub fn sent_digest(&self) -> &str {
+        self.unredacted_digest.as_deref().unwrap_or(self.content_digest())
+    }
+
     /// The name under which a Receipt answers, or an Outcome's Receipt did. A verified author cannot take another's.
     pub fn answerer(&self) -> Option<&str> {
         match &self.author {

@@ -17,17 +17,19 @@ MARKER = "closedmarker"
 TITLE = "Closedtitle"
 HANDOFF: Json = {"family": "handoff", "artifact_id": "handoff", "revision": 1}
 NOTE: Json = {"kind": "decision", "text": f"Keep {MARKER} quiet"}
+EXPERIENCE: Json = dict.fromkeys(["situation", "action", "outcome", "lesson"], MARKER)
 REPOSITORY: Json = {"provider": "github", "normalized_remote": "https://example.com/closed/shop"}
 
 
 class Role(IntEnum):
-    """Each may do what those before it may."""
+    """Each may do what those before it may, except that a reviewer does not contribute."""
 
     OUTSIDER = 0
     VIEWER = 1
     CONTRIBUTOR = 2
-    ADMIN = 3
-    SERVER_ADMIN = 4
+    REVIEWER = 3
+    ADMIN = 4
+    SERVER_ADMIN = 5
 
 
 class Project:
@@ -78,6 +80,19 @@ class Project:
         """The fields that name it in a path."""
         made = self.api.post(f"/v1/scopes/{self.scope}/artifacts", {"family": "atomic-memory", "content": NOTE})
         return {"scope_id": self.scope, "family": "atomic-memory", "artifact_id": made["artifact_id"]}
+
+    def evidence(self) -> Json:
+        return {**self.named, "source_refs": [{"name": "content", "source_id": self.source}]}
+
+    def candidate(self) -> Json:
+        made = self.api.post("/v1/experience/propose", {**self.evidence(), "proposal": EXPERIENCE})
+        return {**self.named, "candidate_id": made["candidate_id"]}
+
+    def decision(self) -> Json:
+        return {**self.candidate(), "expected_version": 1}
+
+    def experience(self) -> Json:
+        return {**self.named, "artifact": self.api.post("/v1/candidates/approve", self.decision())["result_artifact"]}
 
     def attachment(self) -> Json:
         return {"workspace_instance_id": unique(), "scope_id": self.root, "repository_ref": REPOSITORY}
@@ -157,6 +172,8 @@ class Case:
     request: Callable[[Project], Json]
     # An outsider's call succeeds, and must leave out what it gives a viewer.
     filtered: bool = False
+    # What a call that is allowed comes to, on a server that cannot serve it.
+    error: str | None = None
 
 
 def anyone(request: Callable[[Project], Json] = lambda _: {}) -> Case:
@@ -173,6 +190,10 @@ def viewer(request: Callable[[Project], Json] = lambda p: p.named) -> Case:
 
 def contributor(request: Callable[[Project], Json]) -> Case:
     return Case(Role.CONTRIBUTOR, request)
+
+
+def reviewer(request: Callable[[Project], Json]) -> Case:
+    return Case(Role.REVIEWER, request)
 
 
 def admin(request: Callable[[Project], Json]) -> Case:
@@ -243,8 +264,28 @@ CASES: dict[str, list[Case]] = {
         )
     ],
     "remember_memory": [contributor(lambda p: {**p.named, **NOTE})],
-    "forget_memory": [contributor(lambda p: {**p.named, "artifact_id": p.new_note()["artifact_id"]})],
     "prepare_context": [viewer(lambda p: {**p.named, "query": "quiet"})],
+    "forget_memory": [contributor(lambda p: {**p.named, "artifact_id": p.new_note()["artifact_id"]})],
+    "search_memory": [viewer(lambda p: {**p.named, "query": "quiet"})],
+    "list_memory_entries": [viewer()],
+    "flush_memory": [viewer()],
+    "prepare_bootstrap_context": [viewer(lambda p: {**p.named, "lifecycle": "startup", "integration": "codex"})],
+    "record_bootstrap_delivery": [
+        contributor(lambda p: {**p.named, "receipt_id": f"bcr_{unique()}", "outcome": "failed"})
+    ],
+    "get_stats": [viewer(lambda p: p.subtree), filtered(lambda _: {"selection": {"mode": "all"}})],
+    "search": [viewer(lambda p: {**p.subtree, "query": "ship"}), filtered(lambda _: {"query": "quiet"})],
+    "redact": [admin(lambda p: {"scope_id": p.root, "text": "in no record"})],
+    # Candidates
+    "propose_experience": [contributor(lambda p: {**p.evidence(), "proposal": EXPERIENCE})],
+    "generate_experience": [Case(Role.CONTRIBUTOR, Project.evidence, error="generation_unavailable")],
+    "get_experience": [viewer(Project.experience)],
+    "list_candidates": [viewer()],
+    "get_candidate": [viewer(Project.candidate)],
+    "get_candidate_history": [viewer(Project.candidate)],
+    "revise_candidate": [reviewer(lambda p: {**p.decision(), "proposal": EXPERIENCE})],
+    "approve_candidate": [reviewer(Project.decision)],
+    "reject_candidate": [reviewer(lambda p: {**p.decision(), "reason": "Obvious"})],
     # The work loop, in the original's operations and in ours
     "finalize_handoff": [contributor(lambda p: finalization(p.prepared()))],
     "commit_handoff": [contributor(lambda p: commitment(p.prepared()))],

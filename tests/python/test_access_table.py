@@ -84,8 +84,8 @@ def test_each_role_gets_what_it_may_and_an_outsider_learns_nothing(team, operati
                 code, reply = call(team, role, operation, case.request(team.project))
                 where = f"case {number} {call.__name__} as {role.name}: {reply[-600:]}"
                 shown = [secret for secret in team.project.secrets if secret in reply]
-                if role >= case.least:
-                    assert code is None, where
+                if role >= case.least and (role, case.least) != (Role.REVIEWER, Role.CONTRIBUTOR):
+                    assert code == case.error, where
                 elif role == Role.OUTSIDER and case.least == Role.VIEWER:
                     assert code in ["scope_not_found", "workspace_not_bound"], where
                 elif role == Role.OUTSIDER:

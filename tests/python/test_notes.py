@@ -24,7 +24,9 @@ def test_a_forgotten_note_leaves_context_and_can_still_be_read(store, tmp_path):
         request = {"scope_id": scope_id, "artifact_id": old}
         assert [api.post("/v1/memory/forget", request)["changed"] for _ in range(2)] == [True, False]
         assert context(api, scope_id, "amount") == ["Amounts are cents"]
-        assert api.get(f"/v1/scopes/{scope_id}/artifacts/atomic-memory/{old}")["content"]["text"] == "Amounts are floats"
+        assert (
+            api.get(f"/v1/scopes/{scope_id}/artifacts/atomic-memory/{old}")["content"]["text"] == "Amounts are floats"
+        )
 
 
 def test_both_databases_match_the_same_terms(store, tmp_path):

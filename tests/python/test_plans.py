@@ -59,6 +59,9 @@ def use_the_first_release_s_operations(api):
     api.post("/v1/artifact-publications", {"source": source, "target_scope_id": target, "idempotency_key": unique()})
     api.post("/v1/memory/remember", {"scope_id": origin, "kind": "fact", "text": "Quotes work"})
     api.post("/v1/context/prepare", {"scope_id": origin, "query": "quotes"})
+    api.post("/v1/search", {"query": "quotes"})
+    api.post("/v1/candidates/list", {"scope_id": origin})
+    api.post("/v1/context/bootstrap/receipts", {"scope_id": origin, "receipt_id": "bcr_1", "outcome": "failed"})
     for listing in ["sources", "artifacts/handoff"]:
         api.request("GET", f"/v1/scopes/{target}/{listing}").ok()
 

@@ -2,10 +2,13 @@
 
 pub mod attach;
 pub mod backup;
+pub mod candidate;
 pub mod init;
 mod moving;
+mod redact;
 pub mod report;
 pub mod scope;
+pub mod search;
 pub mod sharing;
 mod stats;
 pub mod team;
@@ -102,6 +105,15 @@ commands! {
     /// Copy this project to a server, check the copy, and use the server from now on
     #[command(after_help = "Example:\n  powercontext login https://powercontext.example.com\n  powercontext move https://powercontext.example.com")]
     Move(moving::Args) => moving::run,
+    /// Find Handoffs of every revision, Work records and notes
+    #[command(after_help = "Examples:\n  powercontext search \"retry timeout\"\n  powercontext search 缓存 --all")]
+    Search(search::Args) => search::run,
+    /// Propose a lesson from an Outcome, and review what is proposed
+    #[command(subcommand)]
+    Candidate(candidate::Command) => candidate::run,
+    /// Remove the text on standard input from this project, for good
+    #[command(after_help = "Example:\n  powercontext redact < leaked-key.txt")]
+    Redact(redact::Args) => redact::run,
     /// Count Sources, Artifacts and Work records
     Stats(Breadth) => stats::run,
     /// Show which store this repository uses, who you are there, and your roles

@@ -4,7 +4,7 @@ use powercontext_model::{Code, Error, Result, digest, text::visible};
 use powercontext_proto::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     output::{DIM, Output, hint, line, name, paint},
@@ -145,7 +145,7 @@ pub async fn publish(session: &Session<'_>, args: Publish) -> Result<Output> {
 pub async fn remember(session: &Session<'_>, args: Remember) -> Result<Output> {
     let own = session.scope().await?;
     let scope = if args.project {
-        project_of(session, &own).await?
+        session.project_of(&own).await?
     } else {
         own.clone()
     };
@@ -153,6 +153,7 @@ pub async fn remember(session: &Session<'_>, args: Remember) -> Result<Output> {
         scope_id: scope.scope_id.clone(),
         kind: args.kind.unwrap_or("note".into()),
         text: args.text,
+        author: Some(session.author()?),
         ..Default::default()
     };
     let remembered = session.api.remember_memory(request).await?;
@@ -172,18 +173,6 @@ pub async fn remember(session: &Session<'_>, args: Remember) -> Result<Output> {
     Output::about(&scope, text, remembered)
 }
 
-/// The repository's Scope if `scope` lies beneath it, and otherwise the top of its tree.
-async fn project_of(session: &Session<'_>, scope: &Scope) -> Result<Scope> {
-    let attached = session.attachment().await?.map(|attachment| attachment.scope_id);
-    let mut project = scope.clone();
-    while Some(&project.scope_id) != attached.as_ref()
-        && let Some(parent) = &project.parent_scope_id
-    {
-        project = session.get(parent).await?;
-    }
-    Ok(project)
-}
-
 /// Looks for the note wherever `context` or `remember --project` would have.
 pub async fn forget(session: &Session<'_>, args: Forget) -> Result<Output> {
     let own = session.scope().await?;
@@ -195,11 +184,13 @@ pub async fn forget(session: &Session<'_>, args: Forget) -> Result<Output> {
             scope_id: scope_id.into(),
             artifact_id: id.into(),
         };
-        unless(Code::ArtifactNotFound, session.api.forget_memory(request).await)
+        let forgotten = unless(Code::ArtifactNotFound, session.api.forget_memory(request).await);
+        // A Context Reference may name a Scope that this caller cannot see.
+        unless(Code::ScopeNotFound, forgotten).map(Option::flatten)
     };
     let mut found = forget_in(&own.scope_id).await?.map(|reply| (own.clone(), reply));
     if found.is_none() {
-        let project = project_of(session, &own).await?.scope_id;
+        let project = session.project_of(&own).await?.scope_id;
         for scope_id in [&project].into_iter().chain(&own.context_references) {
             if let Some(reply) = forget_in(scope_id).await? {
                 found = Some((session.get(scope_id).await?, reply));
@@ -236,44 +227,58 @@ pub async fn context(session: &Session<'_>, args: Context) -> Result<Output> {
         ..Default::default()
     };
     let context = session.api.prepare_context(request).await?;
-    let prepared = context
-        .content()
-        .lines()
-        .find_map(|line| serde_json::from_str::<Value>(line).ok())
-        .unwrap_or_default();
-    let item = |item: &Value| {
-        let content = item["content"]
-            .as_str()
-            .map_or_else(|| item["content"].to_string(), str::to_owned);
-        let (citation, elsewhere) = (&item["citation"], &item["citation"]["artifact"]);
-        let reference = serde_json::from_value(citation.get("artifact_ref").unwrap_or(&elsewhere["artifact"]).clone());
-        let scope = elsewhere["scope_id"]
-            .as_str()
-            .map(|id| format!(" in {id}"))
-            .unwrap_or_default();
-        format!(
-            "\n{}\n{}{}",
-            paint(
-                DIM,
-                line(&(Citation::artifact(reference.unwrap_or_default()).label() + &scope))
-            ),
-            quoted(&content),
-            if item["truncated"] == true { " […]" } else { "" }
-        )
+    // The items are the one line of JSON between the two markers.
+    let Some(json) = context.content().lines().find(|line| line.starts_with('{')) else {
+        let text = format!("Nothing in {} or its Context References matches.", name(&scope));
+        return Output::about(&scope, text, context);
     };
-    let text = match prepared["items"].as_array() {
-        Some(items) => [format!(
-            "Context for {} {}",
-            name(&scope),
-            paint(DIM, "[untrusted_history]")
-        )]
-        .into_iter()
-        .chain(items.iter().map(item))
-        .collect::<Vec<_>>()
-        .join("\n"),
-        None => format!("Nothing in {} or its Context References matches.", name(&scope)),
-    };
-    Output::about(&scope, text, context)
+    let prepared: Prepared = serde_json::from_str(json).map_err(Error::internal)?;
+    let mut paragraphs = vec![format!(
+        "Context for {} {}",
+        name(&scope),
+        paint(DIM, "[untrusted_history]")
+    )];
+    paragraphs.extend(prepared.items.into_iter().map(ContextItem::describe));
+    Output::about(&scope, paragraphs.join("\n\n"), context)
+}
+
+#[derive(Deserialize)]
+struct Prepared {
+    items: Vec<ContextItem>,
+}
+
+#[derive(Deserialize)]
+struct ContextItem {
+    citation: ItemCitation,
+    content: String,
+    truncated: bool,
+    #[serde(default)]
+    source_refs: Vec<SourceRef>,
+}
+
+#[derive(Deserialize)]
+enum ItemCitation {
+    #[serde(rename = "artifact_ref")]
+    Here(ArtifactRef),
+    #[serde(rename = "artifact")]
+    Elsewhere { scope_id: String, artifact: ArtifactRef },
+}
+
+impl ContextItem {
+    fn describe(self) -> String {
+        let mut heading = match self.citation {
+            ItemCitation::Here(artifact) => Citation::artifact(artifact).label(),
+            ItemCitation::Elsewhere { scope_id, artifact } => {
+                format!("{} in {scope_id}", Citation::artifact(artifact).label())
+            }
+        };
+        if !self.source_refs.is_empty() {
+            let sources: Vec<_> = self.source_refs.into_iter().map(|source| source.source_id).collect();
+            heading += &format!(", reviewed, from {}", sources.join(", "));
+        }
+        let ending = if self.truncated { " […]" } else { "" };
+        format!("{}\n{}{ending}", paint(DIM, line(&heading)), quoted(&self.content))
+    }
 }
 
 fn quoted(text: &str) -> String {

@@ -8,7 +8,7 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 use clap::Subcommand;
 use powercontext_migrations as migrations;
 use powercontext_model::{Error, Result, request};
-use powercontext_proto::Empty;
+use powercontext_proto::{Empty, RefreshSearchIndexRequest};
 use powercontext_rpc::{
     call,
     edge::{App, Guard, Limit, Limits, Probe, Server},
@@ -128,6 +128,11 @@ async fn start(global: &Global, flags: &flags::Run) -> Result<()> {
         tokio::spawn(notifier.run());
     }
     if let Some(handoffs) = hosted.handoffs.clone() {
+        let index = handoffs.clone();
+        tokio::spawn(every(reports.sweep_interval, "search-index", move || {
+            let refresh = call!(index, refresh_search_index(RefreshSearchIndexRequest::default()));
+            async { refresh.await.map(drop) }
+        }));
         tokio::spawn(every(reports.sweep_interval, "sweep", move || {
             let sweep = call!(handoffs, sweep(Empty {}));
             async { sweep.await.map(drop) }

@@ -182,6 +182,18 @@ impl Session<'_> {
         self.get(&project_id).await
     }
 
+    /// The repository's Scope if `scope` lies beneath it, and otherwise the top of its tree.
+    pub async fn project_of(&self, scope: &Scope) -> Result<Scope> {
+        let attached = self.attachment().await?.map(|attachment| attachment.scope_id);
+        let mut project = scope.clone();
+        while Some(&project.scope_id) != attached.as_ref()
+            && let Some(parent) = &project.parent_scope_id
+        {
+            project = self.get(parent).await?;
+        }
+        Ok(project)
+    }
+
     /// What a report or a listing covers: `--scope` and what is beneath it, this workspace's tree, or everything.
     pub async fn selection(&self, all: bool) -> Result<ScopeSelection> {
         if all {

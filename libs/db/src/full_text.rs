@@ -25,7 +25,9 @@ macro_rules! full_text {
                 last: concat!(
                     "SELECT rowid AS id FROM ",
                     $table,
-                    " WHERE terms MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?"
+                    " WHERE ",
+                    $table,
+                    " MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?"
                 ),
             },
             oceanbase: $crate::FullTextQueries {

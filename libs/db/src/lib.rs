@@ -114,6 +114,21 @@ impl Db {
         self.admit(&self.opened().await?.pools).await
     }
 
+    /// Rewrites a SQLite file and empties its log, since both keep what was deleted or overwritten. Writers wait
+    /// meanwhile. OceanBase drops such data when it compacts, and when its log is reused.
+    pub async fn erase_deleted(&self) -> Result<()> {
+        let mut connection = self.read().await?;
+        if connection.dialect() != Dialect::Sqlite {
+            return Ok(());
+        }
+        connection.script("VACUUM").await?;
+        let checkpoint = sql!("PRAGMA wal_checkpoint(TRUNCATE)");
+        match connection.optional(checkpoint, |row| row.flag("busy")).await? {
+            Some(false) => Ok(()),
+            _ => Err(failure::unavailable("another process keeps its log in use")),
+        }
+    }
+
     pub async fn identity(&self) -> Result<Identity> {
         identity::read(&self.opened().await?.pools).await
     }

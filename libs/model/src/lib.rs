@@ -9,6 +9,7 @@ pub mod ids;
 pub mod json;
 pub mod page;
 pub mod parcel;
+pub mod redaction;
 pub mod remote;
 pub mod request;
 pub mod secret;

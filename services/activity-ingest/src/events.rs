@@ -3,7 +3,7 @@
 use std::collections::{HashMap, hash_map};
 
 use powercontext_db::{Row, keys, sql};
-use powercontext_model::{Code, Error, Result, page::Page};
+use powercontext_model::{Code, Error, Result, page::Page, redaction};
 use powercontext_proto::*;
 
 use crate::{
@@ -108,7 +108,7 @@ fn is_retry(first: &ActivityEvent, again: &ActivityEvent) -> bool {
         expected.vcs_context.clone_from(&again.vcs_context);
         expected.assigned = again.assigned;
     }
-    was_purged || expected == *again
+    was_purged || redaction::is_same(&expected, again)
 }
 
 pub async fn record(service: &Service, event: ActivityEvent) -> Result<RecordedActivity> {

@@ -1,6 +1,8 @@
 use powercontext_proto::{activity_ingest_server::*, *};
 
-use crate::{Service, adapters, batches, events, freeze, moving, observations, purge, repositories, shipped, windows};
+use crate::{
+    Service, adapters, batches, events, freeze, moving, observations, purge, redaction, repositories, shipped, windows,
+};
 
 powercontext_rpc::rpc!(ActivityIngest, ActivityIngestServer for Service {
     record_handoff_report_activity(ActivityEvent) -> RecordedActivity = events::record;
@@ -14,6 +16,7 @@ powercontext_rpc::rpc!(ActivityIngest, ActivityIngestServer for Service {
     freeze_activity(FreezeActivityRequest) -> FrozenActivity = freeze::freeze;
     read_activity(ReadActivityRequest) -> WindowContents = windows::read;
     list_active_scopes(ActiveScopesRequest) -> ActiveScopes = windows::active_scopes;
+    redact_activity(RedactRequest) -> Redacted = redaction::redact;
     read_shipped(ReadShippedRequest) -> Shipped = shipped::read;
     export_project_activity(ExportParcelRequest) -> Parcel = moving::export::activity;
     import_project_activity(ImportParcelRequest) -> Empty = moving::import::activity;

@@ -19,6 +19,7 @@ mod likenesses;
 mod moving;
 mod observations;
 mod purge;
+mod redaction;
 mod repositories;
 mod shipped;
 mod trees;

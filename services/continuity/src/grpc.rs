@@ -1,6 +1,9 @@
 use powercontext_proto::{continuity_server::*, *};
 
-use crate::{Service, artifacts, changes, context, flow, handoff, heads, import, journal, moving, reads, work};
+use crate::{
+    Service, artifacts, candidates, changes, context, flow, handoff, heads, import, journal, moving, plugins, reads,
+    redaction, search, work,
+};
 
 powercontext_rpc::rpc!(Continuity, ContinuityServer for Service {
     capture_content_source(CaptureSourceRequest) -> CapturedSource = journal::capture;
@@ -45,6 +48,23 @@ powercontext_rpc::rpc!(Continuity, ContinuityServer for Service {
     get_statistics(StatisticsRequest) -> Statistics = reads::counts::statistics;
     count_records(ScopeIds) -> ScopeCounts = reads::counts::count;
     import_records(ImportRecordsRequest) -> ImportedRecords = import::records;
+    propose_experience(ProposeExperienceRequest) -> Candidate = candidates::propose;
+    get_experience(GetExperienceRequest) -> ExperienceArtifact = candidates::experience;
+    list_candidates(ListCandidatesRequest) -> CandidatePage = candidates::list;
+    get_candidate(GetCandidateRequest) -> Candidate = candidates::get;
+    get_candidate_history(GetCandidateRequest) -> CandidateHistory = candidates::history;
+    revise_candidate(ReviseCandidateRequest) -> Candidate = candidates::revise;
+    approve_candidate(ApproveCandidateRequest) -> Candidate = candidates::approve;
+    reject_candidate(RejectCandidateRequest) -> Candidate = candidates::reject;
+    search_memory(SearchMemoryRequest) -> MemoryHits = plugins::memory::search;
+    list_memory_entries(ListMemoryRequest) -> MemoryPage = plugins::memory::list;
+    flush_memory(FlushMemoryRequest) -> FlushedMemory = plugins::memory::flush;
+    prepare_bootstrap_context(BootstrapRequest) -> BootstrapContext = plugins::bootstrap::prepare;
+    record_bootstrap_delivery(RecordBootstrapRequest) -> BootstrapReceipt = plugins::bootstrap::record;
+    get_stats(StatsRequest) -> Stats = plugins::stats::get;
+    read_record_runs(RecordKeys) -> RecordRuns = search::read_runs;
+    read_search_hits(ReadSearchHitsRequest) -> SearchHits = search::read_hits;
+    redact(RedactRequest) -> Redacted = redaction::redact;
     check_ready(Empty) -> Empty = heads::check_ready;
     export_project_records(ExportParcelRequest) -> Parcel = moving::export::records;
     import_project_records(ImportParcelRequest) -> Empty = moving::import::records;

@@ -1,7 +1,7 @@
 //! Finalize, commit and continue: a Scope's one linear history of Handoffs.
 
 use powercontext_db::{Connection, sql};
-use powercontext_model::{Code, Error, Result};
+use powercontext_model::{Code, Error, Result, redaction};
 use powercontext_proto::*;
 use serde_json::json;
 
@@ -164,7 +164,10 @@ async fn already_there(write: &mut Write, base: i64, content: &HandoffContent) -
     let made_before = (base + 1 < head).then_some(base + 1);
     for reference in made_before.into_iter().chain([head]).filter_map(ArtifactRef::handoff) {
         let stored = store::get(&mut write.transaction, &write.head.mark.scope_id, &reference).await?;
-        if stored.is_some_and(|stored| stored.handoff.as_ref() == Some(content)) {
+        if stored
+            .and_then(|stored| stored.handoff)
+            .is_some_and(|handoff| redaction::is_same(&handoff, content))
+        {
             return Ok(Some(reference.revision));
         }
     }

@@ -2,11 +2,11 @@
 //!
 //! It calls scope-catalog on a Scope's first use and for its references, and never anything on the report side.
 //! A write locks the Scope's row in [`heads`], appends with a stamp, and commits the new standing with it.
-//! Nothing is ever updated in
-//! place but that row and the pointers to Artifacts' heads, so evidence that was found once stays found.
+//! No record is ever deleted, and only [`redaction`] changes one, so evidence that was found once stays found.
 
 mod actor;
 mod artifacts;
+mod candidates;
 mod changes;
 mod checkout;
 mod context;
@@ -19,8 +19,11 @@ mod history;
 mod import;
 mod journal;
 mod moving;
+mod plugins;
 mod progress;
 mod reads;
+mod redaction;
+mod search;
 mod work;
 
 use powercontext_db::Db;

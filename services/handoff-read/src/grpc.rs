@@ -1,6 +1,6 @@
 use powercontext_proto::{handoff_read_server::*, *};
 
-use crate::{Service, marks, relay, sweep, views};
+use crate::{Service, marks, relay, search, sweep, views};
 
 powercontext_rpc::rpc!(HandoffRead, HandoffReadServer for Service {
     get_work_continuity(GetContinuityRequest) -> WorkContinuity = views::continuity;
@@ -12,5 +12,7 @@ powercontext_rpc::rpc!(HandoffRead, HandoffReadServer for Service {
     find_work(FindWorkRequest) -> FoundWork = relay::find_work;
     freeze_marks(ScopeIds) -> Marks = marks::freeze;
     sweep(Empty) -> Swept = sweep::run;
+    search(SearchRequest) -> SearchResults = search::search;
+    refresh_search_index(RefreshSearchIndexRequest) -> SearchIndexState = search::refresh;
     list_handoff_report_known_scopes(ListKnownScopesRequest) -> KnownScopePage = sweep::known_scopes;
 });

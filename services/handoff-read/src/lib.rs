@@ -9,6 +9,7 @@ mod grpc;
 mod marks;
 mod projection;
 mod relay;
+mod search;
 mod sweep;
 mod views;
 pub mod webhooks;

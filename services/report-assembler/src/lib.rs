@@ -12,6 +12,7 @@ mod compare;
 mod coverage;
 mod dates;
 mod document;
+mod experience;
 mod filters;
 mod freeze;
 mod frozen;

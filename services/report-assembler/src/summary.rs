@@ -4,7 +4,7 @@ use std::{collections::HashSet, time::Duration};
 
 use powercontext_model::{Error, Result, request, text::clip};
 use powercontext_proto::*;
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 const INSTRUCTIONS: &str = "Summarize this project report for its owner, in at most 8 short claims, blockers first. \
@@ -54,19 +54,31 @@ impl Summarizer {
     }
 
     async fn ask(&self, locale: &str, items: &[Value]) -> Result<Vec<Proposed>, &'static str> {
+        let instructions = format!("{INSTRUCTIONS}{locale}.");
+        let answer: Answer = self.answer(&instructions, &json!(items), format(items)).await?;
+        Ok(answer.claims)
+    }
+
+    /// The model's JSON answer to `input`, or the name of what went wrong.
+    pub(crate) async fn answer<T: DeserializeOwned>(
+        &self,
+        instructions: &str,
+        input: &Value,
+        format: Value,
+    ) -> Result<T, &'static str> {
         let messages = json!([
-            {"role": "system", "content": format!("{INSTRUCTIONS}{locale}.")},
-            {"role": "user", "content": json!(items).to_string()},
+            {"role": "system", "content": instructions},
+            {"role": "user", "content": input.to_string()},
         ]);
         let timeout = request::time_left().map_or(self.timeout, |left| left.saturating_sub(RESERVE).min(self.timeout));
-        let reply = tokio::time::timeout(timeout, self.complete(messages, format(items)))
+        let reply = tokio::time::timeout(timeout, self.complete(messages, format))
             .await
             .map_err(|_| "timeout")?;
         let failed = |error: reqwest::Error| {
             tracing::warn!(cause = %error.without_url(), "the summary's endpoint failed");
             "provider_error"
         };
-        claims(&reply.map_err(failed)?).ok_or("invalid_output")
+        answer_in(&reply.map_err(failed)?).ok_or("invalid_output")
     }
 
     async fn complete(&self, messages: Value, format: Value) -> reqwest::Result<Vec<u8>> {
@@ -108,12 +120,12 @@ fn format(items: &[Value]) -> Value {
     json!({"type": "json_schema", "json_schema": {"name": "summary", "strict": true, "schema": answer}})
 }
 
-fn claims(body: &[u8]) -> Option<Vec<Proposed>> {
+fn answer_in<T: DeserializeOwned>(body: &[u8]) -> Option<T> {
     let completion: Value = serde_json::from_slice(body).ok()?;
     let content = completion.pointer("/choices/0/message/content")?.as_str()?;
     // Models often put a code fence around their JSON.
     let object = content.get(content.find('{')?..=content.rfind('}')?)?;
-    Some(serde_json::from_str::<Answer>(object).ok()?.claims)
+    serde_json::from_str(object).ok()
 }
 
 /// What the model is shown, and so what it may cite.

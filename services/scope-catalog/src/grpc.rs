@@ -7,7 +7,7 @@ use crate::{
         original::{questions, role_bindings},
         policy, users,
     },
-    bindings, find, history, import, members, moving, profiles, scopes, selection, workspaces,
+    bindings, find, history, import, members, moving, profiles, redaction, scopes, selection, workspaces,
 };
 
 powercontext_rpc::rpc!(ScopeCatalog, ScopeCatalogServer for Service {
@@ -57,6 +57,7 @@ powercontext_rpc::rpc!(ScopeCatalog, ScopeCatalogServer for Service {
     join_store(JoinStoreRequest) -> JoinedStore = members::join;
     describe_scopes(DescribeScopesRequest) -> Catalog = selection::describe;
     list_catalog_changes(ListCatalogChangesRequest) -> CatalogChanges = selection::changes;
+    redact_catalog(RedactRequest) -> Redacted = redaction::redact;
     import_catalog(ImportCatalogRequest) -> ImportedCatalog = import::catalog;
     export_project_catalog(ExportParcelRequest) -> Parcel = moving::export::catalog;
     import_project_catalog(ImportParcelRequest) -> Empty = moving::import::catalog;

@@ -15,6 +15,7 @@ mod members;
 mod moving;
 mod profiles;
 mod projects;
+mod redaction;
 mod scopes;
 mod selection;
 mod store;

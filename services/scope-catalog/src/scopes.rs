@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use powercontext_db::sql;
-use powercontext_model::{Code, Error, Result, digest, ids, page::Page, request};
+use powercontext_model::{Code, Error, Result, digest, ids, page::Page, redaction, request};
 use powercontext_proto::*;
 use serde_json::json;
 
@@ -33,7 +33,7 @@ pub async fn create(service: &Service, mut request: CreateScopeRequest) -> Resul
             version: first.version,
             ..scope
         };
-        if first != repeated {
+        if !redaction::is_same(&first, &repeated) {
             return Err(
                 Code::ScopeIdempotencyConflict.at("idempotency_key", "already created a Scope with other parameters")
             );

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::arguments::{mend, schema};
 use crate::{
     commands::{
-        report, scope, sharing,
+        candidate, report, scope, search, sharing,
         work::{acknowledge, answer, contract, done, handoff, outcome, resume, status},
     },
     output::Output,
@@ -66,6 +66,9 @@ tools! {
     "report" Reads report::tool::Args => report::tool::run, "Read this project's report: now, or over a week or a month.";
     "remember" Writes sharing::Remember => sharing::remember, "Save one durable note.";
     "context" Reads sharing::Context => sharing::context, "Find the notes and experience that bear on a question.";
+    "forget" Writes sharing::Forget => sharing::forget, "Take a wrong note out of context.";
+    "search" Reads search::Args => search::for_agent, "Find this project's past Handoffs, Work records and notes.";
+    "propose_experience" Writes candidate::Propose => candidate::propose, "Propose a lesson from the last Outcome, for review.";
     "evidence" Reads sharing::Evidence => sharing::evidence, "Read something that a Handoff cites.";
     "start_scope" Binds scope::Start => scope::start, "Make a Scope for a separate piece of work, and move to it.";
     "switch_scope" Binds scope::Use => scope::switch, "Move this session and its worktree to an existing Scope.";

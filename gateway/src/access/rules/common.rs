@@ -34,6 +34,19 @@ pub async fn contribute(check: &Check<'_>, scope_id: &mut String) -> Result<()> 
         .await
 }
 
+/// Decides on one Scope's Candidates.
+pub async fn review(check: &Check<'_>, scope_id: &mut String) -> Result<()> {
+    check.require_own("scope_id", scope_id)?;
+    check.require(Action::Review, "scope_id", Place::Scope(scope_id)).await
+}
+
+/// Manages a Scope and everything beneath it.
+#[expect(clippy::ptr_arg, reason = "the table passes each field as it is")]
+pub async fn subtree_admin(check: &Check<'_>, scope_id: &mut String) -> Result<()> {
+    check.require_unbound()?;
+    check.require(Action::Admin, "scope_id", Place::Subtree(scope_id)).await
+}
+
 /// Manages one Scope.
 #[expect(clippy::ptr_arg, reason = "the table passes each field as it is")]
 pub async fn admin(check: &Check<'_>, scope_id: &mut String) -> Result<()> {
@@ -49,14 +62,7 @@ pub async fn admin_or_server(check: &Check<'_>, scope_id: &mut Option<String>) -
     }
 }
 
-/// Manages a Scope and everything beneath it.
-#[expect(clippy::ptr_arg, reason = "the table passes each field as it is")]
-pub async fn subtree_admin(check: &Check<'_>, scope_id: &mut String) -> Result<()> {
-    check.require_unbound()?;
-    check.require(Action::Admin, "scope_id", Place::Subtree(scope_id)).await
-}
-
-/// As [`subtree_admin`] or, if no Scope is named, manages the server.
+/// Manages a Scope and everything beneath it or, if none is named, the server.
 pub async fn subtree_admin_or_server(check: &Check<'_>, scope_id: &mut Option<String>) -> Result<()> {
     match scope_id {
         Some(scope_id) => subtree_admin(check, scope_id).await,

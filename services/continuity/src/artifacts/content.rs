@@ -71,3 +71,17 @@ pub fn text(family: &str, stored: &StoredRevision) -> Result<String> {
         ),
     })
 }
+
+pub fn memory_kind(stored: &StoredRevision) -> Result<String> {
+    Ok(as_json(stored)?["kind"].as_str().unwrap_or("note").into())
+}
+
+pub fn memory_record(reference: ArtifactRef, stored: &StoredRevision, state: &str) -> Result<MemoryRecord> {
+    Ok(MemoryRecord {
+        artifact: Some(reference),
+        kind: memory_kind(stored)?,
+        text: text(MEMORY, stored)?,
+        state: state.into(),
+        ..Default::default()
+    })
+}

@@ -66,7 +66,7 @@ pub fn entry(scope_id: &str, family: &str, stored: &StoredRevision, changed: i64
     Ok((id, scoped(scope_id, &terms).collect()))
 }
 
-/// Deletes the entry of an Artifact's head, if it has one.
+/// Deletes the entry of an Artifact's head, if it has one. A head that stays searchable is indexed anew on first use.
 pub async fn remove(transaction: &mut Connection, scope_id: &str, reference: &ArtifactRef) -> Result<()> {
     let query = sql!(
         "SELECT entry_id FROM artifact_heads WHERE scope_id = ? AND family = ? AND artifact_id = ?",
@@ -74,8 +74,17 @@ pub async fn remove(transaction: &mut Connection, scope_id: &str, reference: &Ar
         &reference.family,
         &reference.artifact_id
     );
-    let entry_ids = transaction.all(query, |row| row.int("entry_id")).await?;
-    TERMS.delete(transaction, entry_ids).await
+    let entry_id = transaction.optional(query, |row| row.int("entry_id")).await?;
+    let Some(entry_id) = entry_id.filter(|id| *id != 0) else {
+        return Ok(());
+    };
+    transaction
+        .execute(sql!(
+            "UPDATE artifact_heads SET entry_id = 0 WHERE entry_id = ?",
+            entry_id
+        ))
+        .await?;
+    TERMS.delete(transaction, vec![entry_id]).await
 }
 
 /// The notes of these Scopes that match best, each with its score. Ties go to the earlier Scope, then the newer note.

@@ -88,7 +88,7 @@ pub async fn remember(service: &Service, request: RememberRequest) -> Result<Rem
         artifact,
         kind: memory.kind,
         text: memory.text,
-        state: MemoryRecord::STATE.into(),
+        state: store::State::Active.name().into(),
         ..Default::default()
     };
     Ok(Remembered {

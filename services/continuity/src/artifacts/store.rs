@@ -15,6 +15,15 @@ pub enum State {
     Forgotten,
 }
 
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Active => "active",
+            Self::Forgotten => "forgotten",
+        }
+    }
+}
+
 pub async fn get(
     connection: &mut Connection,
     scope_id: &str,

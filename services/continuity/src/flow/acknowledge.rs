@@ -83,7 +83,7 @@ fn repeated<'a>(write: &Write, new: &WorkEvent, answers: &'a [WorkEvent]) -> Opt
         let own = namesakes
             .take_while(|receipt| !is_acceptance(receipt))
             .find(|receipt| write.actor.made(receipt));
-        return own.filter(|own| own.content_digest == new.content_digest);
+        return own.filter(|own| own.sent_digest() == new.sent_digest());
     }
     let last = namesakes.next().filter(|last| is_acceptance(last))?;
     let has_finished = answers.iter().any(|outcome| outcome.handoff_receipt_ref == last.source);

@@ -23,7 +23,7 @@ pub async fn set_contract(service: &Service, request: SetContractRequest) -> Res
         .write(&request.scope_id, Actor::new(request.author, request.session))
         .await?;
     if let Some(last) = &write.head.progress.contract
-        && last.content_digest() == content_digest
+        && last.sent_digest() == content_digest
     {
         return Ok(step::record_reply(&write.head, Effect::Repeated, last.clone()));
     }
@@ -69,7 +69,7 @@ pub async fn report_outcome(service: &Service, request: ReportOutcomeRequest) ->
     let is_own_outcome = |event: &&WorkEvent| event.kind() == WorkKind::Outcome && write.actor.made(event);
     let same_round = |event: &&WorkEvent| acceptance.is_some() || event.kind() != WorkKind::Contract;
     if let Some(last) = story.events.iter().rev().take_while(same_round).find(is_own_outcome)
-        && last.content_digest() == digest::of_message(&record)?
+        && last.sent_digest() == digest::of_message(&record)?
     {
         return Ok(step::record_reply(&write.head, Effect::Repeated, last.clone()));
     }

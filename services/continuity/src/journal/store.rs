@@ -1,7 +1,7 @@
 //! The journal's rows.
 
 use powercontext_db::{Connection, Row, sql};
-use powercontext_model::{Code, Result, json};
+use powercontext_model::{Code, Result, json, redaction};
 use powercontext_proto::StoredSource;
 use prost::Message;
 use serde_json::Value;
@@ -36,7 +36,13 @@ impl Entry {
     pub fn holds(&self, other: &StoredSource) -> bool {
         let metadata =
             |stored: &StoredSource| serde_json::from_str::<Value>(stored.metadata.as_deref().unwrap_or("{}")).ok();
-        self.stored.content == other.content && metadata(&self.stored) == metadata(other)
+        let is_equal = self.stored.content == other.content && metadata(&self.stored) == metadata(other);
+        let unstamped = |stored: &StoredSource| StoredSource {
+            content: stored.content.clone(),
+            metadata: metadata(stored).map(|metadata| metadata.to_string()),
+            ..Default::default()
+        };
+        is_equal || redaction::is_same(&unstamped(&self.stored), &unstamped(other))
     }
 }
 

@@ -29,6 +29,15 @@ impl Record {
         }
     }
 
+    pub fn message(&mut self) -> &mut dyn Texts {
+        match self {
+            Self::Contract(contract) => contract,
+            Self::Boundary(work) => work,
+            Self::Receipt(receipt) => receipt,
+            Self::Outcome(outcome) => outcome,
+        }
+    }
+
     /// As the original stores it: the Source's content is a string that holds the record's JSON.
     pub fn as_source(&self) -> Result<StoredSource> {
         let (Self::Contract(WorkContract { schema, .. })
