@@ -112,7 +112,11 @@ impl Ledger {
 
     /// Every row that has one of these twin keys, in any tree.
     pub async fn twins(&mut self, twins: Vec<&[u8]>) -> Result<Vec<Stored>> {
-        let query = sql!(select_stored!("WHERE t.twin_key IN (?)"), keys(twins));
+        let query = sql!(
+            "SELECT /*+ INDEX(t activities_by_twin) */ t.scope_id, t.place, t.hidden_from, t.happened_at, t.origin_at,
+                 t.made_at, t.replaced_at, t.twin_key, t.facts, t.body FROM activities t WHERE t.twin_key IN (?)",
+            keys(twins)
+        );
         self.transaction.all(query, Stored::read).await
     }
 

@@ -27,16 +27,34 @@ pub fn corrections(window: &Window, commits: &[Stored]) -> Corrections {
     let line = |from| std::iter::successors(Some(from), |twin| parents.get(twin).copied()).take(parents.len() + 1);
     let ancestors: HashSet<_> = line(&handoff[..]).collect();
 
+    let is_before =
+        |row: &Stored| row.entry.event.observed_at() < window.start || ancestors.contains(&row.entry.twin[..]);
+
+    // A rebase takes a descendant off the Handoff's commit, and its copy is still later work.
+    let successors: HashMap<&[u8], &[u8]> = commits
+        .iter()
+        .filter_map(|row| Some((&row.entry.twin[..], row.entry.facts.replaced_by.as_deref()?)))
+        .collect();
+    let mut later: HashSet<&[u8]> = HashSet::new();
+    for row in commits {
+        let twin = &row.entry.twin[..];
+        if !is_before(row) && line(twin).any(|ancestor| ancestor == handoff) {
+            let forms = std::iter::successors(Some(twin), |form| successors.get(form).copied());
+            later.extend(forms.take(successors.len() + 1));
+        }
+    }
+
     let mut corrections = Corrections::default();
     for row in commits {
         let entry = &row.entry;
-        let observed_at = entry.event.observed_at();
-        let is_before = observed_at < window.start || ancestors.contains(&entry.twin[..]);
+        if entry.replaced_at.is_some_and(|time| time < window.end) {
+            continue;
+        }
         if (window.start..window.end).contains(&entry.happened_at) {
-            if is_before {
+            if is_before(row) {
                 corrections.mistaken.push(row.clone());
             }
-        } else if !is_before && observed_at < window.end && line(&entry.twin[..]).any(|twin| twin == handoff) {
+        } else if later.contains(&entry.twin[..]) && entry.event.observed_at() < window.end {
             corrections.missed.push(row.clone());
         }
     }

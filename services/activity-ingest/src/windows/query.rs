@@ -190,7 +190,7 @@ impl<'a> Query<'a> {
     }
 
     /// For each window that names its Handoff's commit: the assigned commits that were recorded since the Handoff, or are
-    /// dated after it.
+    /// dated after it. Replaced ones are among them, since the line of parents may run through them.
     pub async fn recent_commits(&mut self) -> Result<Vec<(usize, Stored)>> {
         let windows = self.request.windows.iter().zip(0_i64..);
         let rows = windows
@@ -211,8 +211,7 @@ impl<'a> Query<'a> {
                  t.made_at, t.replaced_at, t.twin_key, t.facts, t.body
              FROM w CROSS JOIN activities t ON t.scope_id = w.scope_id AND t.place > w.low AND t.place <= w.high
              WHERE t.assigned + 0 = 1 AND t.source = ? AND t.hidden_from > w.high
-                 AND (t.observed_at >= w.since OR t.happened_at >= w.since)
-                 AND t.made_at < w.closes AND t.replaced_at >= w.closes
+                 AND (t.observed_at >= w.since OR t.happened_at >= w.since) AND t.made_at < w.closes
                  AND (? >> t.source) & 1 = 1 AND (? >> t.time_basis) & 1 = 1 AND (? = 0 OR t.agent_label IN (?))",
             table(rows),
             i32::from(ActivitySource::GitCommit)
