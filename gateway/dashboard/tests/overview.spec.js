@@ -4,7 +4,7 @@ import { measureRefresh } from "./support/browser.js";
 import { button, expect, field, link, pick, region, test, tick, titles } from "./support/fixtures.js";
 import { project } from "./support/project.js";
 
-const options = (page) => page.getByRole("listbox").getByRole("option");
+const options = (page) => page.getByRole("listbox").getByRole("option").filter({ hasNot: page.locator(".hit") });
 
 test("the first page shows what waits on the user, and what they have sent", async ({ page, api }) => {
   await project(api);

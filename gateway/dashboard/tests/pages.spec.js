@@ -33,8 +33,12 @@ async function tour(page, api, { root, refunds, emails, tax, search, wallet }, c
   await stop("filters", ".filters");
   await page.keyboard.press("Control+k");
   await stop("picker", ".option + .option");
+  await page.keyboard.type("ledger");
+  await stop("search", ".hit");
   await visit(`view=scope&scope=${search}`, ".asked");
-  await visit(`view=scope&scope=${wallet}`, ".outcome");
+  const proposal = { situation: MARKUP, action: MARKUP, outcome: MARKUP, lesson: MARKUP };
+  await api.call("/v1/experience/propose", { scope_id: wallet, proposal, source_refs: [(await api.resume(wallet)).outcome.source] });
+  await visit(`view=scope&scope=${wallet}`, ".rows form");
   await api.acknowledge(tax, 1, "accepted", "reviewer");
   await page.goto(`/?view=scope&scope=${tax}`);
   await page.locator(".outcome summary").click();

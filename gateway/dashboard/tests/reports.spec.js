@@ -139,7 +139,7 @@ test("statistics show totals and rates, and no rate where there is nothing to co
   const { totals } = await api.call("/v1/statistics", {});
   await page.goto("/?view=statistics");
   await expect(page.locator(".tile")).toContainText([
-    `Sources${totals.sources}`, "Handoff revisions6", "Work records10",
+    `Sources${totals.sources}`, "Handoff revisions6", "Work records11",
     "Clarification33%1 of 3", "Evidence available100%6 of 6", "Result coverage14%1 of 7",
   ]);
   const weeks = region(page, "Work finished, by week").getByRole("img");

@@ -1,5 +1,7 @@
-// The command palette. It selects all Scopes, one Scope with everything beneath it, or one Scope alone.
+// The command palette. It selects all Scopes, one Scope with everything beneath it, or one Scope alone, and it
+// searches what was written.
 
+import { explain } from "../lib/api.js";
 import { findScopes, matches, pathName, titleOf } from "../lib/catalog.js";
 import { h, redraw } from "../lib/dom.js";
 import { read, watch } from "../lib/live.js";
@@ -9,6 +11,7 @@ import { t } from "../lib/words.js";
 import { icon } from "./icons.js";
 import { withValue } from "./inputs.js";
 import { closeDialog, dialog, failure } from "./kit.js";
+import { hitChoice, watchSearch } from "./search.js";
 
 /** @typedef {import("../lib/dom.js").Child} Child */
 /** @typedef {{icon: string, label: Child, url: string, current?: boolean}} Choice */
@@ -111,8 +114,10 @@ export function pickerDialog() {
   const found = matchingScopes(query, SHOWN);
   const all = { icon: ICONS.all, label: h("span.grow", t("ui.selection.all")), url: destination("all"), current: !selectedId() };
   const scopes = found.value?.items.flatMap(scopeChoices) ?? [];
+  const written = query.trim() ? watchSearch(query.trim()) : null;
+  const hits = written?.latest?.items.map(hitChoice) ?? [];
   /** @type {Choice[]} */
-  const choices = query.trim() ? [...scopes, ...(matches(query, [t("ui.selection.all")]) ? [all] : [])] : [all, ...scopes];
+  const choices = written ? [...scopes, ...(matches(query, [t("ui.selection.all")]) ? [all] : []), ...hits] : [all, ...scopes];
   if (enter && !found.loading && choices[active]) queueMicrotask(() => picker && choose(choices[active]));
 
   /** @param {KeyboardEvent} event */
@@ -133,12 +138,14 @@ export function pickerDialog() {
     h("label.search.wide", icon("search"), h("input", {
       role: "combobox", autofocus: true, autocomplete: "off", value: query, onkeydown, maxlength: 256,
       oninput: withValue((text) => update({ query: text, active: 0 })),
-      placeholder: t("ui.selection.find"), "aria-label": t("ui.selection.find"),
+      placeholder: t("ui.selection.search"), "aria-label": t("ui.selection.search"),
       "aria-expanded": true, "aria-controls": "choices", "aria-activedescendant": choices[active] && `choice-${active}`,
     })),
     h("div.options", { role: "listbox", id: "choices", tabindex: -1, "aria-label": t("ui.selection"), "aria-busy": found.loading },
       choices.map(option)),
     failure(found.error),
     found.value?.more && h("p.nothing", t("ui.selection.cut")),
-    found.value && choices.length === 0 && h("p.nothing", t("ui.no_match")));
+    Boolean(written?.error) && h("p.nothing", `${t("ui.hit.failed")} ${explain(written?.error)}`),
+    written?.latest?.behind && h("p.nothing", t("ui.hit.behind")),
+    found.value && !written?.loading && choices.length === 0 && h("p.nothing", t("ui.no_match")));
 }

@@ -23,7 +23,7 @@ export const MAX_RECORDS = 64;
 /** @param {Work} work @returns {Mark} */
 export const markOf = (work) => ({ position: work.position, revision: work.current_revision ?? 0, record: work.records.at(-1)?.position ?? 0 });
 
-/** The current revision as if it were a Work record, unless it has one. An answer and a closing have none. @param {Work} work */
+/** The current revision as if it were a Work record, unless it has one: not every way of making a revision stores one. @param {Work} work */
 export function unlistedHead({ reference, content, answer, author, recorded_at, records }) {
   const listed = records.some(({ kind, handoff_ref: ref }) => kind === "handoff-boundary" && ref?.revision === reference?.revision);
   if (!content || listed) return null;

@@ -7,6 +7,7 @@ import { citationLink, claimView } from "../../parts/evidence.js";
 import { editableList, field, select, terms, textArea, textList, tidy } from "../../parts/inputs.js";
 import { authorName, bullets, disclosure, facts, meta, panel, revisionName, when } from "../../parts/kit.js";
 import { status } from "../../parts/status.js";
+import { proposeLesson } from "./candidates.js";
 import { Step } from "./step.js";
 
 /** @typedef {import("./bench.js").Bench} Bench */
@@ -83,5 +84,6 @@ export function outcomePanel(bench) {
   if (!offered && !outcome) return null;
   return panel(t("work_kind.task-outcome"), { class: "outcome" }, h("div.body.stack",
     outcome && details && recorded(bench.id, outcome, details),
-    offered && disclosure(`outcome after ${outcome?.position}`, t(outcome ? "ui.outcome.another" : "ui.outcome"), () => outcomeForm(step), { open: step.editing })));
+    offered && disclosure(`outcome after ${outcome?.position}`, t(outcome ? "ui.outcome.another" : "ui.outcome"), () => outcomeForm(step), { open: step.editing }),
+    outcome && proposeLesson(bench.id, outcome.source)));
 }

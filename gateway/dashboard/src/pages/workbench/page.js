@@ -14,6 +14,7 @@ import { activityPanel } from "../../parts/activity.js";
 import { crumb, page } from "../../parts/frame.js";
 import { button, failure, nothing, notice, panel, scopeLink } from "../../parts/kit.js";
 import { loadWork, markOf, watchScope } from "./bench.js";
+import { candidates } from "./candidates.js";
 import { card } from "./card.js";
 import { beneath, details, published } from "./context.js";
 import { contractPanel } from "./contract.js";
@@ -58,6 +59,7 @@ function content(bench) {
     !same(markOf(work), markOf(latest)) && notice("amber", t("ui.moved"), button(t("ui.moved.show"), bench.catchUp, { icon: "refresh" })),
     question(bench),
     outcomePanel(bench),
+    candidates(id),
     about && beneath(about),
     // With no Handoff of its own, what was published is where the work starts.
     !work.content && published(bench),

@@ -1,0 +1,97 @@
+// Candidates: lessons that someone has drawn from this Scope's work. One enters agents' context only once it is approved.
+
+import { failedWith, post } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { Form } from "../../lib/drafts.js";
+import { actor, may } from "../../lib/identity.js";
+import { refresh, watch } from "../../lib/live.js";
+import { toast } from "../../lib/toast.js";
+import { number, t } from "../../lib/words.js";
+import { citationLink } from "../../parts/evidence.js";
+import { field, form, submitButton, textArea } from "../../parts/inputs.js";
+import { button, disclosure, facts, failure, nothing, panel, rows } from "../../parts/kit.js";
+import { withName } from "../../parts/name.js";
+import { versionedForm } from "../../parts/versioned.js";
+
+/** @typedef {Record<typeof PARTS[number], string>} Lesson */
+
+const PARTS = /** @type {const} */ (["situation", "action", "outcome", "lesson"]);
+const MAX_PART = 8000;
+const MAX_REASON = 2000;
+const LISTED = 100;
+
+/** @param {Api.Experience | null} proposal @returns {Lesson} */
+const lessonOf = (proposal) => /** @type {Lesson} */ (Object.fromEntries(PARTS.map((name) => [name, proposal?.[name] ?? ""])));
+
+/** @param {Form<Lesson, any>} editor */
+function lessonFields(editor) {
+  return PARTS.map((name) => field(t(`field.${name}`), textArea(editor.fields[name], editor.setter(name), { required: true, limit: MAX_PART })));
+}
+
+/** Proposes a lesson that cites an Outcome. @param {string} scope @param {Api.SourceRef} outcome */
+export function proposeLesson(scope, outcome) {
+  const editor = new Form(scope, "lesson", lessonOf(null), null);
+  const submit = () => editor.submit(async ({ fields }) => {
+    await post("/v1/experience/propose", { scope_id: scope, proposal: fields, source_refs: [outcome] });
+    toast("ui.lesson.proposed");
+    await refresh();
+  });
+  const view = () => form({ name: editor.key, submit, locked: editor.busy },
+    lessonFields(editor),
+    failure(editor.error),
+    h("div.row.end", editor.draft && button(t("ui.discard"), () => editor.discard(), { class: "quiet" }), submitButton(t("ui.lesson.propose.send"))));
+  return may("contribute", scope) && disclosure("lesson", t("ui.lesson.propose"), view, { open: editor.editing });
+}
+
+/** @param {string} scope @param {Api.Candidate} candidate */
+function revision(scope, { candidate_id, version, proposal }) {
+  const editor = new Form(scope, `revise ${candidate_id}`, lessonOf(proposal), version);
+  const save = () => post("/v1/candidates/revise", { scope_id: scope, candidate_id, expected_version: version, proposal: editor.fields });
+  const view = () => versionedForm(editor, { save, done: "ui.lesson.revised" }, lessonFields(editor));
+  return disclosure(editor.key, t("ui.lesson.revise"), view, { open: editor.editing });
+}
+
+/** The server refuses a decision on any version but the one on screen. @param {string} scope @param {Api.Candidate} candidate */
+function decision(scope, { candidate_id, version }) {
+  const editor = new Form(scope, `decide ${candidate_id}`, { reason: "" }, null);
+  const { reason } = editor.fields;
+  const named = { scope_id: scope, candidate_id, expected_version: version };
+  /** @param {string} choice */
+  const decide = async (choice) => {
+    const write = () => (choice === "approved"
+      ? post("/v1/candidates/approve", { ...named, author: actor().author })
+      : post("/v1/candidates/reject", { ...named, reason }));
+    if (await editor.submit(write)) toast(`ui.lesson.${choice}`);
+    else if (failedWith(editor.error, "candidate_terminal")) toast("ui.error.candidate_terminal");
+    await refresh();
+  };
+  return form({ name: editor.key, submit: (choice) => withName(() => decide(choice)), locked: editor.busy },
+    failure(editor.error),
+    h("div.row.inline",
+      submitButton(t("ui.lesson.approve"), { "data-choice": "approved" }),
+      field(t("ui.lesson.reason"), textArea(reason, editor.setter("reason"), { limit: MAX_REASON })),
+      submitButton(t("ui.lesson.reject"), { "data-choice": "rejected", class: "plain", disabled: !reason.trim() })));
+}
+
+/** @param {string} scope @param {Api.Candidate} candidate */
+function candidateRow(scope, candidate) {
+  const { proposal, source_refs: sources, artifact_refs: artifacts, reason } = candidate;
+  const evidence = [
+    sources.map((source) => citationLink(scope, { kind: "source", source_ref: source, artifact_ref: null })),
+    artifacts.map((artifact) => citationLink(scope, { kind: "artifact", source_ref: null, artifact_ref: artifact })),
+  ];
+  return h("li.stack", { key: candidate.candidate_id },
+    h("div",
+      facts(PARTS.map((name) => [t(`field.${name}`), h("p.prose", proposal?.[name])])),
+      facts([[t("field.evidence"), h("p.row", evidence)], [t("ui.lesson.why"), reason]])),
+    may("review", scope) && [decision(scope, candidate), revision(scope, candidate)]);
+}
+
+/** @param {string} scope */
+export function candidates(scope) {
+  const { value: page } = watch(["candidates", scope], (signal) => post("/v1/candidates/list", { scope_id: scope, limit: LISTED }, { signal }));
+  if (!page?.candidates.length) return null;
+  return panel(t("ui.lessons"), { count: number(page.candidates.length), aside: h("span.note", t("ui.lessons.text")) },
+    rows("candidates", page.candidates, 3, (candidate) => candidateRow(scope, candidate)),
+    page.next_cursor && nothing(t("ui.lessons.cut")));
+}
