@@ -15,6 +15,7 @@ from support import Client, Server, create_scope, database_flags, shared_socket,
 from support.team import add_user, send
 
 from .machine import ACCEPT, contents
+from .test_candidates import propose, scope_with_outcome
 
 RELEASE = Path(__file__).parents[1] / "fixtures" / "0.1.0"
 REPORT = "/v1/handoff-reports/get"
@@ -258,6 +259,16 @@ def test_authors_are_no_longer_verified(team, tmp_path, repo):
     repo.run("--scope", scope_id, "move", team.url)
     author = repo.json("--scope", scope_id, "resume")["author"]
     assert (author["name"], author["verified"]) == ("sender", False)
+
+
+def test_a_candidate_can_be_approved_and_found_after_a_move(team, repo):
+    with local_api(repo) as api:
+        candidate = propose(api, scope_with_outcome(api))
+    with log_in(repo, team) as mover:
+        repo.run("--scope", candidate["scope_id"], "move", team.url)
+        mover.post("/v1/candidates/approve", candidate)
+    assert "No floats" in repo.text("--scope", candidate["scope_id"], "context", "floats")
+    assert [hit["kind"] for hit in repo.json("search", "Shipped", "--all")["items"]] == ["outcome"]
 
 
 def test_a_credential_stops_a_move_unless_it_is_allowed(team, project):

@@ -5,9 +5,11 @@ use powercontext_model::{
     Error, Result,
     parcel::{BATCH, Key, Packer, Run},
 };
-use powercontext_proto::{ArtifactRef, ExportParcelRequest, OutsideReference, OutsideReferenceKind, Parcel, WorkEvent};
+use powercontext_proto::{
+    ArtifactRef, CandidateHistory, ExportParcelRequest, OutsideReference, OutsideReferenceKind, Parcel, WorkEvent,
+};
 
-use super::items::{MovedRevision, MovedSource, MovedSums, REVISIONS, SECTIONS, SOURCES};
+use super::items::{CANDIDATES, MovedRevision, MovedSource, MovedSums, REVISIONS, SECTIONS, SOURCES};
 use crate::{
     Service, heads,
     journal::store::{Entry, PLAIN, SYSTEM},
@@ -33,6 +35,7 @@ pub async fn records(service: &Service, request: ExportParcelRequest) -> Result<
                 packer.add(revisions);
             }
             SOURCES => packer.add(sources(&mut connection, &run).await?),
+            CANDIDATES => packer.add(candidates(&mut connection, &run).await?),
             _ => packer.add(sums(&mut connection, &run).await?),
         }
     }
@@ -113,6 +116,24 @@ async fn sources(connection: &mut Connection, run: &Run) -> Result<Vec<(Key, Mov
         sources.push((Key::numbers(moved.position, ordinal), moved));
     }
     Ok(sources)
+}
+
+async fn candidates(connection: &mut Connection, run: &Run) -> Result<Vec<(Key, CandidateHistory)>> {
+    let query = sql!(
+        "SELECT candidate_id, body FROM candidates WHERE scope_id = ? AND candidate_id > ?
+         ORDER BY candidate_id LIMIT ?",
+        &run.scope_id,
+        &run.after.name,
+        BATCH
+    );
+    let read = |row: &Row| {
+        let key = Key {
+            name: row.text("candidate_id")?,
+            ..Default::default()
+        };
+        Ok((key, row.message("body")?))
+    };
+    connection.all(query, read).await
 }
 
 /// One item, or none for a Scope with nothing in it.

@@ -1,4 +1,4 @@
-//! Taking in the records of a project that is arriving. What is there already is skipped, and never replaced.
+//! Taking in the records of a project that is arriving. A record that is there already is skipped, and never replaced.
 
 use powercontext_db::sql;
 use powercontext_model::{
@@ -6,10 +6,10 @@ use powercontext_model::{
     parcel::{self, Run, check_showable, malformed},
     secret,
 };
-use powercontext_proto::{Check, Empty, HANDOFF, ImportParcelRequest, ProjectMove, WorkKind};
+use powercontext_proto::{CandidateHistory, Check, Empty, HANDOFF, ImportParcelRequest, ProjectMove, WorkKind};
 use serde_json::Value;
 
-use super::items::{MovedRevision, MovedSource, MovedSums, REVISIONS, SOURCES, SUMS};
+use super::items::{CANDIDATES, MovedRevision, MovedSource, MovedSums, REVISIONS, SOURCES, SUMS};
 use crate::{
     Service,
     actor::Actor,
@@ -17,6 +17,7 @@ use crate::{
         content,
         store::{self, State},
     },
+    candidates::{self, store::Versions},
     heads::Write,
     import::conflict,
     journal::{
@@ -41,15 +42,17 @@ pub async fn records(service: &Service, request: ImportParcelRequest) -> Result<
 /// One transaction, for runs of one Scope.
 async fn add_to_scope(service: &Service, project: &ProjectMove, runs: &[Run]) -> Result<()> {
     let (mut revisions, mut sources, mut sums) = (Vec::new(), Vec::new(), Vec::new());
+    let mut histories = Vec::new();
     for run in runs {
         match run.section {
             REVISIONS => revisions.extend(run.items::<MovedRevision>()?),
             SOURCES => sources.extend(run.items::<MovedSource>()?),
+            CANDIDATES => histories.extend(run.items::<CandidateHistory>()?),
             SUMS => sums.extend(run.items::<MovedSums>()?),
             _ => return Err(malformed()),
         }
     }
-    if revisions.is_empty() && sources.is_empty() && sums.is_empty() {
+    if revisions.is_empty() && sources.is_empty() && histories.is_empty() && sums.is_empty() {
         return Ok(());
     }
     let scope_id = &runs[0].scope_id;
@@ -61,6 +64,9 @@ async fn add_to_scope(service: &Service, project: &ProjectMove, runs: &[Run]) ->
     for mut source in sources {
         source.detach();
         add_source(&mut write, source).await?;
+    }
+    for history in histories {
+        put_candidate(&mut write, history).await?;
     }
     write.derive_again().await?;
     if let Some(sums) = sums.pop() {
@@ -76,6 +82,18 @@ async fn add_to_scope(service: &Service, project: &ProjectMove, runs: &[Run]) ->
     write.transaction.execute(arrive).await?;
     write.commit().await?;
     Ok(())
+}
+
+/// A Candidate may have been reviewed since an earlier attempt, so it replaces what is there.
+async fn put_candidate(write: &mut Write, mut history: CandidateHistory) -> Result<()> {
+    check_showable(&history)?;
+    secret::refuse(&mut history)?;
+    let current = history.versions.pop().ok_or_else(malformed)?;
+    let versions = Versions {
+        earlier: history.versions,
+        current,
+    };
+    candidates::store::put(&mut write.transaction, &write.head.mark.scope_id, &versions).await
 }
 
 fn check_revision(moved: &MovedRevision) -> Result<()> {

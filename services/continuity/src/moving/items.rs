@@ -7,8 +7,9 @@ use prost::Message;
 /// The sections of each Scope.
 pub const REVISIONS: u32 = 0;
 pub const SOURCES: u32 = 1;
-pub const SUMS: u32 = 2;
-pub const SECTIONS: u32 = 3;
+pub const CANDIDATES: u32 = 2;
+pub const SUMS: u32 = 3;
+pub const SECTIONS: u32 = 4;
 
 /// Stands for the Scope that holds a published copy's evidence, if that is outside the project. With its own id there,
 /// the copy could be used to ask what someone else's Scope holds.
