@@ -15,7 +15,7 @@ pub use handoff::HANDOFF;
 pub use json::Named;
 pub use texts::{Text, Texts};
 
-#[allow(clippy::all)]
+#[allow(clippy::all, clippy::wildcard_imports)]
 mod generated {
     use crate::{Named, check::*, texts::*};
     include!(concat!(env!("OUT_DIR"), "/powercontext.v1.rs"));

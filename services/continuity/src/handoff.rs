@@ -151,10 +151,7 @@ pub async fn commit(service: &Service, request: CommitHandoffRequest) -> Result<
     };
     write.add_handoff(content.clone(), stamp).await?;
     write.commit().await?;
-    Ok(CommittedHandoff {
-        created: true,
-        ..committed(base + 1, content)
-    })
+    Ok(committed(base + 1, content))
 }
 
 /// The revision that makes this commit needless: the one that it made before, or a head of the same content.
@@ -190,7 +187,6 @@ fn committed(revision: i64, content: HandoffContent) -> CommittedHandoff {
             .filter_map(|citation| citation.artifact_ref.clone())
             .collect(),
         content: Some(content),
-        created: false,
     }
 }
 

@@ -103,7 +103,21 @@ fn a_damaged_read_is_answered_or_refused() {
     for (path, request) in [
         ("/v1/work/resume", json!({"scope_id": "SCOPE", "revision": 1})),
         ("/v1/work/list", list),
+        ("/v1/search", json!({"query": "fix 分支", "selection": selection, "limit": 1})),
+        ("/v1/scopes/find", json!({"query": "Fuzzed", "parent_scope_id": "SCOPE", "limit": 1})),
+        ("/v1/candidates/list", json!({"scope_id": "SCOPE", "status": "pending", "limit": 1})),
     ] {
         fuzz(api(), path, request, || scope.clone());
+    }
+}
+
+#[test]
+fn a_damaged_proposal_or_redaction_is_stored_readably_or_refused() {
+    let proposal = json!({
+        "scope_id": "SCOPE", "proposal": experience("Ask early"), "artifact_refs": [revision(1)], "reason": "It recurs",
+    });
+    let redaction = json!({"scope_id": "SCOPE", "text": "Which branch?", "author": "reviewer"});
+    for (path, request) in [("/v1/experience/propose", proposal), ("/v1/redact", redaction)] {
+        fuzz(api(), path, request, || answered("needs_clarification"));
     }
 }

@@ -1,6 +1,6 @@
 //! Fetching a report, and printing it.
 
-use powercontext_model::{Code, Error, Result, json};
+use powercontext_model::{Code, Error, Result};
 use powercontext_proto::*;
 
 use crate::{
@@ -58,7 +58,9 @@ impl Session<'_> {
     }
 
     pub async fn report(&self, request: ReportRequest) -> Result<Report> {
-        json::parse("report", &self.document(request, Format::Json).await?.body)
+        // A newer server's report may have fields that this release does not know.
+        let report = serde_json::from_slice(&self.document(request, Format::Json).await?.body);
+        report.map_err(|error| Code::ServiceUnavailable.error(format!("This release cannot read the report: {error}.")))
     }
 }
 
