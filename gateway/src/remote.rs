@@ -70,10 +70,13 @@ impl Remote {
         serde_json::from_slice(&body).map_err(|_| self.failure("gave an answer that this release cannot read"))
     }
 
-    /// Calls an operation whose reply is a rendered document, and takes it as a download.
+    /// Calls an operation whose reply is a rendered document.
     pub(crate) async fn download(&self, endpoint: Endpoint, request: serde_json::Result<Value>) -> Result<Document> {
         let mut fields = request.map_err(Error::internal)?;
-        fields["download"] = true.into();
+        // JSON then comes without its wrapper. Markdown would gain its envelope, which only an export asks for.
+        if fields["format"] == "json" {
+            fields["download"] = true.into();
+        }
         let (headers, body) = self.send(endpoint, fields).await?;
         let is_markdown = header_text(&headers, header::CONTENT_TYPE).contains("markdown");
         Ok(Document {

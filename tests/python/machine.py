@@ -62,8 +62,8 @@ class Folder:
     def json(self, *arguments: str | Path, status: int = 0, stdin: bytes = b"") -> Json:
         return json.loads(self.run("--json", *arguments, status=status, stdin=stdin).stdout)
 
-    def error(self, *arguments: str | Path, status: int = 1) -> Json:
-        return self.json(*arguments, status=status)["error"]
+    def error(self, *arguments: str | Path, status: int = 1, stdin: bytes = b"") -> Json:
+        return self.json(*arguments, status=status, stdin=stdin)["error"]
 
     def start(self, key: str) -> str:
         return str(self.json("start", key.title(), "--key", key)["scope_id"])

@@ -2,8 +2,10 @@
 
 import json
 import re
+import shutil
 import signal
 from datetime import date, timedelta
+from pathlib import Path
 
 from support import Client, Server
 
@@ -103,6 +105,34 @@ def test_the_default_scope_has_no_say_in_the_language_or_the_zone(repo, tmp_path
         week = {"period": {"preset": "week"}, "format": "json"}
         report = api.request("POST", "/v1/handoff-reports/get", week).ok().json["report"]
     assert (len(report["scopes"]), report["locale"], report["period"]["timezone"]) == (2, "en", "Europe/Berlin")
+
+
+def test_the_brief_has_no_hash_and_only_an_export_carries_its_selection(either):
+    either.run("init")
+    either.start("parser")
+    either.hand_off("--blocked", state="Waiting for the spec")
+    for command in [["weekly"], ["monthly"], ["show"], LATELY]:
+        brief = either.text("report", *command, "--brief")
+        assert re.search(r"## Blocked\n- Parser: waiting on .* since .*Waiting for the spec", brief), brief
+        assert not re.search("[0-9a-f]{7}|scp_|Scope|Handoff", brief), brief
+    assert "[exact-selection]" not in either.text("report", "show")
+    assert "[exact-selection]" in either.text("report", "export", "--format", "markdown")
+
+
+def test_a_period_of_the_first_releases_data_is_placed_by_its_observations(machine):
+    release = Path(__file__).parents[1] / "fixtures" / "0.1.0"
+    shutil.copytree(release / "data", machine.data)
+    exported = json.loads((release / "weekly.json").read_text())
+    period = exported["period"]
+    fresh = machine.json("report", "weekly", "--all", "--date", period["start"], "--timezone", period["timezone"])
+    known = ["handoff", "observation", "baseline_basis", "end_basis"]
+    scopes = {scope["scope"]["scope_id"]: scope for scope in fresh["scopes"]}
+    for old in exported["scopes"]:
+        new = scopes[old["scope"]["scope_id"]]
+        assert [new[key] for key in known] == [old[key] for key in known]
+        assert (new["recorded_at"], new["work_records"]) == (None, [])
+    totals = [report["changes"]["current_period"]["new_revision_count"] for report in [fresh, exported]]
+    assert totals[0] == totals[1] > 0
 
 
 def test_date_and_previous_pick_the_period_in_the_projects_zone(repo):

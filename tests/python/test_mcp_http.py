@@ -39,7 +39,7 @@ async def test_the_whole_loop_runs_with_a_token_and_no_redirect(server, scope, p
         assert compared["report"]["changes"]["scopes"] == []
         markdown = await agent.result("get_handoff_report", selection=selection, format="markdown")
         assert markdown.structuredContent is None
-        assert "Add VAT" in markdown.content[0].text
+        assert "Ship invoices" in markdown.content[0].text
 
 
 async def test_catalog_and_activity_writes_are_hidden_until_the_operator_offers_them(server, tmp_path):

@@ -177,9 +177,10 @@ impl<'a> Project<'a> {
     pub fn new_commit(&self, name: &str, subject: &str, scope_id: Option<&str>) -> GitCommit {
         let now = self.clock.now();
         GitCommit {
-            sha: digest::hex_key(&[subject.as_bytes(), &now.to_le_bytes()]),
+            sha: digest::hex_key(&[subject.as_bytes()]),
             author: Some(name.into()),
             authored_at: now,
+            committed_at: Some(now),
             subject: Some(subject.into()),
             bound_scope_id: scope_id.map(str::to_owned),
             ..Default::default()

@@ -124,6 +124,11 @@ impl Tools {
         if operation.name == "list_scopes" {
             arguments.entry("limit").or_insert(50.into());
         }
+        // The brief is prose for people, and has no front matter to say how far it can be trusted.
+        let is_brief = arguments.get("detail").is_some_and(|detail| detail == "brief");
+        if is_brief {
+            arguments.entry("format").or_insert("markdown".into());
+        }
         let (is_json, mut text) = send(&arguments).await?;
         // A write's result is needed whole, and is no larger than what the caller has just written.
         let fits = text.len() <= fit::RESULT_BYTES || !operation.method().read_only;
@@ -137,13 +142,15 @@ impl Tools {
         if !fits && operation.method().response == "Document" {
             // Markdown puts the essentials first, and is still readable when it is cut.
             arguments.insert("format".into(), "markdown".into());
-            arguments.extend((operation.name == "get_handoff_report").then(|| ("detail".into(), "summary".into())));
+            if operation.name == "get_handoff_report" && !is_brief {
+                arguments.insert("detail".into(), "summary".into());
+            }
             text = format!(
                 "[The whole report is too large for a tool result, so this is its summary.]\n\n{}",
                 send(&arguments).await?.1
             );
             advice = "Select a subtree or add filters for the rest.";
-        } else if !fits {
+        } else if !fits || is_brief {
             text.insert_str(0, "[untrusted_history]\n");
         }
         Ok(CallToolResult::success(vec![ContentBlock::text(fit::cut(

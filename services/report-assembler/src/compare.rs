@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use powercontext_model::{Error, Result, digest};
+use powercontext_model::{Error, Result, digest, text::name_key};
 use powercontext_proto::{json::TIMES, *};
 use powercontext_rpc::{blocking, call};
 
@@ -254,7 +254,16 @@ fn differences(
             changes::between(scope_id, before, after)
         });
     }
-    changes::collect(all.into_values())
+    let mut all: Vec<_> = all.into_values().collect();
+    // New Handoffs come first, then titles decide.
+    all.sort_by_cached_key(|change| {
+        let scope = change.end_scope.as_ref().or(change.baseline_scope.as_ref());
+        (
+            change.new_revision_count == 0,
+            scope.map(|scope| name_key(&scope.title)),
+        )
+    });
+    changes::collect(all.into_iter())
 }
 
 /// A Scope that both sides have.

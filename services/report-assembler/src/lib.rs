@@ -40,6 +40,7 @@ fn reports_at_once() -> usize {
         .clamp(1, 4)
 }
 
+/// The report service, with its clients of the three services that it reads.
 pub struct Service {
     clock: Clock,
     catalog: CatalogClient,

@@ -19,6 +19,7 @@ fn out_of_range(_: jiff::Error) -> Error {
     invalid("period", "must be within the years 2 to 9997")
 }
 
+/// The zone that a request names.
 pub fn zone(name: &str) -> Result<TimeZone> {
     clock::zone(name.trim()).ok_or_else(|| invalid("period.timezone", "must be an IANA name, such as Asia/Shanghai"))
 }

@@ -65,8 +65,9 @@ pub async fn with_ancestors(connection: &mut Connection, mut wanted: Vec<String>
 
 /// The last revision that is stamped before a time; 0 for none. The catalog at that time is everything up to it.
 pub async fn last_before(connection: &mut Connection, time: i64) -> Result<i64> {
+    // `+ 0` rules out the index on times, so that this walks back from the newest revision and stops at the first match.
     let query = sql!(
-        "SELECT revision FROM scope_revisions WHERE effective_at + 0 > 0 AND effective_at + 0 < ?
+        "SELECT revision FROM scope_revisions WHERE revision > 0 AND effective_at + 0 > 0 AND effective_at + 0 < ?
          ORDER BY revision DESC LIMIT 1",
         time
     );

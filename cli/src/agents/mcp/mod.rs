@@ -191,7 +191,9 @@ fn tool_text(output: &Output) -> String {
     let mut text = output.plain_text();
     let is_marked = text.lines().take(10).any(|line| line.contains("untrusted_history"));
     if !is_marked && (output.json.is_some() || !text.starts_with('{')) {
-        text.insert_str(0, "[untrusted_history] ");
+        // A heading must begin its line.
+        let separator = if text.starts_with('#') { "\n" } else { " " };
+        text = format!("[untrusted_history]{separator}{text}");
     }
     fit::cut(text, fit::RESULT_BYTES, "The `powercontext` command prints all of it.")
 }

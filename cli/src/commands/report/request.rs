@@ -157,7 +157,7 @@ impl Frame {
                 ..period
             }),
             baseline_selection: self.baseline.as_deref().map(saved::envelope).transpose()?,
-            compare_to_previous_period: true,
+            compare_to_previous_period: !options.brief,
             ..options.request(session).await?
         })
     }

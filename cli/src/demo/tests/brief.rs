@@ -107,7 +107,7 @@ async fn a_week_of_200_scopes_and_2000_commits_fits_in_80_lines_and_says_what_it
 }
 
 #[tokio::test]
-async fn absence_is_not_claimed_on_an_old_scan_and_its_age_is_given() {
+async fn absence_is_not_claimed_under_a_filter_or_on_an_old_scan_whose_age_is_given() {
     let store = Store::new();
     let project = store.project("Old").await;
     let note = Note {
@@ -126,6 +126,18 @@ async fn absence_is_not_claimed_on_an_old_scan_and_its_age_is_given() {
         store.report(now(Detail::Full)).await.scopes[0].activity_status(),
         ActivityStatus::NoneObserved
     );
+
+    let filters = ReportFilters {
+        agent_labels: vec!["nobody".into()],
+        ..Default::default()
+    };
+    let filtered = store
+        .report(ReportRequest {
+            filters: Some(filters),
+            ..now(Detail::Full)
+        })
+        .await;
+    assert_eq!(filtered.scopes[0].activity_status(), ActivityStatus::Unknown);
 
     steps::set(&store.clock, store.clock.now() + 34 * DAY);
     for request in [

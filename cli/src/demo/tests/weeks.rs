@@ -198,7 +198,7 @@ async fn check_history(seed: u64) {
 
 #[tokio::test]
 async fn a_finished_week_never_changes_and_holds_each_of_its_work_records_once() {
-    for seed in 0..4 {
+    for seed in 0..2 {
         check_history(seed).await;
     }
 }

@@ -132,16 +132,14 @@ async fn select(
     baseline: Option<Vec<Row>>,
     envelope: &mut ExactSelection,
 ) -> Result<Vec<Member>> {
-    let written = match present.standing {
-        Some(_) => candidates::written_since(service, period).await?,
-        None => candidates::written_in(service, period).await?,
-    };
-    let active = candidates::active(service, period).await?;
-    let eventful: Candidates = written.map(|written| &written | &active);
-    let candidates = match (&present.standing, &eventful) {
-        (Some(standing), Some(eventful)) => Some(standing | eventful).filter(|ids| ids.len() <= MOST_CANDIDATES),
-        _ => None,
-    };
+    let mut candidates = None;
+    if let Some(standing) = &present.standing
+        && let Some(mut ids) = candidates::written_since(service, period).await?
+    {
+        ids.extend(standing.iter().cloned());
+        ids.extend(candidates::active(service, period).await?);
+        candidates = (ids.len() <= MOST_CANDIDATES).then_some(ids);
+    }
     let request = ResolvePeriodRequest {
         selection: Some(query.selection.clone()),
         start: period.start,
@@ -163,15 +161,32 @@ async fn select(
         history.count(query, envelope);
         members.extend(history.into_member(query));
     }
-    members.retain(|Member { row, claim }| match claim {
-        Claim::Selected => candidates::admit(&candidates, query, row),
-        Claim::Archived => eventful.as_ref().is_none_or(|ids| ids.contains(&row.entry.scope_id)),
-        Claim::Later => active.contains(&row.entry.scope_id),
+    members.retain(|member| candidates::admit(&candidates, query, &member.row));
+    drop_idle(service, &mut members, period).await?;
+    Ok(members)
+}
+
+/// Of the Scopes that are covered only if something happened in them, drops those of which the indexes know better.
+async fn drop_idle(service: &Service, members: &mut Vec<Member>, period: &Period) -> Result<()> {
+    if members.iter().all(|member| member.claim == Claim::Selected) {
+        return Ok(());
+    }
+    let (written, active) = tokio::try_join!(
+        candidates::written_in(service, period),
+        candidates::active(service, period)
+    )?;
+    members.retain(|Member { row, claim }| {
+        let id = &row.entry.scope_id;
+        match claim {
+            Claim::Selected => true,
+            Claim::Archived => active.contains(id) || written.as_ref().is_none_or(|ids| ids.contains(id)),
+            Claim::Later => active.contains(id),
+        }
     });
     // A Scope that existed elsewhere, and has only since been moved in, is no part of the period.
     let later = members.iter().filter(|member| member.claim == Claim::Later);
     let later = later.map(|member| member.row.entry.scope_id.clone()).collect();
     let moved_in = boundaries::existing(service, later, period.end).await?;
     members.retain(|member| !moved_in.contains(&member.row.entry.scope_id));
-    Ok(members)
+    Ok(())
 }

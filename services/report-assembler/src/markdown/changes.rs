@@ -72,6 +72,7 @@ fn field(page: &Page, change: &FieldChange) -> String {
         "title" | "key" | "receiver" | "waiting_on" => inline(value),
         _ => block(value, "    "),
     };
+    // Two sentences do not read well on either side of an arrow.
     let is_prose = matches!(change.field.as_str(), "objective" | "next_action" | "summary");
     let parts: Vec<(&str, &String)> = match (&change.before, &change.after) {
         (None, Some(after)) => return page.labelled(label, &show(after)),

@@ -53,8 +53,11 @@ impl<'a> Writer<'a> {
     pub fn line(&self, item: &Item) -> String {
         let page = self.page;
         let mut clauses = vec![self.state(item)];
-        let is_under_way = item.is_present() && !item.needs_a_decision() && item.report.standing() != Standing::Done;
-        if is_under_way {
+        let is_under_way = matches!(
+            item.report.standing(),
+            Standing::Ready | Standing::InProgress | Standing::NotStarted
+        );
+        if is_under_way && item.is_present() {
             clauses.extend(page.count("brief.commits", item.report.commit_count));
         }
         clauses.extend(page.count("brief.failures", earlier_failures(item.report)));
