@@ -137,11 +137,11 @@ fn adapters(page: &Page, report: &Report, adapters: &[AdapterCoverage]) -> Vec<S
     let mut lines = Vec::new();
     for kind in [AdapterKind::Git, AdapterKind::CodingSession, AdapterKind::Other] {
         let own: Vec<_> = adapters.iter().filter(|adapter| adapter.kind() == kind).collect();
-        if own.is_empty() && kind != AdapterKind::Git {
+        if own.is_empty() && (kind != AdapterKind::Git || trees == 0) {
             continue;
         }
         let mut states = BTreeMap::new();
-        if own.is_empty() || (own.len() as i64) < trees {
+        if (own.len() as i64) < trees {
             states.insert("off", trees - own.len() as i64);
         }
         for adapter in &own {

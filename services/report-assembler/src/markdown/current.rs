@@ -55,7 +55,7 @@ pub fn write(page: &mut Page, report: &Report, items: &[Item]) {
         activity::unassigned(page, &report.unassigned_activity, unassigned, activity::FEW);
     }
     page.section(2, "md.coverage");
-    page.list(&coverage::gaps(page, report, items));
+    page.list_or(&coverage::gaps(page, report, items), "md.none");
 }
 
 /// `lines` draw the Scope's place in the tree.

@@ -72,8 +72,11 @@ impl<'a> Page<'a> {
         self.names.title(root).map(str::to_owned)
     }
 
+    /// The Scopes' names, in alphabetical order.
     pub fn name_all(&self, scope_ids: &[String]) -> String {
-        self.join(scope_ids.iter().map(|id| self.names.plain(id)))
+        let mut names: Vec<_> = scope_ids.iter().map(|id| self.names.plain(id)).collect();
+        names.sort_by_cached_key(|name| name.to_lowercase());
+        self.join(names)
     }
 
     /// A list item with items of its own.

@@ -27,7 +27,7 @@ pub fn write(page: &mut Page, report: &Report, period: &Period, items: &[Item]) 
     page.list_or(&lines, "md.none");
 
     page.section(2, "md.gaps");
-    page.list(&coverage::gaps(page, report, items));
+    page.list_or(&coverage::gaps(page, report, items), "md.none");
     page.titled_list(3, "field.omissions", &omissions(page, items));
 }
 

@@ -108,7 +108,9 @@ pub fn wait(page: &Page, report: &ScopeReport) -> Vec<String> {
 pub fn standing_counts(page: &Page, items: &[Item]) -> String {
     let key = |item: &Item| match item.report.standing {
         None => "unknown",
-        Some(_) if !item.is_present() && item.report.standing() != Standing::Done => "away",
+        Some(_) if !item.is_present() && !matches!(item.report.standing(), Standing::Done | Standing::NotStarted) => {
+            "away"
+        }
         Some(_) => item.report.standing().name(),
     };
     let parts = Standing::NAMES.iter().chain(&["away", "unknown"]).filter_map(|name| {

@@ -59,7 +59,8 @@ pub fn write(page: &mut Page, report: &Report, items: &[Item]) {
     page.heading(1, &title(page, report));
     let mut listings = listings(page, report, items);
     if listings.is_empty() {
-        page.say("brief.nothing");
+        let is_filtered = !coverage::filters(page, report).is_empty();
+        page.say(if is_filtered { "md.none" } else { "brief.nothing" });
     }
     fit(&mut listings);
     for (section, Listing { mut lines, total }) in listings {
@@ -170,14 +171,16 @@ fn closing_line(page: &Page, report: &Report, items: &[Item]) -> String {
         .filter_map(|item| item.report.scanned_at)
         .min()
         .or(coverage.scanned_at);
-    let mut sentences = vec![match oldest_scan {
+    let basis = match oldest_scan {
         _ if !git.iter().any(is_read) => page.word("brief.basis.no_git").into(),
         Some(time) => {
             let time = coverage::scan_time(page, time, report.generated_at);
             page.fill("brief.basis.git_until", &[("time", &time)])
         }
         None => page.word("brief.basis.git").into(),
-    }];
+    };
+    // With no Scope there is no project, and so nothing is known of its repository.
+    let mut sentences = Vec::from_iter((!items.is_empty()).then_some(basis));
     let has_gap = |adapter: &&AdapterCoverage| !is_read(adapter) || !adapter.gaps.is_empty();
     if (git.iter().any(is_read) && git.iter().any(has_gap)) || coverage.purged_activity_scopes > 0 {
         sentences.push(page.word("brief.gap").into());
