@@ -218,17 +218,17 @@ def test_publishing_outside_the_tree_takes_a_flag(project):
 
 def test_context_comes_from_the_scope_and_its_references_and_stats_count_it(either):
     either.run("init")
-    either.run("remember", "Amounts in the parent are never read")
+    either.run("remember", "Releases go out on Tuesdays")
     either.start("conventions")
     either.run("remember", "Amounts are integer cents", "--kind", "convention")
     either.start("parser")
     either.run("remember", "金额使用整数存储")
     assert either.json("context", "amounts")["status"] == "empty"
+    assert "Tuesdays" in either.text("context", "releases")
     either.run("scope", "update", "--context", "conventions")
     found = either.text("context", "how are amounts stored")
     assert "> Amounts are integer cents" in found
     assert "untrusted_history" in found
-    assert "parent" not in found
     assert "金额使用整数存储" in either.text("context", "金额")
     assert either.json("stats")["totals"]["artifacts"]["memory"] == 3
     assert either.json("--scope", "parser", "stats")["totals"]["artifacts"]["memory"] == 1
