@@ -41,6 +41,8 @@ pub fn of_oceanbase(error: &sqlx::Error) -> Error {
         // Too many connections, access withdrawn, shutdown, a table not there yet, lock wait, deadlock, interrupted,
         // and OceanBase's own timeouts and lost leaders.
         1040 | 1044 | 1045 | 1049 | 1053 | 1146 | 1205 | 1213 | 1317 | 4000.. => unavailable(&cause),
+        // Another replica has just added this column or index.
+        1060 | 1061 => unavailable(&cause),
         _ => Error::internal(cause),
     }
 }

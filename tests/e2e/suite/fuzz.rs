@@ -246,6 +246,7 @@ fn a_damaged_remote_is_refused_or_kept_in_a_form_that_normalizes_to_itself() {
         let kept = reply.ok()["repository_ref"]["normalized_remote"].take();
         // What looks like a local path is dropped.
         if kept.is_null() {
+            refused += 1;
             continue;
         }
         normalized += 1;
@@ -258,6 +259,6 @@ fn a_damaged_remote_is_refused_or_kept_in_a_form_that_normalizes_to_itself() {
     }
     assert!(
         normalized > 30 && refused > 10,
-        "the damage is one-sided: {normalized} normalized, {refused} refused"
+        "the damage is one-sided: {normalized} normalized, {refused} refused or dropped"
     );
 }

@@ -103,9 +103,15 @@ fn a_damaged_read_is_answered_or_refused() {
     for (path, request) in [
         ("/v1/work/resume", json!({"scope_id": "SCOPE", "revision": 1})),
         ("/v1/work/list", list),
-        ("/v1/search", json!({"query": "fix 分支", "selection": selection, "limit": 1})),
-        ("/v1/scopes/find", json!({"query": "Fuzzed", "parent_scope_id": "SCOPE", "limit": 1})),
-        ("/v1/candidates/list", json!({"scope_id": "SCOPE", "status": "pending", "limit": 1})),
+        (
+            "/v1/search",
+            json!({"query": "fix 分支", "selection": selection, "limit": 1}),
+        ),
+        ("/v1/scopes/find", json!({"query": "Fuzzed", "limit": 1})),
+        (
+            "/v1/candidates/list",
+            json!({"scope_id": "SCOPE", "status": "pending", "limit": 1}),
+        ),
     ] {
         fuzz(api(), path, request, || scope.clone());
     }

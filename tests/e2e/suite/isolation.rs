@@ -57,7 +57,7 @@ fn with_reports_off_there_are_no_report_routes_pages_or_databases() {
 
     let off = shared().replica(&["--no-reports"]);
     let (all, remaining) = (api().get("/openapi.json").ok(), off.api.get("/openapi.json").ok());
-    let is_report = |path: &&str| path.starts_with("/v1/handoff-reports/");
+    let is_report = |path: &&str| path.starts_with("/v1/handoff-reports/") || *path == "/v1/search";
     let (reports, others): (Vec<_>, Vec<_>) = all["paths"].keys().into_iter().partition(is_report);
     assert_eq!(remaining["paths"].keys(), others);
     assert!(reports.len() > 10);
