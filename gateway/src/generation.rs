@@ -2,7 +2,10 @@
 
 use futures_util::future::try_join_all;
 use powercontext_model::{Code, Error, Result};
-use powercontext_proto::*;
+use powercontext_proto::{
+    Check, GenerateExperienceRequest, GeneratedCandidate, GetArtifactRevisionRequest, GetSourceRequest, Named,
+    ProposeExperienceRequest,
+};
 use powercontext_rpc::call;
 
 use crate::Gateway;

@@ -1,7 +1,7 @@
 //! What the gateway adds around an RPC, as the host of its callers. `send` makes the RPC.
 
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::Empty;
 use powercontext_rpc::call;
 
 use crate::Gateway;

@@ -5,7 +5,36 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use powercontext_model::{Result, json, request};
-use powercontext_proto::*;
+use powercontext_proto::{
+    AccessAuditPage, AccessBinding, AccessBindingPage, AccessDecisions, AccessProfile, AccessResourcePage, AccessRoles,
+    AcknowledgeHandoffRequest, AcknowledgeWorkRequest, Acknowledgement, ActivityBatch, ActivityEvent, ActivityPage,
+    Adapter, Adapters, AddGrantRequest, AddUserRequest, AddedUser, AnswerQuestionRequest, ApproveCandidateRequest,
+    Artifact, ArtifactPage, AttachWorkspaceRequest, AuditEventPage, AuthorizeAdapterRequest, BootstrapContext,
+    BootstrapReceipt, BootstrapRequest, Candidate, CandidateHistory, CandidatePage, CaptureSourceRequest,
+    CapturedSource, CheckAccessRequest, ClearBindingRequest, ClearedBinding, CloseProjectRequest, CloseWorkRequest,
+    CommitHandoffRequest, CommittedHandoff, CompareRequest, ContinueHandoffRequest, CreateAccessBindingRequest,
+    CreateArtifactRequest, CreateScopeRequest, CreateSourceRequest, CreateWorkContractRequest, DetachWorkspaceRequest,
+    DetectWorkspaceRequest, Document, Empty, ExperienceArtifact, ExportParcelRequest, FinalizeHandoffRequest,
+    FindScopesRequest, FlushMemoryRequest, FlushedMemory, ForgetRequest, Forgotten, FoundScopes,
+    GenerateExperienceRequest, GeneratedCandidate, GetArtifactRequest, GetArtifactRevisionRequest, GetCandidateRequest,
+    GetContinuityRequest, GetExperienceRequest, GetScopeRequest, GetSourceRequest, GetWorkspaceRequest, Grant, Grants,
+    HandOffRequest, HandoffCurrentWorkRequest, HandoffResolution, Identity, ImportCatalogRequest, ImportParcelRequest,
+    ImportRecordsRequest, ImportedCatalog, ImportedRecords, KnownScopePage, ListAccessAuditRequest,
+    ListAccessBindingsRequest, ListAccessResourcesRequest, ListAccessRolesRequest, ListActivitiesRequest,
+    ListAdaptersRequest, ListArtifactRevisionsRequest, ListArtifactsRequest, ListAuditEventsRequest,
+    ListCandidatesRequest, ListKnownScopesRequest, ListMemoryRequest, ListProfilesRequest, ListRevisionsRequest,
+    ListScopesRequest, ListSourcesRequest, ListUsersRequest, ListWorkRequest, METHODS, MemoryHits, MemoryPage, Method,
+    Named, Parcel, PrepareContextRequest, PreparedContext, PreparedHandoff, PreparedWork, ProfilePage, ProjectMove,
+    ProposeExperienceRequest, Publication, PublishArtifactRequest, PurgeActivitiesRequest, Purged,
+    RecordBootstrapRequest, RecordTaskOutcomeRequest, RecordedActivity, RecordedBatch, RedactRequest, Redacted,
+    RejectCandidateRequest, RememberRequest, Remembered, ReplaceAccessBindingRequest, ReplaceArtifactRequest,
+    ReplacedAccessBinding, ReportOutcomeRequest, ReportRequest, ResolveBindingRequest, ResolveSelectionRequest,
+    ResumeWorkRequest, ReviseCandidateRequest, RevisionPage, RevokeAccessBindingRequest, RevokeGrantRequest, Scope,
+    ScopeBinding, ScopePage, ScopeProfile, SearchMemoryRequest, SearchRequest, SearchResults, SetContractRequest,
+    Source, SourcePage, Statistics, StatisticsRequest, Stats, StatsRequest, StoredWork, SyncActivitiesRequest, Synced,
+    UpdateProfileRequest, UpdateScopeRequest, User, UserPage, UserRequest, WorkContinuity, WorkList, WorkState,
+    WorkStep, WorkspaceBinding, WorkspaceDetection,
+};
 use powercontext_rpc::call;
 
 use crate::{

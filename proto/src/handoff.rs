@@ -2,7 +2,11 @@
 
 use std::collections::HashSet;
 
-use crate::*;
+use crate::{
+    Artifact, ArtifactRef, Author, Citation, CitationKind, Claim, ClaimBasis, ClaimKind, EvidenceCheck, EvidenceStatus,
+    HandoffContent, HandoffStamp, Named, Omission, ReceiptStatus, ScopeName, ScopeSelection, SelectionMode, Source,
+    SourceRef, Statement, Visibility, WorkEvent, WorkKind,
+};
 
 /// The family of Handoffs, and the id of a Scope's own.
 pub const HANDOFF: &str = "handoff";

@@ -3,7 +3,10 @@
 use std::path::PathBuf;
 
 use powercontext_model::{Code, Error, Result};
-use powercontext_proto::*;
+use powercontext_proto::{
+    DetachWorkspaceRequest, Named, RecordedBatch, Scope, SignalStrength, WorkspaceBinding, WorkspaceCandidate,
+    WorkspaceDetection,
+};
 use serde_json::json;
 
 use crate::{

@@ -2,7 +2,11 @@
 
 use clap::Subcommand;
 use powercontext_model::{Error, Result, text::clip};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ApproveCandidateRequest, ArtifactRef, Candidate, CandidateStatus, Citation, Experience, GenerateExperienceRequest,
+    GetCandidateRequest, ListCandidatesRequest, Named, ProposeExperienceRequest, RejectCandidateRequest,
+    ResumeWorkRequest, ReviseCandidateRequest, Scope, SourceRef, WorkKind,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 

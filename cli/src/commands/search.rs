@@ -1,7 +1,7 @@
 //! `search`: finding Handoffs of every revision, Work records and notes by their words.
 
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::{Citation, Named, RecordKind, SearchHit, SearchRequest};
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -1,7 +1,11 @@
 //! `publish`, `remember`, `forget`, `context` and `evidence`: what Scopes deliver, keep and read.
 
 use powercontext_model::{Code, Error, Result, digest, text::visible};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ArtifactAddress, ArtifactRef, Citation, ForgetRequest, GetArtifactRequest, GetArtifactRevisionRequest,
+    GetSourceRequest, HANDOFF, HandoffResolution, PrepareContextRequest, PublishArtifactRequest, RememberRequest,
+    Source, SourceRef,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;

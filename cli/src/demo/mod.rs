@@ -8,7 +8,7 @@ mod tests;
 use std::time::Duration;
 
 use powercontext_model::{Clock, Result, clock::DAY};
-use powercontext_proto::*;
+use powercontext_proto::{Detail, PeriodRequest, Report, ReportRequest, ScopeSelection};
 use powercontext_rpc::edge::{Guard, Limit, Limits, Server, Tokens};
 
 use crate::{

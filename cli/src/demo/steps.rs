@@ -2,7 +2,13 @@
 
 use powercontext_gateway::Api;
 use powercontext_model::{Clock, Result, digest, ids};
-use powercontext_proto::*;
+use powercontext_proto::{
+    AcknowledgeWorkRequest, ActivityBatch, ActivityEvent, ActivitySource, AdapterKey, AdapterKind, Agent, Author,
+    AuthorizeAdapterRequest, CatalogState, CloseWorkRequest, CreateScopeRequest, Disposition, GetScopeRequest,
+    GitCommit, HandOffRequest, LiveState, OutcomeStatus, ReceiptStatus, ReceiverChecks, ReportOutcomeRequest,
+    ResumeWorkRequest, ScopeKind, SetContractRequest, Sufficiency, TimeBasis, UpdateProfileRequest, WorkContract,
+    WorkStep,
+};
 
 pub struct Project<'a> {
     pub api: &'a Api,

@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use powercontext_gateway::Api;
 use powercontext_model::{Clock, Result, clock::DAY};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ActivityBatch, AdapterKind, CatalogState, Disposition, OutcomeStatus, ReceiptStatus, RememberRequest, ScopeKind,
+    SyncActivitiesRequest, UpdateProfileRequest,
+};
 
 use super::steps::{self, Note, Project};
 

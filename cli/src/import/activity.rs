@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use futures_util::TryStreamExt;
 use powercontext_gateway::Api;
 use powercontext_model::{Result, json};
-use powercontext_proto::*;
+use powercontext_proto::{ActivityEvent, ActivitySource, ListActivitiesRequest, TimeBasis};
 use serde_json::{Map, Value};
 
 use super::{

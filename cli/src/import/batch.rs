@@ -4,7 +4,7 @@ use std::{collections::HashSet, mem};
 
 use powercontext_gateway::Api;
 use powercontext_model::{Error, Result};
-use powercontext_proto::*;
+use powercontext_proto::{Artifact, ImportRecordsRequest, ImportedRevision, ImportedSource, InvalidRecord};
 
 use super::{
     is_refusal,

@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use powercontext_gateway::Api;
 use powercontext_model::{Result, json};
-use powercontext_proto::*;
+use powercontext_proto::{
+    BindingKey, Check, GetScopeRequest, ImportCatalogRequest, ImportedScope, ResolveBindingRequest, Scope,
+    ScopeBinding, UpdateScopeRequest, Violation, WorkspaceBinding,
+};
 
 use super::{
     file::File,

@@ -6,7 +6,10 @@
 use std::collections::{BTreeMap, HashSet};
 
 use powercontext_model::{Result, clock, json};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ActivityRef, CatalogState, ExternalReference, ImportedScope, Named, Scope, ScopeKind, ScopeProfile,
+    WorkspaceBinding,
+};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 

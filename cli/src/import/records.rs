@@ -3,7 +3,7 @@
 use futures_util::TryStreamExt;
 use powercontext_gateway::Api;
 use powercontext_model::{Error, Result, json};
-use powercontext_proto::*;
+use powercontext_proto::{Artifact, HANDOFF, ImportedRevision, ImportedSource, Named, Source, WorkKind};
 use serde::Deserialize;
 use serde_json::Value;
 

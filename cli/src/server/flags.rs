@@ -11,7 +11,10 @@ use powercontext_report_assembler::Summarizer;
 use powercontext_rpc::{Credentials, edge::Tokens};
 use tracing::level_filters::LevelFilter;
 
-use crate::{config::Global, hosting::*};
+use crate::{
+    config::Global,
+    hosting::{ACTIVITY, ASSEMBLER, CATALOG, CONTINUITY, GATEWAY, HANDOFFS, HEAD_PAGE_SIZE, Plan, REPORT_SIDE},
+};
 
 #[derive(Args)]
 #[command(next_help_heading = "Databases")]

@@ -5,7 +5,10 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use powercontext_git::{self as git, Audience, StatusOf, Target};
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::{
+    ActivityBatch, Adapter, AdapterKey, AdapterKind, AuthorizeAdapterRequest, ListAdaptersRequest, RecordedBatch,
+    WorkspaceBinding,
+};
 
 use super::Session;
 use crate::{output, workspace::Workspace};

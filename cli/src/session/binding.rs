@@ -1,7 +1,10 @@
 //! Attaching a checkout to its project, and binding it to a Scope.
 
 use powercontext_model::{Code, Result};
-use powercontext_proto::*;
+use powercontext_proto::{
+    AttachWorkspaceRequest, ClearBindingRequest, DetectWorkspaceRequest, ScopeBinding, WorkspaceBinding,
+    WorkspaceDetection, WorkspaceSignal,
+};
 
 use super::{Session, binding_key, unless};
 use crate::{output, workspace::Workspace};

@@ -10,7 +10,10 @@ mod store;
 use powercontext_db::Db;
 use powercontext_gateway::Api;
 use powercontext_model::{Code, Error, Result};
-use powercontext_proto::*;
+use powercontext_proto::{
+    BindingKey, CatalogState, GetScopeRequest, GetWorkspaceRequest, ResolveBindingRequest, Scope, ScopeProfile,
+    ScopeSelection, WorkspaceBinding,
+};
 
 pub use self::{
     caller::{Caller, Interface},

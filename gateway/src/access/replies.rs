@@ -2,7 +2,10 @@
 //! caller may not see.
 
 use powercontext_model::{Code, Result};
-use powercontext_proto::*;
+use powercontext_proto::{
+    Action, CreateScopeRequest, Empty, GetWorkspaceRequest, KnownScopePage, ListKnownScopesRequest, ListWorkRequest,
+    ResolveBindingRequest, Scope, SyncActivitiesRequest, Synced, WorkList, WorkspaceBinding,
+};
 
 use super::{Check, policy::Place};
 

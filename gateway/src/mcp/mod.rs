@@ -12,7 +12,11 @@ use powercontext_model::{Error, Result, ids, request};
 use powercontext_rpc::edge::{Limits, Refusal};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
-    model::*,
+    model::{
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetExtensions, Implementation,
+        JsonObject, ListToolsResult, PaginatedRequestParams, RequestParamsMeta, ServerCapabilities, ServerConfig, Tool,
+        ToolAnnotations,
+    },
     service::RequestContext,
     transport::{
         StreamableHttpServerConfig, StreamableHttpService, streamable_http_server::session::never::NeverSessionManager,

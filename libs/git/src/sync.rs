@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use powercontext_model::{Code, Result};
-use powercontext_proto::*;
+use powercontext_proto::{ActivityBatch, Adapter, RecordedBatch};
 use powercontext_rpc::metrics::METRICS;
 
 use crate::{

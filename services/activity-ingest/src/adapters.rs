@@ -2,7 +2,7 @@
 
 use powercontext_db::{Connection, Row, list as among, sql};
 use powercontext_model::{Error, Result, digest};
-use powercontext_proto::*;
+use powercontext_proto::{Adapter, AdapterKey, Adapters, AuthorizeAdapterRequest, ListAdaptersRequest};
 use prost::Message;
 
 use crate::{Service, ledger::Ledger};

@@ -3,7 +3,9 @@
 use std::{collections::BTreeSet, mem};
 
 use powercontext_model::{Code, Result, clock::SECOND};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ActivityBatch, ActivityEvent, ActivitySource, Adapter, AdapterKey, RecordedBatch, Replacement,
+};
 use serde_json::json;
 
 use crate::{

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use powercontext_model::clock::DAY;
-use powercontext_proto::*;
+use powercontext_proto::{Adapter, AdapterCoverage, AdapterGap, AdapterState};
 
 /// An adapter that has been silent for this long, while another went on, is taken to have lost its checkout.
 const ABANDONED_AFTER: i64 = 30 * DAY;

@@ -4,7 +4,9 @@ use std::collections::{HashMap, hash_map};
 
 use powercontext_db::{Row, keys, sql};
 use powercontext_model::{Code, Error, Result, page::Page, redaction};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ActivityEvent, ActivityPage, ActivitySource, ListActivitiesRequest, RecordedActivity, TimeBasis, Violation, json,
+};
 
 use crate::{
     Service,

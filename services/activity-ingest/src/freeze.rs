@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use powercontext_db::{Connection, Row, keys, sql};
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::{Adapter, FreezeActivityRequest, FrozenActivity, FrozenScope, ShippedMark};
 
 use crate::{Service, coverage::TreeAdapters, ledger::Cursors, observations};
 

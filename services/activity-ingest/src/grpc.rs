@@ -1,4 +1,11 @@
-use powercontext_proto::{activity_ingest_server::*, *};
+use powercontext_proto::{
+    ActiveScopes, ActiveScopesRequest, ActivityBatch, ActivityEvent, ActivityPage, Adapter, Adapters,
+    AuthorizeAdapterRequest, CloseProjectRequest, Empty, ExportParcelRequest, FreezeActivityRequest, FrozenActivity,
+    ImportParcelRequest, ListActivitiesRequest, ListAdaptersRequest, Parcel, PurgeActivitiesRequest, Purged,
+    ReadActivityRequest, ReadShippedRequest, RecordedActivity, RecordedBatch, RedactRequest, Redacted, Shipped,
+    Sightings, SyncActivitiesRequest, Synced, WindowContents,
+    activity_ingest_server::{ActivityIngest, ActivityIngestServer},
+};
 
 use crate::{
     Service, adapters, batches, events, freeze, moving, observations, purge, redaction, repositories, shipped, windows,

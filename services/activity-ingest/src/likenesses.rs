@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use powercontext_db::{Connection, keys, rows, sql};
 use powercontext_model::{Result, digest};
-use powercontext_proto::*;
+use powercontext_proto::Likeness;
 use prost::Message;
 
 /// Keeps a repository's new likenesses, and returns all that share a key with one of them and have company in it.

@@ -7,7 +7,10 @@ use std::collections::BTreeMap;
 
 use powercontext_db::{Connection, Row, rows, sql, table};
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::{
+    ActivityEvent, ActivitySource, Empty, Observation, ObservedHead, ObservedSpan, ScopeHead, Sighting, Sightings,
+    TimeBasis, Violation,
+};
 
 use crate::Service;
 

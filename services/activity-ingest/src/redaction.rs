@@ -2,7 +2,7 @@
 
 use powercontext_db::{Row, keys, sql};
 use powercontext_model::{Result, redaction::Redaction};
-use powercontext_proto::*;
+use powercontext_proto::{ActivityEvent, RedactRequest, Redacted, ShippedCommit};
 use prost::Message;
 
 use crate::{Service, ledger::agent_label};

@@ -4,7 +4,10 @@ use std::path::Path;
 
 use powercontext_git as git;
 use powercontext_model::{Code, Result, digest};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ActivitySource, AdapterKey, AdapterKind, AuthorizeAdapterRequest, ListAdaptersRequest, Named, RecordedBatch,
+    SyncActivitiesRequest, Synced,
+};
 
 use crate::{Service, adapters, batches};
 

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use powercontext_db::{Connection, Row, keys, list, rows, sql, table};
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::{ActivityBatch, GitCommit, ReadShippedRequest, Shipped, ShippedCommit};
 use prost::Message;
 
 use crate::{

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use powercontext_model::{Code, Result};
-use powercontext_proto::*;
+use powercontext_proto::{DescribeScopesRequest, ResolveCatalogRequest, ScopeSelection};
 use powercontext_rpc::{CatalogClient, call};
 
 use crate::Service;

@@ -1,7 +1,7 @@
 //! A Git checkout as evidence: the Source that a Handoff cites for its commit.
 
 use powercontext_model::{Error, Result};
-use powercontext_proto::*;
+use powercontext_proto::{Checkout, HandoffContent};
 use serde_json::json;
 
 const PREFIX: &str = "git-commit:";

@@ -2,7 +2,7 @@
 
 use powercontext_db::{Connection, sql, table};
 use powercontext_model::{Code, Error, Result};
-use powercontext_proto::*;
+use powercontext_proto::{ArtifactRef, Citation, CitationKind, EvidenceCheck, HandoffContent, Source, SourceRef};
 use serde_json::json;
 
 use crate::journal::store::SYSTEM;

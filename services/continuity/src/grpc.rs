@@ -1,4 +1,23 @@
-use powercontext_proto::{continuity_server::*, *};
+use powercontext_proto::{
+    AcknowledgeHandoffRequest, AcknowledgeWorkRequest, Acknowledgement, AnswerQuestionRequest, ApproveCandidateRequest,
+    Artifact, ArtifactPage, BootstrapContext, BootstrapReceipt, BootstrapRequest, Candidate, CandidateHistory,
+    CandidatePage, CaptureSourceRequest, CapturedSource, ChangedHeads, CloseProjectRequest, CloseWorkRequest,
+    CommitHandoffRequest, CommittedHandoff, ContinueHandoffRequest, CreateArtifactRequest, CreateSourceRequest,
+    CreateWorkContractRequest, Empty, Evidence, ExperienceArtifact, ExportParcelRequest, FinalizeHandoffRequest,
+    FindWorkRequest, FlushMemoryRequest, FlushedMemory, ForgetRequest, Forgotten, FoundWork, GetArtifactRequest,
+    GetArtifactRevisionRequest, GetCandidateRequest, GetExperienceRequest, GetSourceRequest, HandOffRequest,
+    HandoffCurrentWorkRequest, HandoffResolution, Histories, ImportParcelRequest, ImportRecordsRequest,
+    ImportedRecords, ListArtifactRevisionsRequest, ListArtifactsRequest, ListCandidatesRequest,
+    ListChangedHeadsRequest, ListMemoryRequest, ListSourcesRequest, ListWorkRequest, Marks, MemoryHits, MemoryPage,
+    Parcel, PeriodMarksList, PeriodMarksRequest, PrepareContextRequest, PreparedContext, PreparedHandoff, PreparedWork,
+    ProposeExperienceRequest, Publication, PublishArtifactRequest, ReadHistoriesRequest, ReadSearchHitsRequest,
+    RecordBootstrapRequest, RecordKeys, RecordRuns, RecordTaskOutcomeRequest, RedactRequest, Redacted,
+    RejectCandidateRequest, RememberRequest, Remembered, ReplaceArtifactRequest, ReportOutcomeRequest,
+    ResumeWorkRequest, ReviseCandidateRequest, RevisionRanges, ScanMarksRequest, ScopeCounts, ScopeIds, SearchHits,
+    SearchMemoryRequest, SetContractRequest, Snapshots, Source, SourcePage, Statistics, StatisticsRequest, Stats,
+    StatsRequest, StoredWork, WorkList, WorkRanges, WorkRecordLists, WorkState, WorkStep,
+    continuity_server::{Continuity, ContinuityServer},
+};
 
 use crate::{
     Service, artifacts, candidates, changes, context, flow, handoff, heads, import, journal, moving, plugins, reads,

@@ -2,7 +2,11 @@
 
 use powercontext_db::{Connection, sql};
 use powercontext_model::{Code, Error, Result, redaction};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ArtifactRef, CommitHandoffRequest, CommittedHandoff, ContinueHandoffRequest, FinalizeHandoffRequest, HANDOFF,
+    HandoffContent, HandoffResolution, HandoffSelection, HandoffStamp, Mark, PreparedHandoff, ResolutionStatus,
+    StoredRevision, WorkEvent, WorkKind,
+};
 use serde_json::json;
 
 use crate::{

@@ -2,7 +2,10 @@
 
 use powercontext_db::sql;
 use powercontext_model::{Code, Error, Result, json};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ArtifactRef, Check, Citation, HANDOFF, HandoffContent, ImportRecordsRequest, ImportedRecords, ImportedRevision,
+    ImportedSource, InvalidRecord, Origin, StoredRevision, StoredSource, WorkEvent, WorkKind,
+};
 use serde_json::Value;
 
 use crate::{

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use powercontext_db::{Connection, Row, Statement, keys, sql};
 use powercontext_model::{Result, digest, redaction::Redaction};
-use powercontext_proto::*;
+use powercontext_proto::{ArtifactRef, RedactRequest, Redacted, StoredRevision, WorkEvent, WorkKind};
 use prost::Message;
 
 use crate::{

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use powercontext_model::{Error, Result};
-use powercontext_proto::*;
+use powercontext_proto::{HandoffView, Mark, Marks};
 use powercontext_rpc::call;
 use prost::Message;
 

@@ -1,4 +1,10 @@
-use powercontext_proto::{handoff_read_server::*, *};
+use powercontext_proto::{
+    Empty, FindWorkRequest, FoundWork, GetContinuityRequest, HandoffViews, KnownScopePage, ListKnownScopesRequest,
+    ListRevisionsRequest, Marks, PeriodMarksList, PeriodMarksRequest, ReadHandoffsRequest, RefreshSearchIndexRequest,
+    RevisionPage, ScopeCounts, ScopeIds, SearchIndexState, SearchRequest, SearchResults, Swept, WorkContinuity,
+    WorkRanges, WorkRecordLists,
+    handoff_read_server::{HandoffRead, HandoffReadServer},
+};
 
 use crate::{Service, marks, relay, search, sweep, views};
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use powercontext_model::{Code, Result};
-use powercontext_proto::*;
+use powercontext_proto::{ContinueHandoffRequest, HandoffSelection, Mark, Marks, ScopeIds};
 use powercontext_rpc::call;
 
 use crate::Service;

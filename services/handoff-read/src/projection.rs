@@ -1,7 +1,9 @@
 //! The report side's forms of what continuity holds. No I/O.
 
 use powercontext_model::text::clip;
-use powercontext_proto::*;
+use powercontext_proto::{
+    ArtifactRef, HandoffRevision, HandoffView, Mark, RevisionSummary, Snapshot, Timeline, WorkEvent,
+};
 
 pub fn view(snapshot: Snapshot) -> HandoffView {
     HandoffView {

@@ -1,7 +1,9 @@
 //! The reads that only pass through the bulkhead to continuity.
 
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::{
+    FindWorkRequest, FoundWork, PeriodMarksList, PeriodMarksRequest, ScopeCounts, ScopeIds, WorkRanges, WorkRecordLists,
+};
 use powercontext_rpc::call;
 
 use crate::Service;

@@ -4,7 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use powercontext_db::{Row, keys, rows, sql};
 use powercontext_model::{Result, clock::SECOND, page::Page};
-use powercontext_proto::*;
+use powercontext_proto::{
+    Empty, KnownScope, KnownScopePage, ListKnownScopesRequest, Mark, Observation, RevisionRange, RevisionRanges,
+    ScopeIds, Sighting, Sightings, Swept, TimeBasis,
+};
 use powercontext_rpc::call;
 
 use crate::{

@@ -3,7 +3,11 @@
 use std::collections::HashMap;
 
 use powercontext_model::{Result, page::Page};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ArtifactRef, Citation, Evidence, EvidenceChecks, EvidenceStatus, GetContinuityRequest, HandoffView, HandoffViews,
+    History, ListRevisionsRequest, Mark, Named, ReadHandoffsRequest, ReadHistoriesRequest, RevisionPage, ScopeEvidence,
+    WorkContinuity,
+};
 use powercontext_rpc::{call, metrics::METRICS};
 
 use crate::{Service, cache, marks, projection};

@@ -3,7 +3,10 @@
 use std::{cmp::Reverse, collections::HashMap};
 
 use powercontext_model::{clock::DAY, text::composed};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ActivitySource, ActivityStatus, ArtifactAddress, ArtifactRef, Baseline, Detail, EvidenceStatus, Period, Report,
+    ReportKind, ScopeReport, Standing,
+};
 
 use crate::{
     changes, coverage,

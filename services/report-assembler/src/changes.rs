@@ -5,7 +5,11 @@ use std::{
     sync::LazyLock,
 };
 
-use powercontext_proto::*;
+use powercontext_proto::{
+    ArtifactRef, BoundaryBasis, Changes, Citation, Disposition, EventCount, FieldChange, FrozenTotals, HandoffContent,
+    HandoffView, Membership, Named, Period, PeriodEntry, PeriodTotals, Presence, ScopeChange, ScopeKind, SourceCount,
+    SourceTotal,
+};
 
 use crate::{
     frozen::{Described, Frozen, Row, timed},

@@ -3,7 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use powercontext_model::{Error, Result, digest, text::name_key};
-use powercontext_proto::{json::TIMES, *};
+use powercontext_proto::{
+    ActivityEvent, Changes, CompareRequest, Comparison, Document, ExactSelection, Named, Presence, ReadActivityRequest,
+    ResolveCatalogRequest, ScopeChange, ScopeIds, Window, WindowContent, json::TIMES,
+};
 use powercontext_rpc::{blocking, call};
 
 use crate::{

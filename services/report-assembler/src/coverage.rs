@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use powercontext_proto::*;
+use powercontext_proto::{
+    ActivitySource, AdapterCoverage, AdapterGap, AdapterKind, AdapterState, BoundaryBasis, Coverage, ExactSelection,
+    TimeBasis, WorkStatus,
+};
 
 use crate::{
     filters,

@@ -1,7 +1,7 @@
 //! Asking the configured model for the lesson in some evidence. What it says is only ever a proposal for a reviewer.
 
 use powercontext_model::{Code, Error, Result, secret, text::clip};
-use powercontext_proto::*;
+use powercontext_proto::{Candidate, Check, Experience, GenerateExperienceRequest, GeneratedCandidate, Violation};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

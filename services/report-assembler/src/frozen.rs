@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
-use powercontext_proto::{json::TIMES, *};
+use powercontext_proto::{
+    ArtifactRef, BoundaryBasis, CatalogEntry, EventCount, ExactSelection, HandoffView, Mark, Observation, Period,
+    Presence, ReportFilters, Scope, ScopeProfile, SelectionEntry, Shipped, StandingDetails, TimeBasis, WindowContent,
+    WorkEvent, json::TIMES,
+};
 
 /// An envelope, with its entries moved into rows.
 pub struct Frozen {

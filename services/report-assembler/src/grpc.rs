@@ -1,4 +1,7 @@
-use powercontext_proto::{report_assembler_server::ReportAssemblerServer, *};
+use powercontext_proto::{
+    CompareRequest, Document, GenerateExperienceRequest, GeneratedCandidate, Report, ReportRequest, Statistics,
+    StatisticsRequest, report_assembler_server, report_assembler_server::ReportAssemblerServer,
+};
 
 use crate::{Service, compare, experience, report, statistics};
 

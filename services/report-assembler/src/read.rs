@@ -3,7 +3,10 @@
 use std::{collections::HashSet, ops::Range};
 
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::{
+    ArtifactRef, Detail, ExactSelection, HandoffView, Mark, ReadActivityRequest, ReadHandoffsRequest,
+    ReadShippedRequest, Window, WindowContent, WorkRange, WorkRanges,
+};
 use powercontext_rpc::call;
 
 use crate::{

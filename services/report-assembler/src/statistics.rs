@@ -1,7 +1,7 @@
 //! Statistics, for the gRPC clients of 0.1.0. The gateway asks continuity, which also answers with reports off.
 
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::{ResolveSelectionRequest, ScopeIds, Statistics, StatisticsRequest};
 use powercontext_rpc::call;
 
 use crate::Service;

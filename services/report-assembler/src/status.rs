@@ -1,6 +1,9 @@
 //! A Scope's three statuses, which say different things and never stand in for each other. No I/O.
 
-use powercontext_proto::*;
+use powercontext_proto::{
+    ActivityRelation, ActivityStatus, AdapterCoverage, AdapterGap, AdapterState, Disposition, EvidenceChecks,
+    EvidenceStatus, HandoffContent, Period, ReportingStatus, StatusCounts, TimeBasis, WorkStatus,
+};
 
 use crate::frozen::{Row, assigned};
 

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, time::Duration};
 
 use powercontext_model::{Error, Result, request, text::clip};
-use powercontext_proto::*;
+use powercontext_proto::{GeneratedClaim, GeneratedSummary, Named, Report, ScopeReport, SummaryStatus};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 

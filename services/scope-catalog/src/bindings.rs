@@ -2,7 +2,9 @@
 
 use powercontext_db::{Connection, Row, sql};
 use powercontext_model::{Code, Result, ids};
-use powercontext_proto::*;
+use powercontext_proto::{
+    BindingKey, ClearBindingRequest, ClearedBinding, Empty, GetScopeRequest, ResolveBindingRequest, Scope, ScopeBinding,
+};
 
 use crate::{Service, profiles, store};
 

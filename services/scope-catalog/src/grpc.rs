@@ -1,4 +1,20 @@
-use powercontext_proto::{scope_catalog_server::*, *};
+use powercontext_proto::{
+    AccessAuditPage, AccessBinding, AccessBindingPage, AccessDecisions, AccessProfile, AccessResourcePage, AccessRoles,
+    AddGrantRequest, AddUserRequest, AddedUser, AttachWorkspaceRequest, AuditEventPage, Catalog, CatalogChanges,
+    CatalogPeriod, CatalogRevisions, CheckAccessRequest, ClearBindingRequest, ClearedBinding, CloseProjectRequest,
+    CreateAccessBindingRequest, CreateScopeRequest, DescribeScopesRequest, DetachWorkspaceRequest,
+    DetectWorkspaceRequest, Empty, ExportParcelRequest, FindScopesRequest, FoundScopes, GetGrantRequest,
+    GetScopeRequest, GetWorkspaceRequest, Grant, Grants, Identity, ImportCatalogRequest, ImportParcelRequest,
+    ImportedCatalog, JoinStoreRequest, JoinedStore, ListAccessAuditRequest, ListAccessBindingsRequest,
+    ListAccessResourcesRequest, ListAccessRolesRequest, ListAuditEventsRequest, ListCatalogChangesRequest,
+    ListProfilesRequest, ListScopesRequest, ListUsersRequest, Parcel, PolicyChanges, PolicyPosition, ProfilePage,
+    ProjectMove, ReadCatalogRevisionsRequest, RecordRefusalRequest, RedactRequest, Redacted,
+    ReplaceAccessBindingRequest, ReplacedAccessBinding, ResolveBindingRequest, ResolveCatalogRequest,
+    ResolvePeriodRequest, ResolveSelectionRequest, RevokeAccessBindingRequest, RevokeGrantRequest, Scope, ScopeBinding,
+    ScopePage, ScopeProfile, ServerId, UpdateProfileRequest, UpdateScopeRequest, User, UserPage, UserRequest,
+    WorkspaceBinding, WorkspaceDetection,
+    scope_catalog_server::{ScopeCatalog, ScopeCatalogServer},
+};
 
 use crate::{
     Service,

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use powercontext_db::{Connection, Row, keys, sql};
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::{CatalogPeriod, ResolvePeriodRequest, ScopeIds, ScopeSelection, SelectionMode};
 
 use crate::{
     Service, store,

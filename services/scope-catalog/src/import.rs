@@ -2,7 +2,9 @@
 
 use powercontext_db::sql;
 use powercontext_model::{Error, Result};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ImportCatalogRequest, ImportedCatalog, ImportedScope, Scope, ScopeBinding, ScopeProfile, WorkspaceBinding,
+};
 use prost::Message;
 
 use crate::{Service, profiles, store::Change, tree::Node, workspaces};

@@ -1,7 +1,10 @@
 //! How reports present a Scope: its key, kind, labels, state, locale and time zone.
 
 use powercontext_model::{Code, Error, Result, clock, page::Page, request, text, words::Locale};
-use powercontext_proto::*;
+use powercontext_proto::{
+    CatalogState, GetScopeRequest, ListProfilesRequest, ProfilePage, ResolveCatalogRequest, Scope, ScopeProfile,
+    ScopeSelection, UpdateProfileRequest,
+};
 use serde_json::json;
 
 use crate::{

@@ -2,7 +2,7 @@
 
 use powercontext_db::{Row, keys, sql};
 use powercontext_model::{Result, ids, redaction::Redaction};
-use powercontext_proto::*;
+use powercontext_proto::{CatalogRevision, RedactRequest, Redacted};
 use prost::Message;
 
 use crate::Service;

@@ -4,7 +4,10 @@ use std::collections::HashSet;
 
 use powercontext_db::sql;
 use powercontext_model::{Code, Error, Result, digest, ids, page::Page, redaction, request};
-use powercontext_proto::*;
+use powercontext_proto::{
+    BindingKey, CreateScopeRequest, Empty, ExternalReference, GetScopeRequest, ListScopesRequest, QueryField, Scope,
+    ScopePage, ServerId, UpdateScopeRequest,
+};
 use serde_json::json;
 
 use crate::{Service, access::grants, bindings, profiles, projects, store};

@@ -2,7 +2,10 @@
 
 use powercontext_db::{Row, keys, sql};
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::{
+    Catalog, CatalogChange, CatalogChanges, CatalogRevisions, DescribeScopesRequest, ListCatalogChangesRequest,
+    ReadCatalogRevisionsRequest, ResolveCatalogRequest, ResolveSelectionRequest, ScopeName, ScopePage, ScopeSelection,
+};
 
 use crate::{Service, history, store, tree::Node};
 

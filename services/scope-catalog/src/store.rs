@@ -4,7 +4,7 @@ use std::sync::{Arc, MutexGuard};
 
 use powercontext_db::{Connection, Row, keys, sql};
 use powercontext_model::{Error, Result, ids};
-use powercontext_proto::*;
+use powercontext_proto::{CatalogRevision, Scope, ScopeProfile};
 use prost::Message;
 
 use crate::{

@@ -7,7 +7,10 @@ use std::{
 };
 
 use powercontext_model::{Code, Error, Result};
-use powercontext_proto::*;
+use powercontext_proto::{
+    Catalog, CatalogEntry, CatalogRevision, CatalogState, Scope, ScopeProfile, ScopeSelection, SelectionMode,
+    Visibility,
+};
 use serde_json::json;
 
 #[derive(Clone)]

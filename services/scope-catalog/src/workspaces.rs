@@ -4,7 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use powercontext_db::{Connection, sql};
 use powercontext_model::{Code, Error, Result, remote};
-use powercontext_proto::*;
+use powercontext_proto::{
+    AttachWorkspaceRequest, CatalogState, DetachWorkspaceRequest, DetectWorkspaceRequest, ExternalReference,
+    GetWorkspaceRequest, RepositoryRef, SignalStrength, WorkspaceBinding, WorkspaceCandidate, WorkspaceDetection,
+    WorkspaceSignal, WorkspaceSignals, WorkspaceState,
+};
 use prost::Message;
 use serde_json::json;
 

@@ -3,7 +3,10 @@
 use clap::Subcommand;
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 use powercontext_model::{Code, Error, Result, ids};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ActivityEvent, ActivitySource, AdapterKind, Agent, Check, ListActivitiesRequest, Named, PurgeActivitiesRequest,
+    SyncActivitiesRequest, TimeBasis,
+};
 use serde_json::json;
 
 use crate::{

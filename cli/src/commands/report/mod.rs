@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 use clap::Subcommand;
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::{PeriodRequest, ReportRequest};
 
 pub use self::document::show;
 use self::{

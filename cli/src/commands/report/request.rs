@@ -3,7 +3,10 @@
 use std::path::PathBuf;
 
 use powercontext_model::{Result, words::Locale};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ActivitySource, Detail, PeriodRequest, ReferenceFilter, ReportFilters, ReportRequest, ScopeKind, Standing,
+    TimeBasis, WorkStatus,
+};
 
 use super::saved;
 use crate::{

@@ -2,7 +2,7 @@
 
 use powercontext_access::{no_such_binding, scope_of};
 use powercontext_model::{Code, Result};
-use powercontext_proto::*;
+use powercontext_proto::{AccessResource, AddGrantRequest, GetGrantRequest};
 use powercontext_rpc::call;
 
 use super::common::{admin_or_server, subtree_admin_or_server};

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::{CompareRequest, ExactSelection, ReportRequest, ScopeSelection};
 
 use super::common::select;
 use crate::access::Check;

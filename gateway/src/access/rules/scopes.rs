@@ -1,7 +1,11 @@
 //! Changing Scopes, and what is tied to them.
 
 use powercontext_model::{Code, Result};
-use powercontext_proto::*;
+use powercontext_proto::{
+    Action, AttachWorkspaceRequest, BindingKey, CatalogState, ClearBindingRequest, CreateScopeRequest,
+    DetachWorkspaceRequest, GetScopeRequest, GetWorkspaceRequest, ResolveBindingRequest, ScopeBinding,
+    UpdateProfileRequest, UpdateScopeRequest,
+};
 use powercontext_rpc::call;
 
 use crate::access::{Check, policy::Place};

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use powercontext_model::{Code, Result, request::within, text::visible};
-use powercontext_proto::*;
+use powercontext_proto::{
+    Action, HandOffRequest, ListWorkRequest, PrepareContextRequest, PublishArtifactRequest, Visibility,
+};
 
 use super::common::{contribute, select};
 use crate::access::{Check, check::grant_command, policy::Place};

@@ -7,7 +7,7 @@ use powercontext_model::{
     Clock, Result,
     clock::{DAY, SECOND},
 };
-use powercontext_proto::*;
+use powercontext_proto::{ActivityBatch, GitCommit, RecordedBatch, Replacement};
 
 use super::{
     branches::Branches,

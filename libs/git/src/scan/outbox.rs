@@ -3,7 +3,7 @@
 use std::sync::mpsc as blocking;
 
 use powercontext_model::{Code, Error, Result};
-use powercontext_proto::*;
+use powercontext_proto::{ActivityBatch, RecordedBatch};
 use tokio::sync::mpsc;
 
 pub struct Outbox {

@@ -8,7 +8,7 @@ use std::{
 
 use git2::{Oid, Repository};
 use powercontext_model::{digest, ids};
-use powercontext_proto::*;
+use powercontext_proto::{ActivityEvent, ActivityRef, ActivitySource, AdapterGap, TimeBasis, VcsContext};
 
 use super::cursor::{Cursor, WorktreeCursor};
 use crate::{

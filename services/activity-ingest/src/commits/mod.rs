@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 pub use history::History;
 use powercontext_model::{Result, clock::SECOND, digest};
-use powercontext_proto::*;
+use powercontext_proto::{ActivityEvent, ActivityRef, ActivitySource, Agent, GitCommit, TimeBasis, VcsContext};
 
 use crate::{
     ledger::{CommitFacts, Entry, Ledger, Role, commit_twin},

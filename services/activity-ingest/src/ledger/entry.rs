@@ -2,7 +2,7 @@
 
 use powercontext_db::Row;
 use powercontext_model::{Result, digest};
-use powercontext_proto::*;
+use powercontext_proto::{ActivityEvent, Agent};
 
 /// Later than every cursor and every time.
 pub const NEVER: i64 = i64::MAX;

@@ -13,7 +13,10 @@ use std::{
 use ancestry::Corrections;
 use powercontext_db::sql;
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::{
+    ActiveScopes, ActiveScopesRequest, ActivityEvent, EventCount, ReadActivityRequest, TimeBasis, WindowContent,
+    WindowContents,
+};
 use query::{Listed, Query, Slice};
 
 use crate::{

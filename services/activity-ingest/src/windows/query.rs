@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use powercontext_db::{Argument, Connection, Row, Statement, list, sql, table};
 use powercontext_model::Result;
-use powercontext_proto::{json::TIMES, *};
+use powercontext_proto::{ActivityEvent, ActivitySource, EventCount, ReadActivityRequest, Window, json::TIMES};
 
 use crate::ledger::{CURRENT, NEVER, Stored, mask, tally};
 

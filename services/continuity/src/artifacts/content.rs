@@ -1,7 +1,7 @@
 //! What each family's content is.
 
 use powercontext_model::{Error, Result, digest, json};
-use powercontext_proto::*;
+use powercontext_proto::{ArtifactRef, Experience, HANDOFF, Memory, MemoryRecord, Skill, StoredRevision};
 use serde_json::Value;
 
 pub const MEMORY: &str = "atomic-memory";

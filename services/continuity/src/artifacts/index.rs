@@ -6,7 +6,7 @@ use std::{cmp::Reverse, collections::HashMap};
 
 use powercontext_db::{Connection, FullText, Row, full_text, keys, sql};
 use powercontext_model::{Result, ids, terms};
-use powercontext_proto::*;
+use powercontext_proto::{ArtifactRef, StoredRevision};
 
 use super::content;
 use crate::{Service, actor::Actor};

@@ -8,7 +8,10 @@ pub mod store;
 
 use powercontext_db::{Row, sql};
 use powercontext_model::{Code, Error, Result, ids, json};
-use powercontext_proto::*;
+use powercontext_proto::{
+    Artifact, ArtifactRef, CreateArtifactRequest, ForgetRequest, Forgotten, HandoffStamp, Memory, MemoryRecord, Named,
+    RememberRequest, Remembered, ReplaceArtifactRequest, StoredRevision, StoredSource,
+};
 use serde_json::json;
 
 use crate::{Service, actor::Actor, heads::Write, journal::store::SYSTEM};

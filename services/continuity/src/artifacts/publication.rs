@@ -2,7 +2,10 @@
 
 use powercontext_db::{Row, sql};
 use powercontext_model::{Code, Error, Result, ids};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ArtifactAddress, ArtifactRef, HandoffStamp, Origin, Publication, PublishArtifactRequest, ResolveCatalogRequest,
+    ScopeSelection, StoredRevision,
+};
 use powercontext_rpc::call;
 
 use super::{content, store};

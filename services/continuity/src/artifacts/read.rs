@@ -2,7 +2,10 @@
 
 use powercontext_db::{Row, sql};
 use powercontext_model::{Code, Error, Result, page::Page};
-use powercontext_proto::*;
+use powercontext_proto::{
+    Artifact, ArtifactPage, ArtifactRef, GetArtifactRequest, GetArtifactRevisionRequest, HANDOFF, HandoffContent,
+    LineageSource, ListArtifactRevisionsRequest, ListArtifactsRequest, StoredRevision,
+};
 
 use super::{content, store};
 use crate::Service;

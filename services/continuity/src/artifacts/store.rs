@@ -2,7 +2,7 @@
 
 use powercontext_db::{Connection, Row, sql};
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::{ArtifactRef, HANDOFF, HandoffStamp, StoredRevision};
 use prost::Message;
 
 use super::{content::is_searchable, index};

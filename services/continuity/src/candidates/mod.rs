@@ -5,7 +5,11 @@
 pub mod store;
 
 use powercontext_model::{Code, Error, Result, ids, json};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ApproveCandidateRequest, ArtifactRef, Candidate, CandidateHistory, CandidatePage, CandidateStatus, Citation,
+    ExperienceArtifact, GetCandidateRequest, GetExperienceRequest, HandoffStamp, ListCandidatesRequest, Named,
+    ProposeExperienceRequest, RejectCandidateRequest, ReviseCandidateRequest, SourceRef, StoredRevision,
+};
 use serde_json::json;
 use store::Versions;
 

@@ -2,7 +2,7 @@
 
 use powercontext_db::{Connection, Row, sql};
 use powercontext_model::{Code, Error, Result};
-use powercontext_proto::*;
+use powercontext_proto::{Candidate, CandidateHistory, CandidateStatus};
 use prost::Message;
 
 /// A Candidate as it stands, and as it was.

@@ -1,7 +1,9 @@
 //! Prepare Context: the memory and experience of a Scope and its direct references, ranked and cut to a budget.
 
 use powercontext_model::{Error, Result};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ContextStatus, GetScopeRequest, PrepareContextRequest, PreparedContext, SourceRef, Visibility,
+};
 use powercontext_rpc::call;
 use serde_json::json;
 

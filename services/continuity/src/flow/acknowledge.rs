@@ -1,7 +1,10 @@
 //! Accepting, questioning or declining one exact Handoff.
 
 use powercontext_model::{Error, Result, digest};
-use powercontext_proto::*;
+use powercontext_proto::{
+    AcknowledgeHandoffRequest, AcknowledgeWorkRequest, HandoffSelection, Named, ReceiptStatus, WorkEvent, WorkKind,
+    WorkStep,
+};
 
 use super::step::{self, Effect};
 use crate::{

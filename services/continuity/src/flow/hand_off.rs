@@ -1,7 +1,10 @@
 //! Handing off in one call: the boundary, the checkout's commit and the revision are one transaction.
 
 use powercontext_model::{Result, digest, json};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ArtifactRef, Check, Citation, CurrentWork, Disposition, HandOffRequest, HandoffContent, HandoffStamp, Named,
+    WorkStep,
+};
 
 use super::step::{self, Effect, Replaces};
 use crate::{

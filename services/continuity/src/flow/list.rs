@@ -4,7 +4,10 @@ use std::collections::HashMap;
 
 use powercontext_db::{keys, rows, sql};
 use powercontext_model::{Code, Error, Result, digest, json, page::Page};
-use powercontext_proto::*;
+use powercontext_proto::{
+    CatalogEntry, DescribeScopesRequest, ListCatalogChangesRequest, ListWorkRequest, ScopeSelection, SelectionMode,
+    Standing, StandingCount, Visibility, WorkEvent, WorkItem, WorkList,
+};
 use powercontext_rpc::call;
 use prost::Message;
 

@@ -1,7 +1,10 @@
 //! The records that begin and end a round of work: the contract and the Outcome.
 
 use powercontext_model::{Code, Error, Result, digest};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ArtifactRef, Check, Named, Progress, ReceiptStatus, ReportOutcomeRequest, SetContractRequest, SourceRef,
+    TaskOutcome, WorkEvent, WorkKind, WorkStep,
+};
 
 use super::step::{self, Effect};
 use crate::{

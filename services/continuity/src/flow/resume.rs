@@ -1,7 +1,9 @@
 //! Everything that a receiver needs, in one call. It writes nothing.
 
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::{
+    ArtifactRef, HandoffContent, HandoffSelection, ResumeWorkRequest, WorkEvent, WorkKind, WorkState,
+};
 
 use crate::{
     Service, evidence, handoff,

@@ -1,7 +1,10 @@
 //! The two steps that make a revision out of what the Scope already holds: answering a question, and closing.
 
 use powercontext_model::{Code, Error, Result, digest, ids};
-use powercontext_proto::*;
+use powercontext_proto::{
+    AnswerQuestionRequest, ArtifactRef, Citation, Claim, CloseWorkRequest, CurrentWork, Disposition, GetScopeRequest,
+    HandoffContent, HandoffStamp, Named, Standing, Statement, WorkEvent, WorkStep,
+};
 use powercontext_rpc::call;
 
 use super::step::{self, Effect, Replaces};

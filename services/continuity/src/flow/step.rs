@@ -1,7 +1,7 @@
 //! What every step of the loop shares: its reply, and the conflicts that keep it from overriding unseen work.
 
 use powercontext_model::{Code, Error, Result, ids};
-use powercontext_proto::*;
+use powercontext_proto::{ArtifactRef, Disposition, HandoffStamp, Named, StoredWork, WorkEvent, WorkKind, WorkStep};
 use serde_json::json;
 
 use crate::{

@@ -3,7 +3,9 @@
 
 use powercontext_db::{Connection, Row, sql, table};
 use powercontext_model::{Result, json};
-use powercontext_proto::*;
+use powercontext_proto::{
+    HANDOFF, HandoffContent, HandoffStamp, Mark, Receipt, StoredRevision, StoredSource, Tally, WorkEvent, WorkKind,
+};
 
 use crate::{checkout, progress::tally};
 

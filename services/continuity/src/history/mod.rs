@@ -5,7 +5,10 @@ mod format1;
 pub use format1::stamp_of;
 use powercontext_db::{Connection, Row, Statement, Value, sql, table};
 use powercontext_model::{Code, Result};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ArtifactRef, HANDOFF, HandoffContent, HandoffRevision, Mark, Progress, PublishedHandoff, StoredHead,
+    StoredRevision, WorkEvent, WorkKind,
+};
 
 use crate::progress;
 

@@ -4,7 +4,10 @@ pub mod store;
 
 use powercontext_db::sql;
 use powercontext_model::{Code, Error, Result, digest, ids, json, page::Page};
-use powercontext_proto::*;
+use powercontext_proto::{
+    CaptureSourceRequest, CapturedSource, CreateSourceRequest, GetSourceRequest, ListSourcesRequest, Named, Source,
+    SourcePage, SourceRef, StoredSource, WorkKind,
+};
 use serde_json::Value;
 use store::{Entry, PLAIN};
 

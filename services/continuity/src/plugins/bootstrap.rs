@@ -2,7 +2,10 @@
 
 use powercontext_db::{Connection, sql};
 use powercontext_model::{Error, Result, digest, ids, json};
-use powercontext_proto::*;
+use powercontext_proto::{
+    BootstrapContext, BootstrapItem, BootstrapReceipt, BootstrapRequest, BootstrapStatus, DeliveryState,
+    HandoffContent, Named, RecordBootstrapRequest, SkipReason,
+};
 use serde_json::json;
 
 use crate::{

@@ -2,7 +2,10 @@
 
 use powercontext_db::{Row, sql};
 use powercontext_model::{Result, json, page::Page};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ArtifactRef, FlushMemoryRequest, FlushedMemory, ListMemoryRequest, MemoryHit, MemoryHits, MemoryPage, Named,
+    SearchMemoryRequest,
+};
 
 use crate::{
     Service,

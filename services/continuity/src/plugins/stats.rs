@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use jiff::{Timestamp, ToSpan, tz::TimeZone};
 use powercontext_db::{Connection, Row, keys, sql};
 use powercontext_model::{Error, Result};
-use powercontext_proto::*;
+use powercontext_proto::{
+    Candidate, CandidateStatus, HANDOFF, Named, ResolveCatalogRequest, ScopeStats, Stats, StatsPeriod, StatsRequest,
+};
 use powercontext_rpc::call;
 use serde_json::{Value, json};
 

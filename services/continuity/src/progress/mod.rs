@@ -7,7 +7,10 @@ mod standing;
 pub mod tally;
 
 use powercontext_model::text::clip;
-use powercontext_proto::*;
+use powercontext_proto::{
+    ArtifactRef, Disposition, HandoffContent, HandoffRevision, HandoffStamp, HeadSummary, OutcomeState, Progress,
+    ReceiptStatus, Standing, TransferState, WorkEvent, WorkKind,
+};
 pub use standing::{standing, standing_details};
 
 use crate::actor::same_name;

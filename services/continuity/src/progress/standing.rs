@@ -1,7 +1,7 @@
 //! The standing: what people want to know about a Scope's work. The first rule that matches wins.
 
 use powercontext_model::text::clip;
-use powercontext_proto::*;
+use powercontext_proto::{Disposition, Progress, ReceiptStatus, Standing, StandingDetails, WorkEvent};
 
 use super::BRIEF;
 use crate::actor::name_of;

@@ -1,7 +1,7 @@
 //! The running sums behind RFC 1223's metrics. Each step adds to them as it is stored.
 
 use powercontext_model::clock::SECOND;
-use powercontext_proto::*;
+use powercontext_proto::{EvidenceCheck, EvidenceStatus, Progress, Ratio, ReceiptStatus, Tally, WorkEvent, WorkKind};
 
 use super::{is_about_head, is_held_by};
 use crate::actor::name_of;

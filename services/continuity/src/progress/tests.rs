@@ -1,3 +1,5 @@
+use powercontext_proto::{Author, Named, SourceRef};
+
 use super::*;
 
 /// Plays steps such as `hand:a`, `accept:b` or `outcome:b`, one second apart, and gives the standing, its time and

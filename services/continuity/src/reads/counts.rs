@@ -4,7 +4,10 @@ use std::collections::HashMap;
 
 use powercontext_db::{Row, keys, sql};
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::{
+    ArtifactCounts, Counts, Ratio, ReceiptStatus, ResolveSelectionRequest, ScopeCounts, ScopeIds, Statistics,
+    StatisticsRequest, WorkCounts, WorkKind,
+};
 use powercontext_rpc::call;
 
 use crate::{Service, artifacts::content, heads};

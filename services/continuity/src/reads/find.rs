@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use powercontext_db::{Row, keys, sql};
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::{FindWorkRequest, FoundWork, HANDOFF, StepRange};
 
 use crate::Service;
 

@@ -9,7 +9,10 @@ use std::collections::HashMap;
 
 use powercontext_db::{Connection, sql};
 use powercontext_model::{Code, Result};
-use powercontext_proto::*;
+use powercontext_proto::{
+    Evidence, HandoffRevision, HandoffStamp, Histories, History, Mark, Marks, PublishedHandoff, ReadHistoriesRequest,
+    ScanMarksRequest, ScopeEvidence, ScopeIds, Snapshot, Snapshots,
+};
 
 use crate::{
     Service, evidence,

@@ -2,7 +2,10 @@
 
 use powercontext_db::{Connection, Row, Statement, Value, sql, table};
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::{
+    HANDOFF, Mark, PeriodMarks, PeriodMarksList, PeriodMarksRequest, RevisionStamp, WorkKind, WorkRanges,
+    WorkRecordLists, WorkRecords,
+};
 
 use crate::{Service, history::Reader};
 

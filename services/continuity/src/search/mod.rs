@@ -8,7 +8,10 @@ mod snippet;
 use std::collections::{HashMap, HashSet};
 
 use powercontext_model::{Result, terms};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ReadSearchHitsRequest, RecordKey, RecordKeys, RecordRun, RecordRuns, ResolveCatalogRequest, ScopeIds,
+    ScopeSelection, SearchHit, SearchHits,
+};
 use powercontext_rpc::call;
 use records::{Key, Searchable};
 

@@ -4,7 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use powercontext_db::{Argument, Connection, Row, keys, sql, table};
 use powercontext_model::{Result, digest};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ArtifactRef, Citation, HANDOFF, RecordKey, RecordKind, RecordText, SearchHit, Series, StoredRevision, Text, Texts,
+    WorkEvent, WorkKind,
+};
 
 use crate::{artifacts::content, journal::store::Entry, work::record::Record};
 

@@ -7,7 +7,11 @@ pub mod store;
 use std::collections::HashSet;
 
 use powercontext_model::{Error, Result, digest};
-use powercontext_proto::*;
+use powercontext_proto::{
+    AcknowledgeHandoffRequest, Acknowledgement, Citation, Claim, ContinueHandoffRequest, CreateWorkContractRequest,
+    CurrentWork, EvidenceStatus, HandoffContent, HandoffCurrentWorkRequest, HandoffResolution, HandoffSelection,
+    Omission, PreparedWork, Receipt, RecordTaskOutcomeRequest, SourceRef, Statement, StoredWork,
+};
 use record::Record;
 use store::Kept;
 

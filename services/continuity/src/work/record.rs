@@ -2,7 +2,11 @@
 
 use powercontext_db::Connection;
 use powercontext_model::{Code, Error, Result, json, text};
-use powercontext_proto::*;
+use powercontext_proto::{
+    Checked, Citation, Claim, ClaimBasis, CurrentWork, EvidenceStatus, HandoffSelection, LiveState, Named, Progress,
+    Receipt, ReceiptStatus, Source, SourceRef, StoredSource, Sufficiency, TaskOutcome, Texts, Violation, WorkContract,
+    WorkEvent, WorkKind,
+};
 use serde::Serialize;
 
 use crate::{

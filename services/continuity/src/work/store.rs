@@ -2,7 +2,7 @@
 
 use powercontext_db::{Connection, sql};
 use powercontext_model::{Result, digest};
-use powercontext_proto::*;
+use powercontext_proto::{EvidenceStatus, SourceRef, StoredSource, WorkEvent, WorkKind};
 use prost::Message;
 
 use super::record::Record;

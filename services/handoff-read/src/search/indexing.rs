@@ -6,7 +6,7 @@
 use std::time::{Duration, Instant};
 
 use powercontext_model::{Result, terms};
-use powercontext_proto::*;
+use powercontext_proto::{Mark, RecordKey, RecordKeys, RecordRun, RecordText, Series};
 use powercontext_rpc::{blocking, call};
 
 use super::store::{self, Entry, IndexedScope, LastRecord, Update};

@@ -9,7 +9,10 @@ mod store;
 use std::{cmp::Reverse, time::Duration};
 
 use powercontext_model::{Error, Result, page::Page, terms};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ReadSearchHitsRequest, RefreshSearchIndexRequest, ScopeSelection, SearchHit, SearchIndexState, SearchRequest,
+    SearchResults,
+};
 use powercontext_rpc::call;
 
 use crate::Service;

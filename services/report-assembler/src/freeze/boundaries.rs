@@ -6,7 +6,10 @@
 use std::collections::HashSet;
 
 use powercontext_model::{Error, Result};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ArtifactRef, BoundaryBasis, FrozenScope, Mark, ObservedHead, Period, PeriodMarks, PeriodMarksRequest,
+    ResolvePeriodRequest, RevisionStamp, ScopeIds, ScopeSelection, SelectionEntry,
+};
 use powercontext_rpc::call;
 
 use crate::{
@@ -179,6 +182,8 @@ pub fn place(row: &mut Row, reach: &Reach, seen: &FrozenScope, given: Option<&Se
 
 #[cfg(test)]
 mod tests {
+    use powercontext_proto::{ObservedSpan, PeriodEntry};
+
     use super::*;
 
     /// A Scope whose first two revisions have no stamp, and whose third was made in the period.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use powercontext_proto::*;
+use powercontext_proto::{Presence, ScopeSelection, Standing, StandingCount, StandingDetails};
 
 use crate::{
     changes,

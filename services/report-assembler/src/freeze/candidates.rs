@@ -4,7 +4,9 @@
 use std::collections::BTreeSet;
 
 use powercontext_model::Result;
-use powercontext_proto::{json::TIMES, *};
+use powercontext_proto::{
+    ActiveScopesRequest, FindWorkRequest, Period, SelectionMode, Standing, StepRange, WorkStatus, json::TIMES,
+};
 use powercontext_rpc::call;
 
 use super::query::Query;

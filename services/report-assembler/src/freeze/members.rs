@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use powercontext_proto::*;
+use powercontext_proto::{CatalogEntry, ExactSelection, PeriodEntry, Presence, SelectionEntry};
 
 use super::query::Query;
 use crate::{filters, frozen::Row};

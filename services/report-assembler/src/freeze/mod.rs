@@ -11,7 +11,7 @@ pub mod replay;
 mod scans;
 
 use powercontext_model::{Code, Error, Result};
-use powercontext_proto::*;
+use powercontext_proto::{Detail, ReportKind, ReportRequest};
 
 use self::query::Query;
 use crate::{Service, frozen::Frozen};

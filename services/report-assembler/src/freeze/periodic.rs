@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 
 use powercontext_model::Result;
-use powercontext_proto::{json::TIMES, *};
+use powercontext_proto::{
+    Catalog, CatalogEntry, ExactSelection, Period, PeriodRequest, Presence, ReportRequest, ResolvePeriodRequest,
+    json::TIMES,
+};
 use powercontext_rpc::call;
 
 use super::{

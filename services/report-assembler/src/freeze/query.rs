@@ -3,7 +3,10 @@
 use std::collections::{BTreeSet, HashSet};
 
 use powercontext_model::Result;
-use powercontext_proto::*;
+use powercontext_proto::{
+    Catalog, Detail, ExactSelection, Mark, ReportFilters, ReportRequest, ResolveCatalogRequest, ScopeIds,
+    ScopeSelection,
+};
 use powercontext_rpc::call;
 
 use super::brief;

@@ -6,7 +6,10 @@ use std::{
 };
 
 use powercontext_model::{Code, Error, Result};
-use powercontext_proto::*;
+use powercontext_proto::{
+    ArtifactRef, ExactSelection, PeriodRequest, Presence, ReadCatalogRevisionsRequest, ReportKind, ReportRequest,
+    SelectionEntry, TimeBasis,
+};
 use powercontext_rpc::call;
 
 use super::query;

@@ -6,7 +6,9 @@ use powercontext_model::{
     Result,
     clock::{DAY, SECOND},
 };
-use powercontext_proto::*;
+use powercontext_proto::{
+    AdapterCoverage, AdapterKind, AdapterState, FreezeActivityRequest, FrozenScope, Mark, ScopeHead,
+};
 use powercontext_rpc::call;
 
 use crate::{Service, filters, frozen::Frozen};

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use powercontext_proto::*;
+use powercontext_proto::{ActivityEvent, ShippedCommit, SourceCount, TimeBasis};
 
 use super::{escape::inline, page::Page};
 use crate::frozen::is_timed;

@@ -1,6 +1,6 @@
 //! What changed, for a period or a comparison.
 
-use powercontext_proto::*;
+use powercontext_proto::{Changes, FieldChange, Membership};
 
 use super::{
     activity,

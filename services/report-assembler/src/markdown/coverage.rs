@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use powercontext_model::clock::DAY;
-use powercontext_proto::*;
+use powercontext_proto::{AdapterCoverage, AdapterKind, Named, ReferenceFilter, Report, Standing};
 
 use super::{escape::inline, page::Page, work::Item};
 

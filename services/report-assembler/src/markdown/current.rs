@@ -1,7 +1,7 @@
 //! The point-in-time report.
 
 use powercontext_model::tree;
-use powercontext_proto::*;
+use powercontext_proto::{Report, ReportingStatus};
 
 use super::{
     activity, coverage, details,

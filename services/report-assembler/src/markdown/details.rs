@@ -1,6 +1,6 @@
 //! One Scope's section of the point-in-time report.
 
-use powercontext_proto::*;
+use powercontext_proto::{ArtifactRef, Detail, EvidenceChecks, HandoffContent, Named, PublishedHandoff, ScopeReport};
 
 use super::{
     activity,

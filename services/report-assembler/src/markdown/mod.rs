@@ -15,7 +15,7 @@ mod work;
 
 use jiff::tz::TimeZone;
 use powercontext_model::{clock, words::Locale};
-use powercontext_proto::*;
+use powercontext_proto::{Changes, Comparison, Named, Report, StatusCounts};
 
 use self::{names::Names, page::Page, work::Item};
 use crate::frozen::{Row, agreed};

@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use powercontext_proto::*;
+use powercontext_proto::{
+    ActivityStatus, BoundaryBasis, Changes, Citation, HandoffContent, Period, PeriodTotals, Report, SourceCount,
+    Standing, WorkStatus,
+};
 
 use super::{
     activity, changes, coverage,

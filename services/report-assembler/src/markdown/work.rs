@@ -1,6 +1,9 @@
 //! Where work stands, and the records behind that, in words.
 
-use powercontext_proto::*;
+use powercontext_proto::{
+    Author, Membership, Named, OutcomeStatus, Presence, Report, Scope, ScopeReport, Standing, WorkEvent, WorkKind,
+    WorkStatus,
+};
 
 use super::{
     escape::{block, inline},

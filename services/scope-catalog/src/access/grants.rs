@@ -2,7 +2,9 @@
 
 use powercontext_access::{is_active, roles};
 use powercontext_model::{Code, Result, request};
-use powercontext_proto::*;
+use powercontext_proto::{
+    AddGrantRequest, GetGrantRequest, GetScopeRequest, Grant, Grants, Named, RevokeGrantRequest, Role,
+};
 
 use super::{
     store::{self, Ledger},

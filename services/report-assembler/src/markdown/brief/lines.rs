@@ -6,7 +6,7 @@ use powercontext_model::{
     clock::DAY,
     text::{clip, visible},
 };
-use powercontext_proto::*;
+use powercontext_proto::{Named, OutcomeStatus, Report, ScopeReport, Standing, WorkEvent, WorkKind};
 
 use crate::{
     assemble::as_of,

@@ -6,7 +6,7 @@ mod lines;
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use powercontext_proto::*;
+use powercontext_proto::{AdapterCoverage, AdapterKind, AdapterState, Changes, Membership, Presence, Report, Standing};
 
 use self::lines::Writer;
 use super::{coverage, page::Page, work::Item};

@@ -3,7 +3,12 @@
 use powercontext_access::{OPERATOR, Rights, roles, scope_of};
 use powercontext_db::Connection;
 use powercontext_model::{Code, Result, request};
-use powercontext_proto::*;
+use powercontext_proto::{
+    AccessAuditPage, AccessCapabilities, AccessDecision, AccessDecisions, AccessMatch, AccessPrincipal, AccessProfile,
+    AccessResourcePage, AccessResult, AccessRole, AccessRoles, AccessTimeRange, Action, AuditEvent, AuditKind,
+    CheckAccessRequest, Empty, Grant, ListAccessAuditRequest, ListAccessResourcesRequest, ListAccessRolesRequest,
+    Named, PrincipalType, ResourceType, Role,
+};
 
 use super::shapes::{self, Directory};
 use crate::{

@@ -4,7 +4,10 @@
 use powercontext_access::{no_such_binding, scope_of};
 use powercontext_db::{Row, sql};
 use powercontext_model::{Code, Error, Result, digest, request};
-use powercontext_proto::*;
+use powercontext_proto::{
+    AccessBinding, AccessBindingPage, AccessPrincipal, CreateAccessBindingRequest, Grant, ListAccessBindingsRequest,
+    Named, PrincipalType, ReplaceAccessBindingRequest, ReplacedAccessBinding, RevokeAccessBindingRequest, User,
+};
 use prost::Message;
 
 use super::shapes::{self, Directory};

@@ -5,7 +5,10 @@ use std::collections::{BTreeSet, HashSet};
 use powercontext_access::{DEPLOYMENT, OPERATOR};
 use powercontext_db::{Connection, keys, sql};
 use powercontext_model::{Code, Result, page::Page, text::name_key};
-use powercontext_proto::*;
+use powercontext_proto::{
+    AccessAuditEvent, AccessBinding, AccessPrincipal, AccessResource, AuditEvent, AuditKind, BindingState, Grant,
+    Named, PrincipalType, ResourceType, User,
+};
 
 const ACTIVE_VERSION: i64 = 1;
 const REVOKED_VERSION: i64 = 2;
