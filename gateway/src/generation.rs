@@ -3,7 +3,7 @@
 use futures_util::future::try_join_all;
 use powercontext_model::{Code, Error, Result};
 use powercontext_proto::{
-    Check, GenerateExperienceRequest, GeneratedCandidate, GetArtifactRevisionRequest, GetSourceRequest, Named,
+    Check, GenerateExperienceRequest, GeneratedCandidate, GetArtifactRevisionRequest, GetSourceRequest,
     ProposeExperienceRequest,
 };
 use powercontext_rpc::call;

@@ -24,7 +24,7 @@ use powercontext_proto::{
     ListAdaptersRequest, ListArtifactRevisionsRequest, ListArtifactsRequest, ListAuditEventsRequest,
     ListCandidatesRequest, ListKnownScopesRequest, ListMemoryRequest, ListProfilesRequest, ListRevisionsRequest,
     ListScopesRequest, ListSourcesRequest, ListUsersRequest, ListWorkRequest, METHODS, MemoryHits, MemoryPage, Method,
-    Named, Parcel, PrepareContextRequest, PreparedContext, PreparedHandoff, PreparedWork, ProfilePage, ProjectMove,
+    Parcel, PrepareContextRequest, PreparedContext, PreparedHandoff, PreparedWork, ProfilePage, ProjectMove,
     ProposeExperienceRequest, Publication, PublishArtifactRequest, PurgeActivitiesRequest, Purged,
     RecordBootstrapRequest, RecordTaskOutcomeRequest, RecordedActivity, RecordedBatch, RedactRequest, Redacted,
     RejectCandidateRequest, RememberRequest, Remembered, ReplaceAccessBindingRequest, ReplaceArtifactRequest,

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use powercontext_model::{Result, page::Page, redaction, request};
 use powercontext_proto::{
-    Check, Named, RedactRequest, Redacted, RefreshSearchIndexRequest, ResolveCatalogRequest, ScopeSelection,
+    Check, RedactRequest, Redacted, RefreshSearchIndexRequest, ResolveCatalogRequest, ScopeSelection,
 };
 use powercontext_rpc::call;
 

@@ -4,11 +4,12 @@ Each step carries a unique mark, which its journal entry then holds, and names t
 """
 
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from faults.history import marks_in, pages
+from faults.history import pages
 from support import Client
 from support.work import RESUME
 
@@ -78,5 +79,7 @@ def read_journal(api: Client, scope_id: str) -> Journal:
         receipt = None
         if "powercontext.task-outcome" in source["content"]:
             receipt = (json.loads(source["content"])["handoff_receipt_ref"] or {}).get("source_id")
-        records.append(Record(source["source_id"], marks_in(source["content"]), receipt))
+        # The boundary of an answer or a closing repeats what the head said, and its own text comes last.
+        mark = re.findall(r"mark-\w+", source["content"])[-1]
+        records.append(Record(source["source_id"], mark, receipt))
     return Journal(records, api.post(RESUME, {"scope_id": scope_id})["current_revision"] or 0)

@@ -26,7 +26,7 @@ def test_a_connection_that_falls_silent_is_closed(tmp_path):
 
 
 def test_readers_that_stall_fill_the_room_for_large_replies_and_then_lose_it(tmp_path):
-    with Server(tmp_path, "--report-timeout", "120") as server, server.client() as api:
+    with Server(tmp_path, "--report-timeout", "120", "--idle-timeout", "45") as server, server.client() as api:
         report = large_report(api)
         stalled = []
 

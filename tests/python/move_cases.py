@@ -24,7 +24,7 @@ def arriving(project: Project) -> Json:
     """A project that is being moved in, where each role's user has that role."""
     request = unknown(project)
     project.api.post("/v1/moves/catalog/import", request)
-    for role in ["viewer", "contributor", "admin"]:
+    for role in ["viewer", "contributor", "reviewer", "admin"]:
         grant(project.api, role, role, request["scope_id"])
     return {"scope_id": request["scope_id"]}
 

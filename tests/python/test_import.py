@@ -239,7 +239,7 @@ def test_an_import_that_was_killed_can_be_run_again(old, tmp_path):
         assert 0 < summary_of(tmp_path, path, "--server-url", server.url)["added"]["sources"] < 1040
         held = everything(api)
     assert [source["position"] for source in held[old.review]["sources"]] == list(range(1, 1003))
-    assert held[old.billing]["sources"] == old.held[old.billing]["sources"]
+    assert held[old.billing]["sources"] == [kept for kept in old.held[old.billing]["sources"] if not is_withheld(kept)]
 
 
 def test_a_wrong_file_gets_a_clear_error(old, tmp_path):

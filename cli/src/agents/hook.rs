@@ -52,7 +52,7 @@ struct Input {
 impl Input {
     /// Unlike a request, it may hold any other fields.
     fn read() -> Option<Self> {
-        serde_json::from_slice(&input::read(Path::new("-")).ok()?).ok()
+        powercontext_model::json::parse_foreign("", &input::read(Path::new("-")).ok()?).ok()
     }
 }
 

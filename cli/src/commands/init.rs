@@ -3,7 +3,7 @@
 use std::{env, path::PathBuf};
 
 use powercontext_model::{Code, Error, Result, clock, digest, words::Locale};
-use powercontext_proto::{CreateScopeRequest, Named, SignalStrength, UpdateProfileRequest, WorkspaceDetection};
+use powercontext_proto::{CreateScopeRequest, SignalStrength, UpdateProfileRequest, WorkspaceDetection};
 use serde_json::json;
 
 use super::attach;

@@ -105,7 +105,7 @@ async fn payloads<T: DeserializeOwned>(file: &mut File, table: &'static str, sum
         .all(sqlx::AssertSqlSafe(format!("SELECT rowid, payload FROM {table}")))
         .await?;
     let parse = |(row, payload): (i64, Vec<u8>)| {
-        let parsed = json::parse("payload", &payload);
+        let parsed = json::parse_foreign("payload", &payload);
         parsed
             .inspect_err(|error| summary.note(REFUSED, format!("row {row} of {table}: {error}")))
             .ok()

@@ -160,7 +160,7 @@ pub struct LimitFlags {
     /// The same for reports, which have this room to themselves
     #[arg(long, env = "POWERCONTEXT_MAX_REPORTS", default_value_t = 64, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
     pub max_reports: u32,
-    /// Close a connection that sends no request for this long
+    /// Close a connection that sends no request, or reads none of its reply, for this long
     #[arg(long, env = "POWERCONTEXT_IDLE_TIMEOUT", default_value = "30", value_name = "SECONDS", value_parser = positive_seconds)]
     pub idle_timeout: Duration,
     /// After SIGTERM, fail readiness but keep serving for this long

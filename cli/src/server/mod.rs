@@ -170,8 +170,9 @@ pub async fn serve(server: Server, hosted: Hosted) -> Result<()> {
             return Err(error);
         }
     }
+    let mut checks = tokio::task::JoinSet::new();
     for database in optional {
-        tokio::spawn(async move {
+        checks.spawn(async move {
             if let Err(error) = database.check().await {
                 tracing::warn!(
                     database = database.name(),
@@ -201,6 +202,7 @@ pub async fn serve(server: Server, hosted: Hosted) -> Result<()> {
     server
         .serve(services, app, probe(needed, gateway.clone()), announce, Box::pin(stop))
         .await?;
+    checks.shutdown().await;
     let close = async {
         for database in &databases {
             database.close().await;

@@ -99,7 +99,7 @@ impl Logins {
         let path = Self::path(global)?;
         match fs::read(&path) {
             // The parser's message could quote a token.
-            Ok(bytes) => serde_json::from_slice(&bytes)
+            Ok(bytes) => powercontext_model::json::parse_foreign("", &bytes)
                 .map_err(|_| io_error("read", &path, "it is damaged. Delete it, and log in again")),
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
                 Ok(Self::default())

@@ -73,7 +73,7 @@ fn load(state_folder: &Path) -> Result<State> {
     let path = state_folder.join(FILE);
     match fs::read(&path) {
         // A later release may add fields, so unknown ones are passed over.
-        Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| {
+        Ok(bytes) => powercontext_model::json::parse_foreign("it", &bytes).map_err(|error| {
             let rule = format!("is not a workspace's state ({error}). Delete it, then run `powercontext attach`");
             Error::invalid(&path.display().to_string(), &rule)
         }),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use git2::{Commit, Repository};
 use powercontext_model::{digest, remote, text::clip};
-use powercontext_proto::{Named, RepositoryProvider, RepositoryRef, WorkspaceSignals};
+use powercontext_proto::{RepositoryProvider, RepositoryRef, WorkspaceSignals};
 
 use super::{GIT_STATE, Workspace, load};
 

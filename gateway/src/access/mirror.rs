@@ -76,7 +76,7 @@ impl Mirror {
 
     pub async fn catch_up(&self) {
         if self.following.is_completed() {
-            // The follower logs a failure, and tries again.
+            // A failure is logged, and the follower tries again.
             self.refresh().await.ok();
         }
     }
@@ -95,6 +95,9 @@ impl Mirror {
         }
         let began = Instant::now();
         let result = self.read_changes().await;
+        if result.is_err() && last_read.as_ref().is_none_or(|read| read.result.is_ok()) {
+            tracing::warn!("scope-catalog does not answer, so access is checked against what it last said");
+        }
         *last_read = Some(Read {
             began,
             result: result.clone(),
@@ -121,14 +124,9 @@ impl Mirror {
 }
 
 async fn follow(mirror: Weak<Mirror>) {
-    let mut was_answering = true;
     loop {
         tokio::time::sleep(FOLLOW_EVERY).await;
         let Some(mirror) = mirror.upgrade() else { return };
-        let is_answering = mirror.refresh().await.is_ok();
-        if was_answering && !is_answering {
-            tracing::warn!("scope-catalog does not answer, so access is checked against what it last said");
-        }
-        was_answering = is_answering;
+        mirror.catch_up().await;
     }
 }

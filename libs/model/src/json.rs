@@ -12,20 +12,30 @@ pub const FREE_FORM_LIMIT: usize = 1 << 20;
 
 /// Reads the JSON at `field`, or a whole body if that is empty. A field that `T` does not have is refused.
 pub fn parse<T: DeserializeOwned>(field: &str, json: &[u8]) -> Result<T> {
-    // Editors on Windows begin a UTF-8 file with a byte order mark.
-    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
     let mut first_unknown = None;
     let note_unknown = |path: Path| {
         first_unknown.get_or_insert_with(|| spell(&path));
     };
+    let parsed = read(field, json, note_unknown);
+    match first_unknown {
+        Some(path) => Err(Error::invalid(&within(field, &path), "is not a known field")),
+        None => parsed,
+    }
+}
+
+/// The same for JSON that another program or a later release wrote. Fields that `T` does not have are passed over.
+pub fn parse_foreign<T: DeserializeOwned>(field: &str, json: &[u8]) -> Result<T> {
+    read(field, json, |_| {})
+}
+
+fn read<T: DeserializeOwned>(field: &str, json: &[u8], on_unknown: impl FnMut(Path)) -> Result<T> {
+    // Editors on Windows begin a UTF-8 file with a byte order mark.
+    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
     let mut reader = serde_json::Deserializer::from_slice(json);
-    let parsed = serde_ignored::deserialize(&mut reader, note_unknown).and_then(|value| {
+    let parsed = serde_ignored::deserialize(&mut reader, on_unknown).and_then(|value| {
         reader.end()?;
         Ok(value)
     });
-    if let Some(path) = first_unknown {
-        return Err(Error::invalid(&within(field, &path), "is not a known field"));
-    }
     parsed.map_err(|error| {
         // Tracking the path of a failure costs time, so it is done only once there is one.
         let tracked = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(json));

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use powercontext_db::{Db, sql};
 use powercontext_model::{Result, clock::DAY};
-use powercontext_proto::{Named, PurgeActivitiesRequest, Purged};
+use powercontext_proto::{PurgeActivitiesRequest, Purged};
 use powercontext_rpc::every;
 
 use crate::{

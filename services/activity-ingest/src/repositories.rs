@@ -5,7 +5,7 @@ use std::path::Path;
 use powercontext_git as git;
 use powercontext_model::{Code, Result, digest};
 use powercontext_proto::{
-    ActivitySource, AdapterKey, AdapterKind, AuthorizeAdapterRequest, ListAdaptersRequest, Named, RecordedBatch,
+    ActivitySource, AdapterKey, AdapterKind, AuthorizeAdapterRequest, ListAdaptersRequest, RecordedBatch,
     SyncActivitiesRequest, Synced,
 };
 

@@ -1,7 +1,7 @@
 //! Who takes a step. One person's two agents share a name, so an actor is a name together with a session.
 
 use powercontext_model::{request, text::name_key};
-use powercontext_proto::{Author, HandoffStamp, Named, WorkEvent};
+use powercontext_proto::{Author, HandoffStamp, WorkEvent};
 
 #[derive(Clone, Default)]
 pub struct Actor {

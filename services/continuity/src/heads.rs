@@ -2,7 +2,7 @@
 
 use powercontext_db::{Connection, Row, keys, sql};
 use powercontext_model::{Error, Result, digest, ids, parcel, text::name_key};
-use powercontext_proto::{Check, Empty, GetScopeRequest, LastWriter, Mark, Named, Progress, StoredHead, Tally};
+use powercontext_proto::{Empty, GetScopeRequest, LastWriter, Mark, Progress, StoredHead, Tally};
 use powercontext_rpc::call;
 use prost::Message;
 

@@ -1,7 +1,7 @@
 //! A report's filters. No I/O.
 
 use powercontext_model::text::name_key;
-use powercontext_proto::{ExternalReference, Named, ReferenceFilter, ReportFilters, Standing};
+use powercontext_proto::{ExternalReference, ReferenceFilter, ReportFilters, Standing};
 
 use crate::{
     frozen::{Described, Row},

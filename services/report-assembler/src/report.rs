@@ -1,7 +1,7 @@
 //! One report, from its request to its document.
 
 use powercontext_model::{Error, Result, digest, export, words::Locale};
-use powercontext_proto::{Detail, Document, Named, Report, ReportRequest, SelectionConsistency};
+use powercontext_proto::{Detail, Document, Report, ReportRequest, SelectionConsistency};
 use powercontext_rpc::{blocking, metrics::METRICS};
 use tokio::sync::OwnedSemaphorePermit;
 

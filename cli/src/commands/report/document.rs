@@ -1,7 +1,7 @@
 //! Fetching a report, and printing it.
 
 use powercontext_model::{Code, Error, Result};
-use powercontext_proto::{Document, Named, Report, ReportRequest, SyncActivitiesRequest};
+use powercontext_proto::{Document, Report, ReportRequest, SyncActivitiesRequest};
 
 use crate::{
     commands::init,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use powercontext_model::{Error, Result};
-use powercontext_proto::{CompareRequest, Detail, Named, ReportRequest};
+use powercontext_proto::{CompareRequest, Detail, ReportRequest};
 use serde_json::json;
 
 use super::{

@@ -7,7 +7,7 @@ use std::{
 
 use git2::{Commit, Mailmap, Oid, Repository};
 use powercontext_model::Result;
-use powercontext_proto::{ActivityBatch, GitCommit, Named};
+use powercontext_proto::{ActivityBatch, GitCommit};
 
 use super::{branches::DefaultBranch, outbox::Outbox};
 use crate::{

@@ -16,7 +16,7 @@ use history::History;
 use news::News;
 pub use outbox::Outbox;
 use powercontext_model::{Clock, Code, Result, clock::SECOND, digest, json};
-use powercontext_proto::{ActivityBatch, Adapter, AdapterGap, Named};
+use powercontext_proto::{ActivityBatch, Adapter, AdapterGap};
 use worktrees::Reader;
 
 use crate::{

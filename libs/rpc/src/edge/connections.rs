@@ -8,13 +8,14 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::{net::TcpStream, time::timeout};
 use tokio_io_timeout::TimeoutStream;
 
-/// For a new connection's first byte, and for a client to take any part of its reply.
-const STALL_TIMEOUT: Duration = Duration::from_secs(10);
+const FIRST_BYTE_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub struct Timeouts {
     /// For a client to send anything. It also runs while the client waits for a reply.
     pub silence: Duration,
+    /// For a client to take any part of its reply.
+    pub stall: Duration,
 }
 
 impl<S: Send + 'static> Accept<TcpStream, S> for Timeouts {
@@ -23,13 +24,13 @@ impl<S: Send + 'static> Accept<TcpStream, S> for Timeouts {
     type Future = BoxFuture<'static, io::Result<(Self::Stream, S)>>;
 
     fn accept(&self, stream: TcpStream, service: S) -> Self::Future {
-        let silence = self.silence;
+        let Self { silence, stall } = *self;
         Box::pin(async move {
             stream.set_nodelay(true)?;
-            timeout(STALL_TIMEOUT.min(silence), stream.readable()).await??;
+            timeout(FIRST_BYTE_TIMEOUT.min(silence), stream.readable()).await??;
             let mut stream = TimeoutStream::new(stream);
             stream.set_read_timeout(Some(silence));
-            stream.set_write_timeout(Some(STALL_TIMEOUT));
+            stream.set_write_timeout(Some(stall));
             Ok((Box::pin(stream), service))
         })
     }

@@ -109,7 +109,7 @@ pub struct Server {
     pub tls: Option<(Vec<u8>, Vec<u8>)>,
     pub guard: Guard,
     pub limits: Arc<Limits>,
-    /// How long a connection may wait between requests.
+    /// How long a connection may wait between requests, or leave a reply unread.
     pub idle_timeout: Duration,
     pub drain_delay: Duration,
 }
@@ -205,6 +205,7 @@ impl Server {
         let handle = Handle::new();
         let timeouts = Timeouts {
             silence: self.idle_timeout + limits.longest_timeout(),
+            stall: self.idle_timeout,
         };
         let mut server = axum_server::from_tcp(listener)
             .map_err(failed)?

@@ -38,7 +38,11 @@ pub fn corrections(window: &Window, commits: &[Stored]) -> Corrections {
     let mut later: HashSet<&[u8]> = HashSet::new();
     for row in commits {
         let twin = &row.entry.twin[..];
-        if !is_before(row) && line(twin).any(|ancestor| ancestor == handoff) {
+        // The line is lost where it runs through another Scope's commits, as after a rebase onto the default branch. A
+        // commit that the Handoff had not seen, and that was rewritten after it, is later work all the same.
+        let is_original = row.entry.rewrite.is_none();
+        let was_rewritten_since = is_original && row.entry.replaced_at.is_some_and(|time| time >= window.start);
+        if !is_before(row) && (was_rewritten_since || line(twin).any(|ancestor| ancestor == handoff)) {
             let forms = std::iter::successors(Some(twin), |form| successors.get(form).copied());
             later.extend(forms.take(successors.len() + 1));
         }

@@ -9,7 +9,7 @@ pub mod store;
 use powercontext_db::{Row, sql};
 use powercontext_model::{Code, Error, Result, ids, json};
 use powercontext_proto::{
-    Artifact, ArtifactRef, CreateArtifactRequest, ForgetRequest, Forgotten, HandoffStamp, Memory, MemoryRecord, Named,
+    Artifact, ArtifactRef, CreateArtifactRequest, ForgetRequest, Forgotten, HandoffStamp, Memory, MemoryRecord,
     RememberRequest, Remembered, ReplaceArtifactRequest, StoredRevision, StoredSource,
 };
 use serde_json::json;

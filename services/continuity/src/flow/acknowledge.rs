@@ -2,8 +2,7 @@
 
 use powercontext_model::{Error, Result, digest};
 use powercontext_proto::{
-    AcknowledgeHandoffRequest, AcknowledgeWorkRequest, HandoffSelection, Named, ReceiptStatus, WorkEvent, WorkKind,
-    WorkStep,
+    AcknowledgeHandoffRequest, AcknowledgeWorkRequest, HandoffSelection, ReceiptStatus, WorkEvent, WorkKind, WorkStep,
 };
 
 use super::step::{self, Effect};

@@ -2,8 +2,7 @@
 
 use powercontext_model::{Result, digest, json};
 use powercontext_proto::{
-    ArtifactRef, Check, Citation, CurrentWork, Disposition, HandOffRequest, HandoffContent, HandoffStamp, Named,
-    WorkStep,
+    ArtifactRef, Check, Citation, CurrentWork, Disposition, HandOffRequest, HandoffContent, HandoffStamp, WorkStep,
 };
 
 use super::step::{self, Effect, Replaces};

@@ -2,8 +2,8 @@
 
 use powercontext_model::{Code, Error, Result, digest};
 use powercontext_proto::{
-    ArtifactRef, Check, Named, Progress, ReceiptStatus, ReportOutcomeRequest, SetContractRequest, SourceRef,
-    TaskOutcome, WorkEvent, WorkKind, WorkStep,
+    ArtifactRef, Check, Progress, ReceiptStatus, ReportOutcomeRequest, SetContractRequest, SourceRef, TaskOutcome,
+    WorkEvent, WorkKind, WorkStep,
 };
 
 use super::step::{self, Effect};

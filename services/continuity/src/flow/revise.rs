@@ -3,7 +3,7 @@
 use powercontext_model::{Code, Error, Result, digest, ids};
 use powercontext_proto::{
     AnswerQuestionRequest, ArtifactRef, Citation, Claim, CloseWorkRequest, CurrentWork, Disposition, GetScopeRequest,
-    HandoffContent, HandoffStamp, Named, Standing, Statement, WorkEvent, WorkStep,
+    HandoffContent, HandoffStamp, Standing, Statement, WorkEvent, WorkStep,
 };
 use powercontext_rpc::call;
 

@@ -3,7 +3,7 @@
 use powercontext_db::{Row, sql};
 use powercontext_model::{Result, json, page::Page};
 use powercontext_proto::{
-    ArtifactRef, FlushMemoryRequest, FlushedMemory, ListMemoryRequest, MemoryHit, MemoryHits, MemoryPage, Named,
+    ArtifactRef, FlushMemoryRequest, FlushedMemory, ListMemoryRequest, MemoryHit, MemoryHits, MemoryPage,
     SearchMemoryRequest,
 };
 

@@ -4,9 +4,7 @@ use std::collections::HashSet;
 
 use powercontext_db::{Connection, sql};
 use powercontext_model::{Result, page::Page};
-use powercontext_proto::{
-    AuditEvent, AuditEventPage, AuditKind, Empty, ListAuditEventsRequest, Named, RecordRefusalRequest,
-};
+use powercontext_proto::{AuditEvent, AuditEventPage, AuditKind, Empty, ListAuditEventsRequest, RecordRefusalRequest};
 
 use super::store::Ledger;
 use crate::Service;

@@ -5,8 +5,7 @@ use std::collections::HashSet;
 use powercontext_access::{OPERATOR, is_active, token};
 use powercontext_model::{Code, Error, Result, page::Page, request, text};
 use powercontext_proto::{
-    AddUserRequest, AddedUser, AuditKind, Empty, Grant, Identity, ListUsersRequest, Named, Role, User, UserPage,
-    UserRequest,
+    AddUserRequest, AddedUser, AuditKind, Empty, Grant, Identity, ListUsersRequest, Role, User, UserPage, UserRequest,
 };
 
 use super::store::{self, Ledger};

@@ -7,7 +7,7 @@ use powercontext_proto::{
     AccessAuditPage, AccessCapabilities, AccessDecision, AccessDecisions, AccessMatch, AccessPrincipal, AccessProfile,
     AccessResourcePage, AccessResult, AccessRole, AccessRoles, AccessTimeRange, Action, AuditEvent, AuditKind,
     CheckAccessRequest, Empty, Grant, ListAccessAuditRequest, ListAccessResourcesRequest, ListAccessRolesRequest,
-    Named, PrincipalType, ResourceType, Role,
+    PrincipalType, ResourceType, Role,
 };
 
 use super::shapes::{self, Directory};

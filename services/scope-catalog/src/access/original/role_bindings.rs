@@ -6,7 +6,7 @@ use powercontext_db::{Row, sql};
 use powercontext_model::{Code, Error, Result, digest, request};
 use powercontext_proto::{
     AccessBinding, AccessBindingPage, AccessPrincipal, CreateAccessBindingRequest, Grant, ListAccessBindingsRequest,
-    Named, PrincipalType, ReplaceAccessBindingRequest, ReplacedAccessBinding, RevokeAccessBindingRequest, User,
+    PrincipalType, ReplaceAccessBindingRequest, ReplacedAccessBinding, RevokeAccessBindingRequest, User,
 };
 use prost::Message;
 

@@ -7,7 +7,7 @@ use powercontext_db::{Connection, keys, sql};
 use powercontext_model::{Code, Result, page::Page, text::name_key};
 use powercontext_proto::{
     AccessAuditEvent, AccessBinding, AccessPrincipal, AccessResource, AuditEvent, AuditKind, BindingState, Grant,
-    Named, PrincipalType, ResourceType, User,
+    PrincipalType, ResourceType, User,
 };
 
 const ACTIVE_VERSION: i64 = 1;
