@@ -20,7 +20,8 @@ from .test_candidates import propose, scope_with_outcome
 RELEASE = Path(__file__).parents[1] / "fixtures" / "0.1.0"
 REPORT = "/v1/handoff-reports/get"
 # Two stores number their catalogs and scan their repositories differently.
-PER_STORE = {"version", 
+PER_STORE = {
+    "version",
     "as_of",
     "catalog_revision",
     "generated_at",

@@ -92,7 +92,9 @@ async def test_the_whole_loop_and_both_report_formats(client):
 
     (entry,) = (await client.get_handoff_report(report_of(scope))).report["scopes"]
     assert (entry["status"], entry["transfer_state"], entry["outcome_state"]) == ("continuable", "accepted", "covered")
-    assert "Add VAT" in await client.get_handoff_report(report_of(scope, format="markdown"))
+    markdown = await client.get_handoff_report(report_of(scope, format="markdown"))
+    # Work that is in review shows its result, and not the step that led to it.
+    assert result["outcome"]["summary"] in markdown and "Add VAT" not in markdown
     assert json.loads(await client.download_handoff_report(report_of(scope, download=True)))["scope_ids"] == [scope]
 
 
