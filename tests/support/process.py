@@ -93,7 +93,8 @@ class Process:
                 raise RuntimeError(f"{self.command} exited with {self.child.returncode}:\n{self.log()[-3000:]}")
             return self.probe(self.ready_path) == 200
 
-        wait_until(ready, f"{self.command} to be ready; see {self._log}", 180, every)
+        # The original takes minutes to make its tables on OceanBase's engine.
+        wait_until(ready, f"{self.command} to be ready; see {self._log}", 900, every)
 
     def probe(self, path: str) -> int | None:
         """The status of a GET on a new connection, or None if nothing answers."""
