@@ -107,15 +107,22 @@ export async function hold(page, url, matches = () => true) {
   const arrived = new Promise((resolve) => (arrive = resolve));
   const released = new Promise((resolve) => (release = resolve));
   const deliveries = [];
-  await page.route(url, async (route) => {
-    if (!matches(route.request())) return route.fallback();
+  let holding = true;
+  async function deliver(route) {
     const response = await route.fetch();
-    deliveries.push(released.then(() => route.fulfill({ response })));
     arrive();
+    await released;
+    await route.fulfill({ response });
+  }
+  await page.route(url, async (route) => {
+    // Nothing waits for a request after the release, so its delivery could outlive the test.
+    if (!holding || !matches(route.request())) return route.fallback();
+    deliveries.push(deliver(route));
   });
   return {
     arrived,
     async release() {
+      holding = false;
       release();
       await Promise.all(deliveries);
       // A later round trip, so that the page has had the held replies.
