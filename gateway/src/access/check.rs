@@ -23,11 +23,6 @@ pub struct Check<'a> {
     pub bound: Option<&'a str>,
 }
 
-/// A Scope that the caller may not read gets the same answer as one that does not exist.
-fn not_found(field: &str) -> Error {
-    Code::ScopeNotFound.at(field, "names no Scope")
-}
-
 /// The command that gives someone what they lack.
 pub fn grant_command(name: &str, action: Action, scope_id: &str) -> String {
     let role = roles::least_for(action).name().trim_start_matches("scope.");
@@ -101,7 +96,7 @@ impl<'a> Check<'a> {
             self.record(name, action, Some(scope_id)).await;
         }
         if !is_readable {
-            return Err(not_found(field));
+            return Err(Error::no_scope(field));
         }
         let extent = match place {
             Place::Subtree(_) => "this Scope and all beneath it",

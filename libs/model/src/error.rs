@@ -132,6 +132,12 @@ impl Error {
         Code::InvalidRequest.at(field, rule)
     }
 
+    /// The one answer for a Scope that does not exist and for one that the caller may not read, so that nobody can
+    /// tell them apart.
+    pub fn no_scope(field: &str) -> Self {
+        Code::ScopeNotFound.at(field, "names no Scope")
+    }
+
     pub fn internal(cause: impl fmt::Display) -> Self {
         tracing::error!(%cause, request_id = crate::context::id(), "internal error");
         Code::Internal.error("The server failed. Its log has the cause, under this request's id.")

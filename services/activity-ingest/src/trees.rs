@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use powercontext_model::{Code, Result};
+use powercontext_model::{Error, Result};
 use powercontext_proto::{DescribeScopesRequest, ResolveCatalogRequest, ScopeSelection};
 use powercontext_rpc::{CatalogClient, call};
 
@@ -22,7 +22,7 @@ impl Service {
         let root = roots(&self.catalog, vec![scope_id.into()]).await?.remove(scope_id);
         Ok(Tree {
             catalog: self.catalog.clone(),
-            root: root.ok_or_else(|| Code::ScopeNotFound.at("scope_id", "names no Scope"))?,
+            root: root.ok_or_else(|| Error::no_scope("scope_id"))?,
             known: HashMap::from([(scope_id.into(), true)]),
         })
     }

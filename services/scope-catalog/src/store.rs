@@ -9,7 +9,7 @@ use prost::Message;
 
 use crate::{
     Service,
-    tree::{self, Node, Tree},
+    tree::{Node, Tree},
 };
 
 /// The catalog as this process last read it.
@@ -36,7 +36,7 @@ pub async fn get(connection: &mut Connection, field: &str, scope_id: &str) -> Re
         scope_id
     );
     let found = connection.optional(query, node).await?;
-    found.ok_or_else(|| tree::not_found(field))
+    found.ok_or_else(|| Error::no_scope(field))
 }
 
 /// The part of the catalog that holds these Scopes and all above them. It takes one statement for each level.

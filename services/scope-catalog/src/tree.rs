@@ -47,10 +47,6 @@ struct Inherited<'a> {
     archived: bool,
 }
 
-pub fn not_found(field: &str) -> Error {
-    Code::ScopeNotFound.at(field, "names no Scope")
-}
-
 impl Tree {
     /// Takes a Scope's revision, unless it has a later one.
     pub fn put(&mut self, node: Node) {
@@ -77,7 +73,7 @@ impl Tree {
     }
 
     pub fn get(&self, field: &str, id: &str) -> Result<&Node> {
-        self.find(id).ok_or_else(|| not_found(field))
+        self.find(id).ok_or_else(|| Error::no_scope(field))
     }
 
     /// By ascending id.
@@ -184,7 +180,11 @@ impl Tree {
         past: bool,
     ) -> Result<Catalog> {
         let visibility = selection.visibility.as_ref();
-        let named = |field, id: &str| self.find(id).map(Ok).or_else(|| (!past).then(|| Err(not_found(field))));
+        let named = |field, id: &str| {
+            self.find(id)
+                .map(Ok)
+                .or_else(|| (!past).then(|| Err(Error::no_scope(field))))
+        };
         let mut nodes: Vec<_> = match (selection.mode(), &selection.scope_ids[..], &selection.root_scope_id) {
             (SelectionMode::All, [], None) if visibility.is_none() => self.nodes().collect(),
             (SelectionMode::All, [], None) => {

@@ -208,7 +208,7 @@ impl<'a> Filter<'a> {
             }),
             (SelectionMode::Subtree, ids, Some(root)) if ids.is_empty() => {
                 service.read(&root).await.map_err(|error| match error.code {
-                    Code::ScopeNotFound => error.code.at("selection.root_scope_id", "names no Scope"),
+                    Code::ScopeNotFound => Error::no_scope("selection.root_scope_id"),
                     _ => error,
                 })?;
                 Some(Visibility {
