@@ -20,6 +20,19 @@ struct Line {
     commit: ShippedCommit,
 }
 
+/// A row, as it is stored and as a move carries it.
+#[derive(Clone, PartialEq, Message)]
+pub struct Shipment {
+    #[prost(int64, tag = "1")]
+    pub place: i64,
+    #[prost(int64, tag = "2")]
+    pub order: i64,
+    #[prost(int64, tag = "3")]
+    pub observed_at: i64,
+    #[prost(message, required, tag = "4")]
+    pub commit: ShippedCommit,
+}
+
 /// Takes in what a batch says of the default branch, and what `history` has learned of commits that shipped earlier.
 pub async fn update(
     ledger: &mut Ledger,
@@ -52,7 +65,16 @@ pub async fn update(
             added.push(new_line(commit, repository, history));
         }
     }
-    insert(ledger, repository, &added, now).await
+    let mut shipments = Vec::with_capacity(added.len());
+    for Line { order, commit } in added {
+        shipments.push(Shipment {
+            place: advance(ledger, repository).await?,
+            order,
+            observed_at: now,
+            commit,
+        });
+    }
+    insert(&mut ledger.transaction, repository, &shipments).await
 }
 
 fn new_line(commit: &GitCommit, repository: &str, history: &History) -> Line {
@@ -119,28 +141,29 @@ async fn hide(ledger: &mut Ledger, commit: &ShippedCommit, place: i64) -> Result
     Ok(())
 }
 
-async fn insert(ledger: &mut Ledger, repository: &str, lines: &[Line], now: i64) -> Result<()> {
-    let mut values = Vec::with_capacity(lines.len());
-    for Line { order, commit } in lines {
-        values.push([
+/// Stores visible rows for a repository's Scope.
+pub async fn insert(transaction: &mut Connection, repository: &str, shipments: &[Shipment]) -> Result<()> {
+    let values = shipments.iter().map(|shipment| {
+        let commit = &shipment.commit;
+        [
             repository.into(),
             commit.committed_at.into(),
-            advance(ledger, repository).await?.into(),
+            shipment.place.into(),
             NEVER.into(),
-            (*order).into(),
-            now.into(),
+            shipment.order.into(),
+            shipment.observed_at.into(),
             (&commit.sha).into(),
             commit.scope_id.as_deref().unwrap_or(repository).into(),
             commit.author().into(),
             commit.encode_to_vec().into(),
-        ]);
-    }
+        ]
+    });
     let insert = sql!(
         "INSERT INTO shipped_commits (scope_id, committed_at, place, hidden_from, shipped_order, observed_at, sha,
              owner_id, agent_label, body) VALUES ?",
         rows(values)
     );
-    ledger.transaction.execute(insert).await?;
+    transaction.execute(insert).await?;
     Ok(())
 }
 

@@ -9,10 +9,11 @@ use powercontext_proto::{
     ActivitySource, Adapter, ExportParcelRequest, Observation, Parcel, ProjectMove, ShippedCommit, Sighting,
 };
 
-use super::items::{ADAPTERS, EVENTS, MovedCursors, MovedEvent, MovedShipment, SECTIONS, SHIPPED, SIGHTINGS};
+use super::items::{ADAPTERS, EVENTS, MovedCursors, MovedEvent, SECTIONS, SHIPPED, SIGHTINGS};
 use crate::{
     Service,
     ledger::{NEVER, PURGED, Stored, select_stored},
+    shipped::Shipment,
 };
 
 pub async fn activity(service: &Service, request: ExportParcelRequest) -> Result<Parcel> {
@@ -51,7 +52,7 @@ async fn events(connection: &mut Connection, run: &Run) -> Result<Vec<(Key, Move
         .collect())
 }
 
-async fn shipped(connection: &mut Connection, project: &ProjectMove, run: &Run) -> Result<Vec<(Key, MovedShipment)>> {
+async fn shipped(connection: &mut Connection, project: &ProjectMove, run: &Run) -> Result<Vec<(Key, Shipment)>> {
     let query = sql!(
         "SELECT place, shipped_order, observed_at, body FROM shipped_commits
          WHERE scope_id = ? AND (committed_at, place) > (?, ?) AND hidden_from = ?
@@ -68,7 +69,7 @@ async fn shipped(connection: &mut Connection, project: &ProjectMove, run: &Run) 
             commit.scope_id = None;
             commit.title = None;
         }
-        let moved = MovedShipment {
+        let moved = Shipment {
             place: row.int("place")?,
             order: row.int("shipped_order")?,
             observed_at: row.int("observed_at")?,

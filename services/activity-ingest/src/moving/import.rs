@@ -3,20 +3,20 @@
 //! Events can change where they come from between two attempts at a move. So a run takes the place of whatever an
 //! earlier attempt left after its key.
 
-use powercontext_db::{Row, keys, rows, sql};
+use powercontext_db::{Row, keys, sql};
 use powercontext_model::{
     Code, Result, digest,
     parcel::{self, Run, check_showable, malformed},
     secret,
 };
 use powercontext_proto::{ActivitySource, Adapter, Check, Empty, ImportParcelRequest, ProjectMove, Sighting};
-use prost::Message;
 
-use super::items::{ADAPTERS, CURSORS, EVENTS, MovedCursors, MovedEvent, MovedShipment, SHIPPED, SIGHTINGS};
+use super::items::{ADAPTERS, CURSORS, EVENTS, MovedCursors, MovedEvent, SHIPPED, SIGHTINGS};
 use crate::{
     Service, adapters,
     ledger::{Entry, Ledger, NEVER, PURGED, Role, Stored, event_key, select_stored},
     observations,
+    shipped::{self, Shipment},
 };
 
 /// No cursor of a real store comes near this, and none that starts below it can overflow.
@@ -137,35 +137,15 @@ async fn add_shipped(ledger: &mut Ledger, project: &ProjectMove, run: &Run) -> R
         run.after.minor
     );
     ledger.transaction.execute(delete).await?;
-    let moved: Vec<MovedShipment> = run.items()?;
-    let mut values = Vec::new();
-    for shipment in &moved {
-        let commit = &shipment.commit;
+    let moved: Vec<Shipment> = run.items()?;
+    for Shipment { commit, .. } in &moved {
         let owner_id = commit.scope_id.as_ref().unwrap_or(&run.scope_id);
         if commit.repository_scope_id != run.scope_id || !parcel::holds(project, owner_id) {
             return Err(malformed());
         }
         check_showable(commit)?;
-        values.push([
-            (&run.scope_id).into(),
-            commit.committed_at.into(),
-            shipment.place.into(),
-            NEVER.into(),
-            shipment.order.into(),
-            shipment.observed_at.into(),
-            (&commit.sha).into(),
-            owner_id.into(),
-            commit.author().into(),
-            commit.encode_to_vec().into(),
-        ]);
     }
-    let insert = sql!(
-        "INSERT INTO shipped_commits (scope_id, committed_at, place, hidden_from, shipped_order, observed_at, sha,
-             owner_id, agent_label, body) VALUES ?",
-        rows(values)
-    );
-    ledger.transaction.execute(insert).await?;
-    Ok(())
+    shipped::insert(&mut ledger.transaction, &run.scope_id, &moved).await
 }
 
 async fn add_sightings(ledger: &mut Ledger, run: &Run) -> Result<()> {

@@ -1,6 +1,6 @@
 //! What a parcel of activity holds. Stores of different releases exchange these, so a field's number never changes.
 
-use powercontext_proto::{ActivityEvent, ActivitySource, ShippedCommit};
+use powercontext_proto::{ActivityEvent, ActivitySource};
 use prost::Message;
 
 use crate::ledger::{CommitFacts, Entry, Rewrite, Stored};
@@ -76,18 +76,6 @@ impl MovedEvent {
             facts: self.facts.clone(),
         })
     }
-}
-
-#[derive(Clone, PartialEq, Message)]
-pub struct MovedShipment {
-    #[prost(int64, tag = "1")]
-    pub place: i64,
-    #[prost(int64, tag = "2")]
-    pub order: i64,
-    #[prost(int64, tag = "3")]
-    pub observed_at: i64,
-    #[prost(message, required, tag = "4")]
-    pub commit: ShippedCommit,
 }
 
 #[derive(Clone, PartialEq, Message)]
