@@ -156,6 +156,8 @@ test("a saved selection comes back, and falls back to all once it is archived or
 
 test("a refresh that finds nothing new redraws nothing, and no page reads the whole catalog", async ({ page, api }) => {
   const { refunds } = await project(api);
+  // Otherwise "just now" could become "1 minute ago" during a refresh.
+  await page.addInitScript((now) => (Date.now = () => now), Date.now());
   const paths = new Set();
   page.on("request", (request) => paths.add(new URL(request.url()).pathname));
   for (const query of ["view=inbox", "view=overview", "view=report", "view=periodic", `view=scope&scope=${refunds}`]) {
@@ -227,10 +229,9 @@ test("the keyboard alone reaches a Scope and sends its Handoff", async ({ page, 
   await page.keyboard.type("Emails");
   await page.keyboard.press("Enter");
   await expect(region(page, "Hand off")).toBeVisible();
-  await expect(async () => {
-    await page.keyboard.press("Tab");
-    await expect(field(page, "Objective")).toBeFocused({ timeout: 50 });
-  }).toPass({ intervals: [0], timeout: 15_000 });
+  const reached = () => field(page, "Objective").evaluate((box) => box === document.activeElement);
+  for (let presses = 0; presses < 40 && !(await reached()); presses++) await page.keyboard.press("Tab");
+  await expect(field(page, "Objective")).toBeFocused();
   await page.keyboard.type("Send receipts");
   for (const key of ["Tab", "ArrowRight", "Tab"]) await page.keyboard.press(key);
   await page.keyboard.type("No mail server");

@@ -17,6 +17,9 @@ async function observe(page, faults) {
   await page.addInitScript(() => {
     window.intervals = [];
     window.setInterval = (run, delay) => window.intervals.push({ run, delay });
+    // An offer to undo lasts 20 seconds, which a busy machine could take to reach it.
+    const { setTimeout } = window;
+    window.setTimeout = (run, delay, ...rest) => (delay === 20_000 ? 0 : setTimeout(run, delay, ...rest));
   });
 }
 
