@@ -47,5 +47,5 @@ test.describe("with a token", () => {
 
 test("a link to a Scope that does not exist says so", async ({ page }) => {
   await page.goto("/?view=scope&scope=scp_missing");
-  await expect(page.getByRole("alert")).toContainText("This Scope does not exist.");
+  await expect(page.getByRole("alert")).toContainText("This Scope does not exist");
 });

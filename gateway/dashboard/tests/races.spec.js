@@ -32,6 +32,13 @@ async function expectStopped({ api, id, page }, name, shown) {
   expect((await api.resume(id)).position).toBe(position);
 }
 
+const OVERTAKEN = "Someone has just changed this";
+
+async function chooseAction(page, name) {
+  await page.getByText("More", { exact: true }).click();
+  await button(page, name).click();
+}
+
 async function writeOutcome(page, summary) {
   await page.getByText("Record the Outcome").click();
   await page.getByRole("combobox", { name: "Result", exact: true }).selectOption("succeeded");
@@ -159,10 +166,7 @@ test("closing while another hands off", async ({ api, person }) => {
 
 test("two edits of the Scope itself", async ({ api, person }) => {
   const [id, first, second] = await scene({ api, person });
-  for (const page of [first, second]) {
-    await page.getByText("More").click();
-    await button(page, "Edit Scope").click();
-  }
+  for (const page of [first, second]) await chooseAction(page, "Edit Scope");
   await field(first, "Title").fill("Returns");
   await field(second, "Summary").fill("Money that goes back");
   await send(first, "Save", "saved");
@@ -170,4 +174,176 @@ test("two edits of the Scope itself", async ({ api, person }) => {
   await proceed(second);
   await send(second, "Save", "saved");
   expect(await api.call(`/v1/scopes/${id}`)).toMatchObject({ title: "Returns", summary: "Money that goes back" });
+});
+
+test("an edit of the title, and one of the key", async ({ api, person }) => {
+  const [id, first, second] = await scene({ api, person });
+  for (const page of [first, second]) await chooseAction(page, "Edit Scope");
+  await field(first, "Title").fill("Returns");
+  await field(second, "Key").fill("PAY-8");
+  await send(first, "Save", "saved");
+  await expectStopped({ api, id, page: second }, "Save", "Returns");
+  expect((await api.call("/v1/handoff-reports/profiles/get", { scope_id: id })).key).toBe(null);
+  await proceed(second);
+  await send(second, "Save", "saved");
+  await expect(second.locator(".heading")).toContainText("ReturnsPAY-8");
+});
+
+test("declining what another has accepted", async ({ api, person }) => {
+  const [id, first, second] = await scene({ api, person }, (scope) => api.handoff(scope));
+  await confirmChecks(first);
+  await field(second, "Message").fill("Nobody has time");
+  await send(first, "Accept", "accepted");
+  await expectStopped({ api, id, page: second }, "Decline", /Accepted.*first/);
+  await proceed(second);
+  await expect(field(second, "Message")).toHaveValue("Nobody has time");
+});
+
+test("two answers to a published Handoff, whose origin neither may read", async ({ api, person }) => {
+  const origin = await api.scope("Ledger");
+  const [id, first, second] = await scene({ api, person }, async (scope) => api.publish(origin, await api.handoff(origin), scope));
+  for (const [page, question] of [[first, "Which database?"], [second, "Which currency?"]]) {
+    await page.getByText("Read and answer").click();
+    await field(page, "Message").fill(question);
+  }
+  await send(first, "Ask to clarify", "question is sent");
+  await expectStopped({ api, id, page: second }, "Ask to clarify", "Which database?");
+  await proceed(second);
+  await send(second, "Ask to clarify", "question is sent");
+  expect(await api.records(id, "handoff-receipt")).toMatchObject([{ message: "Which database?" }, { message: "Which currency?" }]);
+});
+
+test("archiving while another hands off, archiving twice, and undoing it after another's change", async ({ api, person }) => {
+  const [id, first, second] = await scene({ api, person }, (scope) => api.handoff(scope));
+  const state = async () => (await api.call("/v1/handoff-reports/profiles/get", { scope_id: id })).catalog_state;
+  await field(first, "Objective").fill("One more thing");
+  await send(first, "Send Handoff", "Sent as revision 2");
+  await chooseAction(second, "Archive");
+  await expect(second.locator(".toast")).toContainText(OVERTAKEN);
+  await expect(field(second, "Objective")).toHaveValue("One more thing");
+  expect(await state()).toBe("included");
+
+  await chooseAction(second, "Archive");
+  await expect(second.locator(".heading")).toContainText("Archived");
+  await chooseAction(first, "Archive");
+  await expect(first.locator(".toast")).toContainText(OVERTAKEN);
+  await expect(first.locator(".heading")).toContainText("Archived");
+
+  await chooseAction(first, "Unarchive");
+  await expect(first.locator(".heading")).not.toContainText("Archived");
+  await send(second, "Undo", OVERTAKEN);
+  await expect(second.locator(".heading")).not.toContainText("Archived");
+});
+
+test("two new Scopes of one title", async ({ api, person }) => {
+  const [, first, second] = await scene({ api, person });
+  const created = async () => (await api.call("/v1/scopes/find", { query: "Return labels" })).items;
+  for (const page of [first, second]) {
+    await chooseAction(page, "Add work beneath");
+    await field(page, "Title").fill("Return labels");
+  }
+  await button(first, "Create Scope").click();
+  await expect(first.locator(".trail")).toContainText("Return labels");
+  await button(second, "Create Scope").click();
+  await expect(second.getByRole("alert")).toContainText("There is already a Scope named “Return labels” here.");
+  expect(await created()).toHaveLength(1);
+  await button(second, "Create another").click();
+  await expect(second.locator(".trail")).toContainText("Return labels");
+  expect(await created()).toHaveLength(2);
+});
+
+/** A scene with one lesson to review, and its panel on each page. */
+async function reviewScene({ api, person }) {
+  const [, ...pages] = await scene({ api, person }, async (scope_id) => {
+    const { source } = await api.call("/v1/sources/content", { scope_id, source_id: "run", content: "A deadlock" });
+    const proposal = { situation: "Two refunds", action: "Locked", outcome: "No deadlock", lesson: "Lock" };
+    await api.call("/v1/experience/propose", { scope_id, proposal, source_refs: [source] });
+  });
+  const panels = pages.map((page) => region(page, "Lessons to review"));
+  for (const panel of panels) await expect(panel).toBeVisible();
+  return [...pages, ...panels];
+}
+
+test("two rewordings of a lesson, and then a rejection of what another has approved", async ({ api, person }) => {
+  const [first, second, firsts, seconds] = await reviewScene({ api, person });
+  for (const panel of [firsts, seconds]) await panel.getByText("Reword it").click();
+  await field(firsts, "Situation").fill("Two refunds of one order");
+  await field(seconds, "Lesson").fill("Lock the row");
+  await send(first, "Save", "reworded");
+  await button(second, "Save").click();
+  await expect(news(second)).toContainText("Two refunds of one order");
+  await proceed(second);
+  await send(second, "Save", "reworded");
+  await tick(first);
+  await expect(firsts).toContainText(/Two refunds of one order.*Lock the row/);
+
+  await field(seconds, "Or reject it, because").fill("One case proves nothing");
+  await send(first, "Approve", "approved");
+  await button(second, "Reject").click();
+  await expect(seconds.getByRole("alert")).toContainText(/already approved.*One case proves nothing/);
+  await button(seconds, "Discard").click();
+  await expect(seconds).toBeHidden();
+  await expect(second.getByRole("navigation", { name: "Drafts" })).toBeHidden();
+});
+
+test("a rewording of a lesson that another has rejected", async ({ api, person }) => {
+  const [first, second, firsts, seconds] = await reviewScene({ api, person });
+  await seconds.getByText("Reword it").click();
+  await field(seconds, "Lesson").fill("Lock the row");
+  await field(firsts, "Or reject it, because").fill("Too vague");
+  await send(first, "Reject", "rejected");
+  await second.reload();
+  await expect(seconds.getByRole("alert")).toContainText(/already rejected.*Too vague.*Lock the row/);
+});
+
+/** Two admins of the server, each on the page of people, with the grants of one Scope. */
+async function peopleScene({ api, person }) {
+  const id = await api.scope("Refunds");
+  await api.call("/v1/access/users/add", { name: "codex" });
+  const pages = [await person("first", {}), await person("second", {})];
+  for (const name of ["first", "second"]) await api.call("/v1/access/grants/add", { name, role: "server.admin" });
+  for (const page of pages) {
+    page.on("dialog", (question) => question.accept());
+    await page.goto(`/?view=people&root=${id}`);
+    await expect(button(page, "Grant")).toBeVisible();
+    await expect(button(page, "Revoke codex")).toBeVisible();
+  }
+  return pages;
+}
+
+test("two grants to one person, and then taking back a grant that another has replaced", async ({ api, person }) => {
+  const [first, second] = await peopleScene({ api, person });
+  const [firsts, seconds] = [first, second].map((page) => region(page, "Access to Refunds"));
+  for (const panel of [firsts, seconds]) await field(panel, "Name").fill("codex");
+  await first.getByLabel("Also everything beneath it").uncheck();
+  await button(first, "Grant").click();
+  await expect(firsts.getByRole("listitem")).toHaveText([/codex.*alone/]);
+  await button(second, "Grant").click();
+  await expect(seconds.getByRole("alert")).toContainText(OVERTAKEN);
+  await expect(seconds.getByRole("listitem")).toHaveText([/codex.*alone.*granted by first/]);
+  await button(second, "Grant").click();
+  await expect(seconds.getByRole("listitem")).toHaveText([/codex.*and all beneath.*granted by second/]);
+
+  await send(first, "Take contributor from codex", OVERTAKEN);
+  await expect(firsts.getByRole("listitem")).toHaveText([/granted by second/]);
+});
+
+test("adding one person twice, and a new token for someone whom another has revoked", async ({ api, person }) => {
+  const [first, second] = await peopleScene({ api, person });
+  const [firsts, seconds] = [first, second].map((page) => region(page, "People and services"));
+  for (const panel of [firsts, seconds]) {
+    await panel.getByText("Add a person").click();
+    await field(panel, "Name").fill("robin");
+  }
+  await button(first, "Add, and show the token").click();
+  await expect(button(first, "Revoke robin")).toBeVisible();
+  await button(second, "Add, and show the token").click();
+  await expect(seconds.getByRole("alert")).toContainText("Someone has this name already");
+  await expect(button(second, "Revoke robin")).toBeVisible();
+
+  await button(first, "Revoke codex").click();
+  await expect(firsts).toContainText(/codex\s*Revoked/);
+  await send(second, "New token for codex", OVERTAKEN);
+  await expect(seconds).toContainText(/codex\s*Revoked/);
+  await expect(second.locator(".secret")).toBeHidden();
 });

@@ -1,6 +1,7 @@
 // Calls to the public API, and the tab's token.
 
 import { redraw } from "./dom.js";
+import { same } from "./merge.js";
 import { tab } from "./storage.js";
 import { hasWord, t } from "./words.js";
 
@@ -90,6 +91,14 @@ export const post = (path, body, options) => call(path, body, options);
 /** Whether a call failed with one of these codes. @param {unknown} error @param {...string} codes */
 export const failedWith = (error, ...codes) => error instanceof ApiError && codes.includes(error.code);
 
+/**
+ * Stops a write if what it is about is no longer as the user saw it. This is for what the server has no version to check by.
+ * @param {unknown} shown @param {unknown} current The same, read just now.
+ */
+export function requireUnchanged(shown, current) {
+  if (!same(shown, current)) throw new ApiError(409, { code: "overtaken" });
+}
+
 /** The value of JSON text, or undefined. @param {string} text */
 export function parse(text) {
   try {
@@ -115,6 +124,9 @@ export function explain(error) {
   const names = String(error.details?.field).split(/[.[\]]/).map((name) => `field.${name}`);
   const label = names.findLast((name) => name !== "field.text" && hasWord(name));
   if (error.code === "secret_detected") return label ? t("ui.error.secret_in", { name: t(label) }) : t("ui.error.secret");
+  // A profile's conflict is either a stale version or a key that is taken.
+  const staleProfile = error.code === "scope_profile_conflict" && error.details?.current_version !== undefined;
+  if (staleProfile || failedWith(error, "scope_version_conflict", "access_binding_not_found")) return t("ui.error.overtaken");
   if (hasWord(`ui.error.${error.code}`)) return t(`ui.error.${error.code}`);
   if (error.status === 503) return t("ui.error.unavailable");
   return label ? t("ui.error.field", { name: t(label), reason: error.details.reason ?? error.message }) : error.message;

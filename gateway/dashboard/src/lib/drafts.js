@@ -35,6 +35,9 @@ export const hasDrafts = () => drafts.size > 0;
 
 export const scopesWithDrafts = () => [...new Set([...drafts.values()].map(({ scope }) => scope))].filter(Boolean);
 
+/** The names of a Scope's forms that have a draft. @param {string} scope */
+export const formsWithDrafts = (scope) => [...drafts].filter(([, draft]) => draft.scope === scope).map(([key]) => key.slice(0, -scope.length - 1));
+
 export function discardAll() {
   drafts.clear();
   attempts.clear();

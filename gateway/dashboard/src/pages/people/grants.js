@@ -1,7 +1,7 @@
 // Who can reach one Scope, and for its admins the form that grants a role and the log of changes.
 
-import { post } from "../../lib/api.js";
-import { titleOf } from "../../lib/catalog.js";
+import { post, requireUnchanged } from "../../lib/api.js";
+import { fold, titleOf } from "../../lib/catalog.js";
 import { h } from "../../lib/dom.js";
 import { Form } from "../../lib/drafts.js";
 import { may } from "../../lib/identity.js";
@@ -14,9 +14,19 @@ import { disclosure, failure, iconButton, meta, nothing, panel, rows, scopeLink,
 const ROLES = ["scope.viewer", "scope.contributor", "scope.reviewer", "scope.admin"];
 const AUDIT_SHOWN = 30;
 
-/** @param {string} id The Scope on screen. @param {Api.Grant} grant */
-function grantRow(id, { grant_id: key, name, role, scope_id: scope, subtree, granted_by: by, expires_at: expires }) {
-  const remove = () => attempt(() => post("/v1/access/grants/revoke", { name, role, scope_id: id }));
+/** Stops a change to someone's access if it is no longer what the list shows. @param {string} id @param {Api.Grant[]} shown @param {string} name */
+async function requireCurrent(id, shown, name) {
+  /** @param {Api.Grant[]} items */
+  const theirs = (items) => items.filter((grant) => fold(grant.name) === fold(name)).map(({ grant_id }) => grant_id);
+  requireUnchanged(theirs(shown), theirs((await post("/v1/access/grants/list", { scope_id: id })).items));
+}
+
+/** @param {string} id The Scope on screen. @param {Api.Grant[]} shown @param {Api.Grant} grant */
+function grantRow(id, shown, { grant_id: key, name, role, scope_id: scope, subtree, granted_by: by, expires_at: expires }) {
+  const remove = () => attempt(async () => {
+    await requireCurrent(id, shown, name);
+    await post("/v1/access/grants/revoke", { name, role, scope_id: id });
+  });
   return h("li.row", { key },
     h("p.row.grow.person",
       h("strong", name),
@@ -28,14 +38,15 @@ function grantRow(id, { grant_id: key, name, role, scope_id: scope, subtree, gra
     scope === id && may("admin", id) && iconButton("close", t("ui.people.grant.remove", { name, role: t(`ui.role.${role}`) }), remove));
 }
 
-/** @param {string} id */
-function grantForm(id) {
+/** @param {string} id @param {Api.Grant[]} shown */
+function grantForm(id, shown) {
   const editor = new Form("", `grant on ${id}`, { name: "", role: "scope.contributor", subtree: true }, null);
   const { name, role, subtree } = editor.fields;
-  const submit = () => editor.submit(async () => {
+  const grant = async () => {
+    await requireCurrent(id, shown, name);
     await post("/v1/access/grants/add", { name: name.trim(), role, scope_id: id, only: !subtree });
-    await refresh();
-  });
+  };
+  const submit = () => editor.submit(() => grant().finally(refresh));
   return form({ name: editor.key, submit, locked: editor.busy },
     h("div.row.inline",
       field(t("field.name"), textInput(name, editor.setter("name"), { required: true, autocomplete: "off" })),
@@ -63,8 +74,8 @@ export function grants(id) {
   const isAdmin = may("admin", id);
   return [
     panel(t("ui.people.grants", { name: titleOf(id) }), { count: feed.value && number(feed.value.items.length) },
-      whenRead(feed, ({ items }) => (items.length ? rows("grants", items, 20, (grant) => grantRow(id, grant)) : nothing(t("ui.people.grants.none")))),
-      isAdmin && h("div.body.below", grantForm(id))),
+      whenRead(feed, ({ items }) => (items.length ? rows("grants", items, 20, (grant) => grantRow(id, items, grant)) : nothing(t("ui.people.grants.none")))),
+      isAdmin && feed.value && h("div.body.below", grantForm(id, feed.value.items))),
     isAdmin && h("section.panel.folded", { "aria-label": t("ui.people.audit") }, disclosure("audit", h("h2", t("ui.people.audit")), () => audit(id))),
   ];
 }

@@ -1,7 +1,7 @@
 // What a Scope's page is drawn from. The work comes from `continuity` and the name from the catalog, so neither needs
 // the report services.
 
-import { parse, post } from "../../lib/api.js";
+import { ApiError, parse, post } from "../../lib/api.js";
 import { findScopes } from "../../lib/catalog.js";
 import { watch } from "../../lib/live.js";
 import { readSource } from "../../parts/evidence.js";
@@ -31,6 +31,18 @@ export function unlistedHead({ reference, content, answer, author, recorded_at, 
   return { kind: /** @type {const} */ ("handoff-boundary"), status: content.disposition, summary, receiver: null, handoff_ref: reference, author, recorded_at };
 }
 
+/** @param {string} scope @param {string} source */
+async function isBoundary(scope, source) {
+  try {
+    const { content } = await readSource(scope, source);
+    return parse(String(content))?.schema === "powercontext.current-work-handoff.v1";
+  } catch (error) {
+    // Whoever receives a published copy need not have access to its origin.
+    if (error instanceof ApiError && error.refused) return false;
+    throw error;
+  }
+}
+
 /** @param {Api.Input<Api.ResumeWorkRequest>} request @param {AbortSignal} signal @returns {Promise<Work>} */
 export async function loadWork(request, signal) {
   const state = await post("/v1/work/resume", request, { signal });
@@ -39,8 +51,7 @@ export async function loadWork(request, signal) {
   const first = state.content?.state[0].citations[0].source_ref?.source_id;
   const unlisted = state.records.length >= MAX_RECORDS || state.evidence_scope_id !== state.scope_id;
   if (first && unlisted && !boundaries.includes(first) && state.evidence_checks[0].status === "available") {
-    const { content } = await readSource(state.evidence_scope_id, first);
-    if (parse(String(content))?.schema === "powercontext.current-work-handoff.v1") boundaries.push(first);
+    if (await isBoundary(state.evidence_scope_id, first)) boundaries.push(first);
   }
   return { ...state, boundaries };
 }

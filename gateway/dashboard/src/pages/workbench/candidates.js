@@ -2,14 +2,14 @@
 
 import { failedWith, post } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { Form } from "../../lib/drafts.js";
+import { Form, formsWithDrafts } from "../../lib/drafts.js";
 import { actor, may } from "../../lib/identity.js";
 import { refresh, watch } from "../../lib/live.js";
 import { toast } from "../../lib/toast.js";
 import { number, t } from "../../lib/words.js";
 import { citationLink } from "../../parts/evidence.js";
 import { field, form, submitButton, textArea } from "../../parts/inputs.js";
-import { button, disclosure, facts, failure, nothing, panel, rows } from "../../parts/kit.js";
+import { button, disclosure, facts, failure, nothing, notice, panel, rows } from "../../parts/kit.js";
 import { withName } from "../../parts/name.js";
 import { versionedForm } from "../../parts/versioned.js";
 
@@ -44,16 +44,27 @@ export function proposeLesson(scope, outcome) {
 }
 
 /** @param {string} scope @param {Api.Candidate} candidate */
-function revision(scope, { candidate_id, version, proposal }) {
-  const editor = new Form(scope, `revise ${candidate_id}`, lessonOf(proposal), version);
+const revisionEditor = (scope, { candidate_id, version, proposal }) => new Form(scope, `revise ${candidate_id}`, lessonOf(proposal), version);
+
+/** @param {string} scope @param {Api.Candidate} candidate */
+const decisionEditor = (scope, { candidate_id }) => new Form(scope, `decide ${candidate_id}`, { reason: "" }, null);
+
+/** The Candidates that the user has a draft about. @param {string} scope */
+const draftedIds = (scope) => new Set(formsWithDrafts(scope).flatMap((name) => /^(?:revise|decide) (.+)/.exec(name)?.[1] ?? []));
+
+/** @param {string} scope @param {Api.Candidate} candidate */
+function revision(scope, candidate) {
+  const { candidate_id, version } = candidate;
+  const editor = revisionEditor(scope, candidate);
   const save = () => post("/v1/candidates/revise", { scope_id: scope, candidate_id, expected_version: version, proposal: editor.fields });
   const view = () => versionedForm(editor, { save, done: "ui.lesson.revised" }, lessonFields(editor));
   return disclosure(editor.key, t("ui.lesson.revise"), view, { open: editor.editing });
 }
 
 /** The server refuses a decision on any version but the one on screen. @param {string} scope @param {Api.Candidate} candidate */
-function decision(scope, { candidate_id, version }) {
-  const editor = new Form(scope, `decide ${candidate_id}`, { reason: "" }, null);
+function decision(scope, candidate) {
+  const { candidate_id, version } = candidate;
+  const editor = decisionEditor(scope, candidate);
   const { reason } = editor.fields;
   const named = { scope_id: scope, candidate_id, expected_version: version };
   /** @param {string} choice */
@@ -61,8 +72,12 @@ function decision(scope, { candidate_id, version }) {
     const write = () => (choice === "approved"
       ? post("/v1/candidates/approve", { ...named, author: actor().author })
       : post("/v1/candidates/reject", { ...named, reason }));
-    if (await editor.submit(write)) toast(`ui.lesson.${choice}`);
-    else if (failedWith(editor.error, "candidate_terminal")) toast("ui.error.candidate_terminal");
+    if (await editor.submit(write)) {
+      toast(`ui.lesson.${choice}`);
+    } else if (failedWith(editor.error, "candidate_terminal")) {
+      toast("ui.error.candidate_terminal");
+      editor.dropIfUnedited();
+    }
     await refresh();
   };
   return form({ name: editor.key, submit: (choice) => withName(() => decide(choice)), locked: editor.busy },
@@ -71,6 +86,21 @@ function decision(scope, { candidate_id, version }) {
       submitButton(t("ui.lesson.approve"), { "data-choice": "approved" }),
       field(t("ui.lesson.reason"), textArea(reason, editor.setter("reason"), { limit: MAX_REASON })),
       submitButton(t("ui.lesson.reject"), { "data-choice": "rejected", class: "plain", disabled: !reason.trim() })));
+}
+
+/** What the user had typed about a lesson when it was decided. @param {string} scope @param {Api.Candidate} candidate */
+function unsent(scope, candidate) {
+  const editors = [revisionEditor(scope, candidate), decisionEditor(scope, candidate)];
+  return editors.map((editor) => {
+    const { draft } = editor;
+    if (!draft) return null;
+    const typed = Object.entries(draft.fields).filter(([name, text]) => text !== /** @type {Record<string, string>} */ (draft.base)[name]);
+    return notice("amber", [
+      h("strong", t(`ui.lesson.already.${candidate.status}`)),
+      candidate.decision_reason && h("p.prose", candidate.decision_reason),
+      typed.length > 0 && facts([[t("ui.lesson.unsent"), typed.map(([, text]) => h("p.prose", text))]]),
+    ], button(t("ui.discard"), () => editor.discard()));
+  });
 }
 
 /** @param {string} scope @param {Api.Candidate} candidate */
@@ -84,14 +114,24 @@ function candidateRow(scope, candidate) {
     h("div",
       facts(PARTS.map((name) => [t(`field.${name}`), h("p.prose", proposal?.[name])])),
       facts([[t("field.evidence"), h("p.row", evidence)], [t("ui.lesson.why"), reason]])),
-    may("review", scope) && [decision(scope, candidate), revision(scope, candidate)]);
+    candidate.status === "pending" ? may("review", scope) && [decision(scope, candidate), revision(scope, candidate)] : unsent(scope, candidate));
+}
+
+/** The pending Candidates, after any decided one that the user still has a draft about. @param {string} scope @param {AbortSignal} signal */
+async function load(scope, signal) {
+  const page = await post("/v1/candidates/list", { scope_id: scope, limit: LISTED }, { signal });
+  const unlisted = [...draftedIds(scope)].filter((id) => !page.candidates.some(({ candidate_id }) => candidate_id === id));
+  const decided = await Promise.all(unlisted.map((id) => post("/v1/candidates/get", { scope_id: scope, candidate_id: id }, { signal })));
+  return { ...page, candidates: [...decided, ...page.candidates] };
 }
 
 /** @param {string} scope */
 export function candidates(scope) {
-  const { value: page } = watch(["candidates", scope], (signal) => post("/v1/candidates/list", { scope_id: scope, limit: LISTED }, { signal }));
-  if (!page?.candidates.length) return null;
-  return panel(t("ui.lessons"), { count: number(page.candidates.length), aside: h("span.note", t("ui.lessons.text")) },
-    rows("candidates", page.candidates, 3, (candidate) => candidateRow(scope, candidate)),
-    page.next_cursor && nothing(t("ui.lessons.cut")));
+  const { value: page } = watch(["candidates", scope], (signal) => load(scope, signal));
+  const drafted = draftedIds(scope);
+  const shown = page?.candidates.filter(({ status, candidate_id: id }) => status === "pending" || drafted.has(id)) ?? [];
+  if (shown.length === 0) return null;
+  return panel(t("ui.lessons"), { count: number(shown.length), aside: h("span.note", t("ui.lessons.text")) },
+    rows("candidates", shown, 3, (candidate) => candidateRow(scope, candidate)),
+    page?.next_cursor && nothing(t("ui.lessons.cut")));
 }

@@ -1,6 +1,7 @@
 // Changing a Scope itself: its name, its place, how reports present it, and whether it is archived.
 
-import { call, post, scopePath } from "../../lib/api.js";
+import { call, post, requireUnchanged, scopePath } from "../../lib/api.js";
+import { findScopes } from "../../lib/catalog.js";
 import { h } from "../../lib/dom.js";
 import { Form } from "../../lib/drafts.js";
 import { same } from "../../lib/merge.js";
@@ -35,8 +36,19 @@ function updateProfile({ scope_id, version, key, kind, labels, catalog_state, de
   return post("/v1/handoff-reports/profiles/update", { ...kept, ...changes });
 }
 
+/** @param {Api.FoundScope} about */
+const versionsOf = ({ scope, profile }) => [scope.version, profile.version];
+
+/** The Scope and its profile have a version each, and a write of one checks only its own. @param {Api.FoundScope} about */
+async function requireCurrent(about) {
+  const { items } = await findScopes({ scope_ids: [about.scope.scope_id] });
+  requireUnchanged([versionsOf(about)], items.map(versionsOf));
+}
+
 /** Writes whichever of the profile and the Scope has changed. @param {Api.FoundScope} about @param {ReturnType<typeof prefill>} fields */
-async function save({ scope, profile }, { title, summary, parent_scope_id: parent, key, kind, labels, timezone }) {
+async function save(about, { title, summary, parent_scope_id: parent, key, kind, labels, timezone }) {
+  await requireCurrent(about);
+  const { scope, profile } = about;
   const presented = { key: key.trim() || null, kind: kind || null, labels: tidy(labels), timezone: timezone || null };
   const named = { title, summary, parent_scope_id: parent || null };
   if (!same(profile, { ...profile, ...presented })) await updateProfile(profile, presented);
@@ -46,7 +58,7 @@ async function save({ scope, profile }, { title, summary, parent_scope_id: paren
 }
 
 /** @param {Api.FoundScope} about */
-export const scopeEditor = (about) => new Form(about.scope.scope_id, "edit", prefill(about), [about.scope.version, about.profile.version]);
+export const scopeEditor = (about) => new Form(about.scope.scope_id, "edit", prefill(about), versionsOf(about));
 
 /** @param {Api.FoundScope} about */
 export function editForm(about) {
@@ -65,9 +77,18 @@ export function editForm(about) {
 }
 
 /** @param {Api.ScopeProfile} profile @param {Api.CatalogState} state */
-export function setCatalogState(profile, state) {
+async function setCatalogState(profile, state) {
+  const changed = await updateProfile(profile, { catalog_state: state });
+  toast(`ui.archive.${state}`, {}, { label: "ui.undo", run: () => void attempt(() => setCatalogState(changed, profile.catalog_state)) });
+}
+
+/** @param {Api.FoundScope} about @param {Api.WorkState} work The one on screen. */
+export function toggleArchived(about, work) {
   return attempt(async () => {
-    const changed = await updateProfile(profile, { catalog_state: state });
-    toast(`ui.archive.${state}`, {}, { label: "ui.undo", run: () => void setCatalogState(changed, profile.catalog_state) });
+    await requireCurrent(about);
+    if (about.profile.catalog_state === "archived") return setCatalogState(about.profile, "included");
+    // Archiving takes the work out of every inbox, so it must not hide a step that the user has not seen.
+    requireUnchanged(work.position, (await post("/v1/work/resume", { scope_id: work.scope_id })).position);
+    return setCatalogState(about.profile, "archived");
   });
 }

@@ -10,7 +10,7 @@ import { badge } from "../../parts/status.js";
 import { waitingOn } from "../../parts/work.js";
 import { closeForm, closeStep } from "./close.js";
 import { contractForm, contractStep } from "./contract.js";
-import { editForm, scopeEditor, setCatalogState } from "./edit.js";
+import { editForm, scopeEditor, toggleArchived } from "./edit.js";
 
 /** @typedef {import("./bench.js").Bench} Bench */
 /** @typedef {"contract" | "finish" | "edit"} Action */
@@ -68,7 +68,7 @@ function actions(bench) {
       item(t("ui.new.beneath"), "plus", () => openNewScope(id)),
       may("admin", id) && [
         opener("edit", { icon: "pencil", class: "quiet" }),
-        item(t(archived ? "ui.unarchive" : "ui.archive"), "archive", () => setCatalogState(about.profile, archived ? "included" : "archived")),
+        item(t(archived ? "ui.unarchive" : "ui.archive"), "archive", () => toggleArchived(about, work)),
       ]));
 }
 
