@@ -162,11 +162,12 @@ class Worker:
         if reply.status == 200 and reply.json["created"]:
             assert (reply.json["author"]["name"], reply.json["author"]["verified"]) == (self._name, True)
             verdict = "stored"
+        elif reply.status == 200:
+            # A repeat, ours or the gateway's. But accepting what one holds, or closing what is closed, stores nothing.
+            verdict = "uncertain" if operation in {"acknowledge", "close"} else "stored"
         elif self._caller.repeated and operation != "hand-off":
+            # A Handoff names the revision that it follows, so the server always knows its repeat.
             verdict = "uncertain"
-        elif operation == "hand-off" and reply.status == 200:
-            # It names the revision that it follows, so the server always knows its repeat.
-            verdict = "stored"
         self._race.steps.append(Step(scope_id, self._name, operation, mark, seen["position"], verdict))
         self._race.count(f"{verdict} steps")
 

@@ -3,9 +3,10 @@
 use std::{error::Error, iter, sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use http::Request;
+use http::{Request, Response};
 use powercontext_proto::Method;
 use tokio::time::{Sleep, sleep};
+use tonic::{Code, Status};
 use tower::{
     BoxError,
     retry::{
@@ -25,6 +26,8 @@ pub struct Retries {
     service: &'static str,
     budget: Arc<TpsBudget>,
     made: u32,
+    /// An earlier try of a write may have reached its service.
+    may_be_stored: bool,
 }
 
 impl Retries {
@@ -35,6 +38,7 @@ impl Retries {
             service,
             budget: Arc::new(budget),
             made: 0,
+            may_be_stored: false,
         }
     }
 }
@@ -43,17 +47,31 @@ fn causes(error: &BoxError) -> impl Iterator<Item = &(dyn Error + 'static)> {
     iter::successors(Some(&**error as &(dyn Error + 'static)), |error| (*error).source())
 }
 
-impl<Reply> Policy<Request<Bytes>, Reply, BoxError> for Retries {
+fn is_refusal<Body>(reply: &Response<Body>) -> bool {
+    Status::from_header_map(reply.headers()).is_some_and(|status| status.code() != Code::Ok)
+}
+
+impl<Body> Policy<Request<Bytes>, Response<Body>, BoxError> for Retries {
     type Future = Sleep;
 
-    fn retry(&mut self, request: &mut Request<Bytes>, result: &mut Result<Reply, BoxError>) -> Option<Sleep> {
-        let Err(error) = result else {
-            self.budget.deposit();
-            return None;
+    fn retry(&mut self, request: &mut Request<Bytes>, result: &mut Result<Response<Body>, BoxError>) -> Option<Sleep> {
+        let error = match result {
+            // Others may have written since the first try, so this refusal does not show that it stored nothing.
+            Ok(reply) if self.may_be_stored && is_refusal(reply) => {
+                *result = Err("a write was cut off, and its repeat was refused".into());
+                return None;
+            }
+            Ok(_) => {
+                self.budget.deposit();
+                return None;
+            }
+            Err(error) => error,
         };
         // A call that was never sent has cost the service nothing, and is safe to send whatever it does.
         let was_never_sent = causes(error).any(|cause| cause.is::<tonic::ConnectError>());
-        let is_repeatable = Method::at(request.uri().path()).is_some_and(|method| method.repeatable);
+        let method = Method::at(request.uri().path());
+        let is_repeatable = method.is_some_and(|method| method.repeatable);
+        self.may_be_stored |= !was_never_sent && method.is_some_and(|method| !method.read_only);
         let tries_again = self.made < MOST_RETRIES && (was_never_sent || (is_repeatable && self.budget.withdraw()));
         if self.made == 0 {
             let cause = causes(error).last().map(ToString::to_string);
@@ -65,5 +83,35 @@ impl<Reply> Policy<Request<Bytes>, Reply, BoxError> for Retries {
 
     fn clone_request(&mut self, request: &Request<Bytes>) -> Option<Request<Bytes>> {
         Some(request.clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const WRITE: &str = "/powercontext.v1.Continuity/ReportOutcome";
+    const READ: &str = "/powercontext.v1.Continuity/ResumeWork";
+
+    /// Whether the caller is given `reply`, when it follows that many tries that were cut off.
+    fn is_passed_on(path: &str, cut_off: usize, reply: Response<()>) -> bool {
+        let mut retries = Retries::new("continuity");
+        let mut request = Request::post(path).body(Bytes::new()).unwrap();
+        for _ in 0..cut_off {
+            let mut result: Result<Response<()>, BoxError> = Err("connection reset".into());
+            assert!(retries.retry(&mut request, &mut result).is_some());
+        }
+        let mut result = Ok(reply);
+        assert!(retries.retry(&mut request, &mut result).is_none());
+        result.is_ok()
+    }
+
+    #[tokio::test]
+    async fn a_write_that_may_be_stored_is_never_said_to_be_refused() {
+        let refusal = || Status::aborted("someone else has written").into_http();
+        assert!(!is_passed_on(WRITE, 1, refusal()));
+        assert!(is_passed_on(WRITE, 1, Response::new(())));
+        assert!(is_passed_on(WRITE, 0, refusal()));
+        assert!(is_passed_on(READ, 1, refusal()));
     }
 }
