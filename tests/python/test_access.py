@@ -12,6 +12,7 @@ from powercontext.client import PowerContextClient, ServerResponseError
 
 from support import Client, Server, create_scope, report, unique, wait_until
 from support.team import add_user, grant, revoke, send
+from support.work import REPORT
 
 from .machine import contents
 
@@ -178,9 +179,34 @@ def test_a_reference_that_the_caller_cannot_read_is_skipped(operator, join, shop
         return member.post("/v1/context/prepare", {"scope_id": own, "query": "amounts"})["content"] or ""
 
     assert "cents" not in context()
-    update(member, own, context_references=[shop.root]).ok()
     grant(shop.owner, member.name, "viewer", shop.root)
     assert "cents" in context()
+
+
+def test_a_closed_reference_is_never_shown_and_an_edit_keeps_it(operator, join, shop):
+    member = join()
+    own, guide = create_scope(member, "Own"), create_scope(member, "Guide")
+    update(operator, own, context_references=[shop.billing, guide]).ok()
+    selection = {"mode": "exact", "scope_ids": [own]}
+    exported = report(member, own)
+    replies = [
+        member.get(f"/v1/scopes/{own}"),
+        member.get("/v1/scopes"),
+        member.post("/v1/scopes/find", {"query": "Changed"}),
+        member.post("/v1/scopes/selection/resolve", {"selection": selection}),
+        member.post("/v1/scope-bindings/resolve", {"explicit_scope_id": own}),
+        member.post("/v1/moves/catalog/export", {"scope_id": own}),
+        member.post(REPORT, {"exact_selection": exported["exact_selection"], "format": "json"}),
+        exported,
+        report(member, own, period=WEEK),
+        update(member, own, context_references=[guide]).ok().json,
+    ]
+    for reply in map(json.dumps, replies):
+        assert guide in reply and shop.billing not in reply
+
+    assert update(member, own).ok().json["context_references"] == []
+    grant(shop.owner, member.name, "viewer", shop.root)
+    assert member.get(f"/v1/scopes/{own}")["context_references"] == [shop.billing]
 
 
 def test_publishing_needs_to_read_the_source_and_write_the_target(join, shop):

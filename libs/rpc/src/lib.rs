@@ -69,10 +69,11 @@ pub fn check_request(method: &str, request: &mut (impl proto::Check + proto::Tex
     Ok(())
 }
 
-/// Implements a generated service trait. Each RPC checks its request, then runs its handler.
+/// Implements a generated service trait. Each RPC checks its request and runs its handler. A function after `then`
+/// has the last word on the reply.
 #[macro_export]
 macro_rules! rpc {
-    ($api:path, $server:ident for $service:ident { $($method:ident($request:ty) -> $reply:ty = $handler:path;)* }) => {
+    ($api:path, $server:ident for $service:ident { $($method:ident($request:ty) -> $reply:ty = $handler:path $(, then $then:path)?;)* }) => {
         impl $service {
             pub fn into_server(self) -> $crate::Server {
                 $crate::Server::new($server::new(self).max_decoding_message_size($crate::REQUEST_LIMIT))
@@ -84,7 +85,9 @@ macro_rules! rpc {
             $(async fn $method(&self, request: tonic::Request<$request>) -> tonic::Result<tonic::Response<$reply>> {
                 let mut request = request.into_inner();
                 $crate::check_request(stringify!($method), &mut request)?;
-                Ok(tonic::Response::new($handler(self, request).await?))
+                let reply = $handler(self, request).await?;
+                $(let reply = $then(self, reply).await?;)?
+                Ok(tonic::Response::new(reply))
             })*
         }
     };

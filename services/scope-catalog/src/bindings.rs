@@ -105,8 +105,10 @@ pub async fn get_default(service: &Service, _: Empty) -> Result<Scope> {
     }
     drop(connection);
     let mut change = service.change().await?;
-    if let Some(node) = change.tree.find(&change.default_scope_id) {
-        return Ok(node.scope.clone());
+    if !change.default_scope_id.is_empty() {
+        return Ok(store::get(&mut change.transaction, "default", &change.default_scope_id)
+            .await?
+            .scope);
     }
     let (title, summary) = ("Default".into(), "Default context".into());
     let scope = Scope {
@@ -125,7 +127,9 @@ pub async fn get_default(service: &Service, _: Empty) -> Result<Scope> {
 
 pub async fn set_default(service: &Service, request: GetScopeRequest) -> Result<Scope> {
     let mut change = service.change().await?;
-    let scope = change.tree.get("scope_id", &request.scope_id)?.scope.clone();
+    let scope = store::get(&mut change.transaction, "scope_id", &request.scope_id)
+        .await?
+        .scope;
     change.default_scope_id = request.scope_id;
     change.commit().await.map(|()| scope)
 }

@@ -21,26 +21,28 @@ use crate::{
     access::{
         audit, grants,
         original::{questions, role_bindings},
-        policy, users,
+        policy,
+        references::hide_closed,
+        users,
     },
     bindings, find, history, import, members, moving, profiles, redaction, scopes, selection, workspaces,
 };
 
 powercontext_rpc::rpc!(ScopeCatalog, ScopeCatalogServer for Service {
-    create_scope(CreateScopeRequest) -> Scope = scopes::create;
-    get_scope(GetScopeRequest) -> Scope = scopes::get;
-    update_scope(UpdateScopeRequest) -> Scope = scopes::update;
-    list_scopes(ListScopesRequest) -> ScopePage = scopes::list;
-    find_scopes(FindScopesRequest) -> FoundScopes = find::find;
-    get_default_scope(Empty) -> Scope = bindings::get_default;
-    set_default_scope(GetScopeRequest) -> Scope = bindings::set_default;
+    create_scope(CreateScopeRequest) -> Scope = scopes::create, then hide_closed;
+    get_scope(GetScopeRequest) -> Scope = scopes::get, then hide_closed;
+    update_scope(UpdateScopeRequest) -> Scope = scopes::update, then hide_closed;
+    list_scopes(ListScopesRequest) -> ScopePage = scopes::list, then hide_closed;
+    find_scopes(FindScopesRequest) -> FoundScopes = find::find, then hide_closed;
+    get_default_scope(Empty) -> Scope = bindings::get_default, then hide_closed;
+    set_default_scope(GetScopeRequest) -> Scope = bindings::set_default, then hide_closed;
     set_scope_binding(ScopeBinding) -> ScopeBinding = bindings::set;
-    resolve_scope_binding(ResolveBindingRequest) -> Scope = bindings::resolve;
+    resolve_scope_binding(ResolveBindingRequest) -> Scope = bindings::resolve, then hide_closed;
     clear_scope_binding(ClearBindingRequest) -> ClearedBinding = bindings::clear;
-    resolve_scope_selection(ResolveSelectionRequest) -> ScopePage = selection::scopes;
-    resolve_catalog(ResolveCatalogRequest) -> Catalog = selection::catalog;
-    resolve_catalog_period(ResolvePeriodRequest) -> CatalogPeriod = history::period;
-    read_catalog_revisions(ReadCatalogRevisionsRequest) -> CatalogRevisions = selection::revisions;
+    resolve_scope_selection(ResolveSelectionRequest) -> ScopePage = selection::scopes, then hide_closed;
+    resolve_catalog(ResolveCatalogRequest) -> Catalog = selection::catalog, then hide_closed;
+    resolve_catalog_period(ResolvePeriodRequest) -> CatalogPeriod = history::period, then hide_closed;
+    read_catalog_revisions(ReadCatalogRevisionsRequest) -> CatalogRevisions = selection::revisions, then hide_closed;
     get_identity(Empty) -> Identity = users::identity;
     add_user(AddUserRequest) -> AddedUser = users::add;
     list_users(ListUsersRequest) -> UserPage = users::list;

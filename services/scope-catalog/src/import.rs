@@ -1,5 +1,7 @@
 //! Taking over another installation's catalog.
 
+use std::sync::Arc;
+
 use powercontext_db::sql;
 use powercontext_model::{Error, Result};
 use powercontext_proto::{
@@ -11,7 +13,8 @@ use crate::{Service, profiles, store::Change, tree::Node, workspaces};
 
 pub async fn catalog(service: &Service, request: ImportCatalogRequest) -> Result<ImportedCatalog> {
     let mut change = service.change().await?;
-    let (mut tree, mut added) = ((*change.tree).clone(), Vec::new());
+    let mut tree = Arc::unwrap_or_clone(service.tree(&mut change.transaction).await?);
+    let mut added = Vec::new();
     let node = |revision, scope, profile| Node {
         revision,
         scope,

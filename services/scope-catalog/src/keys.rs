@@ -13,15 +13,20 @@ pub async fn resolve(db: &Db, key: &str, request: ResolveCatalogRequest) -> Resu
     index_old_rows(db).await?;
     let selection = request.selection.unwrap_or_else(ScopeSelection::all);
     let mut connection = db.read().await?;
-    let holders = sql!("SELECT scope_id FROM scopes WHERE scope_key = ?", key);
-    let mut wanted = connection.all(holders, |row| row.text("scope_id")).await?;
+    let mut wanted = holders(&mut connection, key).await?;
     wanted.extend(selection.scope_ids.iter().chain(&selection.root_scope_id).cloned());
     let tree = store::with_ancestors(&mut connection, wanted).await?;
     tree.resolve(&selection, request.include_archived, false)
 }
 
+/// The ids of the Scopes that have this key, once [`index_old_rows`] has run.
+pub async fn holders(connection: &mut Connection, key: &str) -> Result<Vec<String>> {
+    let query = sql!("SELECT scope_id FROM scopes WHERE scope_key = ?", key);
+    connection.all(query, |row| row.text("scope_id")).await
+}
+
 /// 0.1.0 kept a key only inside its revision's body, which a migration's SQL cannot read.
-async fn index_old_rows(db: &Db) -> Result<()> {
+pub async fn index_old_rows(db: &Db) -> Result<()> {
     loop {
         let nodes = old_rows(&mut db.read().await?).await?;
         if nodes.is_empty() {

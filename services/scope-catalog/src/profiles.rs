@@ -8,7 +8,7 @@ use powercontext_proto::{
 use serde_json::json;
 
 use crate::{
-    Service, projects, selection, store,
+    Service, keys, projects, selection, store,
     tree::{Node, Tree},
 };
 
@@ -37,8 +37,15 @@ pub async fn update(service: &Service, request: UpdateProfileRequest) -> Result<
         timezone: request.timezone,
         version: request.expected_version + 1,
     })?;
+    keys::index_old_rows(&service.db).await?;
     let mut change = service.change().await?;
-    let current = change.tree.get("scope_id", &profile.scope_id)?.clone();
+    let mut holders = Vec::new();
+    if let Some(key) = &profile.key {
+        holders = keys::holders(&mut change.transaction, key).await?;
+    }
+    let involved: Vec<_> = holders.iter().chain([&profile.scope_id]).collect();
+    let tree = service.tree_around(&mut change.transaction, involved).await?;
+    let current = tree.get("scope_id", &profile.scope_id)?;
     let version = current.profile.version;
     if version != request.expected_version {
         let error = Code::ScopeProfileConflict.at(
@@ -48,10 +55,10 @@ pub async fn update(service: &Service, request: UpdateProfileRequest) -> Result<
         return Err(error.with(json!({"expected_version": request.expected_version, "current_version": version})));
     }
     // A move may have made the present key ambiguous, and that must not block other changes.
-    if let Some(key) = profile.key.as_ref().filter(|_| profile.key != current.profile.key) {
-        check_key_is_free(&change.tree, &current, key)?;
+    if profile.key != current.profile.key {
+        check_key_is_free(&tree, current, &holders)?;
     }
-    projects::check_open(&mut change, &current.scope).await?;
+    projects::check_open(&mut change.transaction, &tree, &current.scope).await?;
     change.append(&current.scope, &profile, change.effective_at).await?;
     change.commit().await?;
     Ok(profile)
@@ -70,12 +77,13 @@ pub fn normalized(mut profile: ScopeProfile) -> Result<ScopeProfile> {
     Ok(profile)
 }
 
-fn check_key_is_free(tree: &Tree, node: &Node, key: &str) -> Result<()> {
-    let mut rivals = tree.subtree(tree.lineage(node).last().unwrap_or(node));
-    if node.scope.parent_scope_id.is_none() {
-        rivals.extend(tree.nodes().filter(|other| other.scope.parent_scope_id.is_none()));
-    }
-    match rivals.iter().find(|rival| rival.profile.key() == key) {
+/// A key is unique in its project, and among the top-level Scopes. `holders` are the Scopes that have it now.
+fn check_key_is_free(tree: &Tree, node: &Node, holders: &[String]) -> Result<()> {
+    let is_rival = |holder: &&Node| {
+        let are_both_top = holder.scope.parent_scope_id.is_none() && node.scope.parent_scope_id.is_none();
+        are_both_top || tree.lineage_ids(holder).last() == tree.lineage_ids(node).last()
+    };
+    match holders.iter().filter_map(|id| tree.find(id)).find(is_rival) {
         // The other Scope may be closed to a principal, so only the operator is told which it is.
         Some(_) if request::principal().is_some() => Err(Code::ScopeProfileConflict.at("key", "is taken")),
         Some(Node { scope, .. }) => {
@@ -97,7 +105,7 @@ pub async fn list(service: &Service, mut request: ListProfilesRequest) -> Result
         ..Default::default()
     };
     let catalog = match &key {
-        Some(key) => crate::keys::resolve(&service.db, key, resolve).await?,
+        Some(key) => keys::resolve(&service.db, key, resolve).await?,
         None => selection::catalog(service, resolve).await?,
     };
     let profiles = catalog.entries.into_iter().filter_map(|entry| entry.profile);

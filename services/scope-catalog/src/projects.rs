@@ -4,7 +4,7 @@ use powercontext_db::{Connection, Row, sql};
 use powercontext_model::{Error, Result, parcel};
 use powercontext_proto::{MoveState, Scope};
 
-use crate::{store::Change, tree::Tree};
+use crate::tree::Tree;
 
 /// A row of `project_moves`.
 pub struct MoveRow {
@@ -52,8 +52,7 @@ pub fn members(tree: &Tree, project_id: &str) -> Result<Vec<String>> {
 }
 
 /// Refuses a change to a Scope that is in a project that has left, or that would put it into one.
-pub async fn check_open(change: &mut Change, scope: &Scope) -> Result<()> {
-    let Change { transaction, tree, .. } = change;
+pub async fn check_open(transaction: &mut Connection, tree: &Tree, scope: &Scope) -> Result<()> {
     let places = [Some(&scope.scope_id), scope.parent_scope_id.as_ref()];
     let nodes = places.into_iter().flatten().filter_map(|id| tree.find(id));
     let mut roots: Vec<_> = nodes.filter_map(|node| tree.lineage_ids(node).last()).collect();

@@ -10,7 +10,12 @@ use powercontext_proto::{
 };
 use serde_json::json;
 
-use crate::{Service, access::grants, bindings, profiles, projects, store};
+use crate::{
+    Service,
+    access::{grants, references},
+    bindings, profiles, projects,
+    store::{self, Change},
+};
 
 pub async fn create(service: &Service, mut request: CreateScopeRequest) -> Result<Scope> {
     request.context_references.sort();
@@ -30,7 +35,6 @@ pub async fn create(service: &Service, mut request: CreateScopeRequest) -> Resul
     };
     let mut change = service.change().await?;
     if let Some(first) = change.created_by(&key).await? {
-        let current = &change.tree.get("idempotency_key", &first.scope_id)?.scope;
         let repeated = Scope {
             scope_id: first.scope_id.clone(),
             version: first.version,
@@ -41,10 +45,11 @@ pub async fn create(service: &Service, mut request: CreateScopeRequest) -> Resul
                 Code::ScopeIdempotencyConflict.at("idempotency_key", "already created a Scope with other parameters")
             );
         }
-        return Ok(current.clone());
+        return Ok(store::get(&mut change.transaction, "idempotency_key", &first.scope_id)
+            .await?
+            .scope);
     }
-    change.tree.check_relationships(&scope)?;
-    projects::check_open(&mut change, &scope).await?;
+    check_place(service, &mut change, &scope).await?;
     change
         .append(&scope, &profiles::unset(&scope), change.effective_at)
         .await?;
@@ -56,6 +61,15 @@ pub async fn create(service: &Service, mut request: CreateScopeRequest) -> Resul
     Ok(scope)
 }
 
+/// Checks the Scope's links, and that it neither is in a project that has left nor would join one.
+async fn check_place(service: &Service, change: &mut Change, scope: &Scope) -> Result<()> {
+    let mut linked = vec![&scope.scope_id];
+    linked.extend(scope.parent_scope_id.iter().chain(&scope.context_references));
+    let tree = service.tree_around(&mut change.transaction, linked).await?;
+    tree.check_relationships(scope)?;
+    projects::check_open(&mut change.transaction, &tree, scope).await
+}
+
 pub async fn get(service: &Service, request: GetScopeRequest) -> Result<Scope> {
     Ok(store::get(&mut service.db.read().await?, "scope_id", &request.scope_id)
         .await?
@@ -63,15 +77,20 @@ pub async fn get(service: &Service, request: GetScopeRequest) -> Result<Scope> {
 }
 
 pub async fn update(service: &Service, mut request: UpdateScopeRequest) -> Result<Scope> {
-    request.context_references.sort();
     let mut change = service.change().await?;
-    let current = change.tree.get("scope_id", &request.scope_id)?.clone();
+    let current = store::get(&mut change.transaction, "scope_id", &request.scope_id).await?;
     let version = current.scope.version;
     if version != request.expected_version {
         let error =
             Code::ScopeVersionConflict.error(format!("expected_version is stale: the Scope is at version {version}"));
         return Err(error.with(json!({"expected_version": request.expected_version, "current_version": version})));
     }
+    // The caller was not shown the references that are closed to them, so leaving one out does not remove it.
+    let before = current.scope.context_references.iter().cloned().collect();
+    let unseen = references::closed_among(service, &mut change.transaction, before).await?;
+    request.context_references.extend(unseen);
+    request.context_references.sort();
+    request.context_references.dedup();
     let scope = Scope {
         scope_id: request.scope_id,
         title: request.title,
@@ -81,8 +100,7 @@ pub async fn update(service: &Service, mut request: UpdateScopeRequest) -> Resul
         external_references: request.external_references,
         version: version + 1,
     };
-    change.tree.check_relationships(&scope)?;
-    projects::check_open(&mut change, &scope).await?;
+    check_place(service, &mut change, &scope).await?;
     change.append(&scope, &current.profile, change.effective_at).await?;
     if scope.parent_scope_id.is_none() && current.scope.parent_scope_id.is_some() {
         grants::make_caller_admin(&mut change, "update_scope", &scope.scope_id).await?;
@@ -173,5 +191,6 @@ pub async fn server_id(service: &Service, _: Empty) -> Result<ServerId> {
     }
     let change = service.change().await?;
     let server_id = change.server_id.clone();
-    change.commit().await.map(|()| ServerId { server_id })
+    change.commit().await?;
+    Ok(ServerId { server_id })
 }

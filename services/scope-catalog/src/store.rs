@@ -127,6 +127,19 @@ impl Service {
         }
     }
 
+    /// At least these Scopes and all above them. A process that has no copy yet, such as a command's, reads no more.
+    pub(crate) async fn tree_around<'a>(
+        &self,
+        connection: &mut Connection,
+        scope_ids: impl IntoIterator<Item = &'a String>,
+    ) -> Result<Arc<Tree>> {
+        let scope_ids = scope_ids.into_iter().cloned().collect();
+        match self.catch_up(connection).await? {
+            Some(tree) => Ok(tree),
+            None => Ok(Arc::new(with_ancestors(connection, scope_ids).await?)),
+        }
+    }
+
     /// Adds the revisions after the cached ones. `None` if the database no longer has those, as after a restore.
     async fn catch_up(&self, connection: &mut Connection) -> Result<Option<Arc<Tree>>> {
         let (revision, nonce) = {
@@ -170,7 +183,8 @@ impl Service {
         Ok(whole.tree)
     }
 
-    /// Begins a change. It is the only one until it is committed or dropped.
+    /// Begins a change. It is the only one until it is committed or dropped. Read the tree before appending, or the
+    /// copy in memory would take in revisions that may never be committed.
     pub(crate) async fn change(&self) -> Result<Change> {
         let mut transaction = self.db.write().await?;
         let lock = || sql!("SELECT revision, server_id, default_scope_id FROM catalog WHERE id = 1 FOR UPDATE");
@@ -192,10 +206,8 @@ impl Service {
             row = transaction.optional(lock(), read).await?;
         }
         let (revision, server_id, default_scope_id) = row.ok_or_else(|| Error::internal("the catalog has no row"))?;
-        let tree = self.tree(&mut transaction).await?;
         Ok(Change {
             transaction,
-            tree,
             revision,
             effective_at: self.clock.now(),
             server_id,
@@ -216,9 +228,8 @@ impl Cached {
 
 pub struct Change {
     pub transaction: Connection,
-    /// As it was before this change.
-    pub tree: Arc<Tree>,
-    revision: i64,
+    /// The last one appended.
+    pub revision: i64,
     pub effective_at: i64,
     pub server_id: String,
     /// Empty until there is one.

@@ -12,7 +12,11 @@ use powercontext_proto::{
 use prost::Message;
 use serde_json::json;
 
-use crate::{Service, store::Change, tree::Tree};
+use crate::{
+    Service,
+    store::{self, Change},
+    tree::Tree,
+};
 
 const MOST_CANDIDATES: usize = 20;
 
@@ -37,7 +41,7 @@ pub async fn get(service: &Service, request: GetWorkspaceRequest) -> Result<Work
 pub async fn attach(service: &Service, request: AttachWorkspaceRequest) -> Result<WorkspaceBinding> {
     let repository = normalized(request.repository_ref.unwrap_or_default())?;
     let mut change = service.change().await?;
-    change.tree.get("scope_id", &request.scope_id)?;
+    store::get(&mut change.transaction, "scope_id", &request.scope_id).await?;
     let current = record(&mut change.transaction, &request.workspace_instance_id).await?;
     check_version(current.as_ref(), request.expected_version)?;
     let binding = WorkspaceBinding {
@@ -124,7 +128,14 @@ pub async fn detect(service: &Service, mut request: DetectWorkspaceRequest) -> R
     let records: Vec<WorkspaceBinding> = connection
         .all(sql!("SELECT body FROM workspaces"), |row| row.message("body"))
         .await?;
-    let tree = service.tree(&mut connection).await?;
+    // Only an outside reference can point to a Scope that no checkout is tied to.
+    let hints = request.transient_signals.as_ref();
+    let tree = if hints.is_some_and(|hints| !hints.external_references.is_empty()) {
+        service.tree(&mut connection).await?
+    } else {
+        let tied: Vec<_> = records.iter().map(|record| &record.scope_id).collect();
+        service.tree_around(&mut connection, tied).await?
+    };
     let is_visible = tree.visible(request.visibility.as_ref());
     let shows = |scope_id: &str| tree.find(scope_id).is_some_and(&is_visible);
     let mut candidates = candidates(&tree, &records, &request);
@@ -190,16 +201,14 @@ fn candidates(tree: &Tree, records: &[WorkspaceBinding], request: &DetectWorkspa
             found.entry(&record.scope_id).or_default().insert(signal);
         }
     }
-    for node in tree.nodes().filter(|node| {
-        node.scope
-            .external_references
-            .iter()
-            .any(|r| hints.external_references.contains(r))
-    }) {
-        found
-            .entry(&node.scope.scope_id)
-            .or_default()
-            .insert(WorkspaceSignal::ExternalReference);
+    for hint in &hints.external_references {
+        for node in tree
+            .nodes()
+            .filter(|node| node.scope.external_references.contains(hint))
+        {
+            let signals = found.entry(&node.scope.scope_id).or_default();
+            signals.insert(WorkspaceSignal::ExternalReference);
+        }
     }
 
     let candidate = |(scope_id, mut signals): (&str, BTreeSet<WorkspaceSignal>)| {

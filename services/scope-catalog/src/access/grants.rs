@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// Checks that a grant's role fits its place, that its Scope exists, and that it has not expired already.
-pub(super) fn check(ledger: &Ledger<'_>, grant: &Grant) -> Result<()> {
+pub(super) async fn check(ledger: &mut Ledger<'_>, grant: &Grant) -> Result<()> {
     if roles::is_for_server(grant.role()) != grant.scope_id.is_none() {
         return Err(Code::InvalidAccessRequest.at(
             "role",
@@ -27,7 +27,7 @@ pub(super) fn check(ledger: &Ledger<'_>, grant: &Grant) -> Result<()> {
         return Err(Code::InvalidAccessRequest.at("expires_at", "must be in the future"));
     }
     if let Some(scope_id) = &grant.scope_id {
-        ledger.change.tree.get("scope_id", scope_id)?;
+        crate::store::get(ledger.connection(), "scope_id", scope_id).await?;
     }
     Ok(())
 }
@@ -74,7 +74,7 @@ pub async fn add(service: &Service, request: AddGrantRequest) -> Result<Grant> {
         expires_at: request.expires_at,
         ..Default::default()
     };
-    check(&ledger, &wanted)?;
+    check(&mut ledger, &wanted).await?;
     let grant = put(&mut ledger, wanted).await?;
     change.commit().await?;
     Ok(grant)

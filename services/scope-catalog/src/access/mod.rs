@@ -7,5 +7,6 @@ pub mod audit;
 pub mod grants;
 pub mod original;
 pub mod policy;
+pub mod references;
 mod store;
 pub mod users;

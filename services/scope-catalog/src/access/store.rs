@@ -1,9 +1,9 @@
 //! Users, grants and audit events in the database.
 
-use powercontext_access::is_active;
+use powercontext_access::{Rights, is_active};
 use powercontext_db::{Connection, Row, keys, sql};
 use powercontext_model::{Result, ids, request, text::name_key};
-use powercontext_proto::{Action, AuditEvent, AuditKind, Grant, User};
+use powercontext_proto::{Action, AuditEvent, AuditKind, Grant, Role, User};
 use prost::Message;
 
 use crate::store::Change;
@@ -47,6 +47,18 @@ pub async fn active_grants_of(connection: &mut Connection, name: &str, now: i64)
     Ok(grants)
 }
 
+/// What the caller may do. The operator's rights are those of a server admin.
+pub async fn callers_rights(connection: &mut Connection, now: i64) -> Result<Rights> {
+    let grants = match request::principal() {
+        Some(name) => active_grants_of(connection, &name, now).await?,
+        None => vec![Grant {
+            role: Role::ServerAdmin.into(),
+            ..Default::default()
+        }],
+    };
+    Ok(grants.iter().collect())
+}
+
 /// Revoked and expired ones too.
 pub async fn grants_on(connection: &mut Connection, scope_ids: Vec<&str>) -> Result<Vec<Grant>> {
     let query = sql!("SELECT body FROM grants WHERE scope_id IN (?)", keys(scope_ids));
@@ -67,7 +79,7 @@ pub async fn last_event(connection: &mut Connection) -> Result<Option<(i64, i64)
 
 /// Writes changes of access for one operation, each with its audit event.
 pub struct Ledger<'a> {
-    pub change: &'a mut Change,
+    change: &'a mut Change,
     operation: &'a str,
     last_number: i64,
 }

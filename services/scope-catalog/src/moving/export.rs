@@ -8,7 +8,7 @@ use powercontext_proto::{
 };
 use prost::Message;
 
-use crate::{Service, bindings, projects::members};
+use crate::{Service, access::references, bindings, projects::members};
 
 /// Stores of different releases exchange this, so a field's number never changes.
 #[derive(Clone, PartialEq, Message)]
@@ -37,6 +37,9 @@ pub async fn catalog(service: &Service, request: ExportParcelRequest) -> Result<
             outside_scope_id: id.clone(),
         }));
     }
+    let outside = outside_references.iter().map(|it| it.outside_scope_id.clone());
+    let closed = references::closed_among(service, &mut connection, outside.collect()).await?;
+    outside_references.retain(|reference| !closed.contains(&reference.outside_scope_id));
     let mut moved = MovedCatalog {
         revisions: history(&mut connection, &scope_ids).await?,
         ..Default::default()

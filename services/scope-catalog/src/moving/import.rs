@@ -18,7 +18,7 @@ use crate::{
     profiles,
     projects::{MoveRow, members},
     store::Change,
-    tree::Node,
+    tree::{Node, Tree},
     workspaces,
 };
 
@@ -29,8 +29,9 @@ pub async fn catalog(service: &Service, request: ImportParcelRequest) -> Result<
     let is_inside = |id: &String| scope_ids.binary_search(id).is_ok();
 
     let mut change = service.change().await?;
-    let arrived = earlier_attempt(&mut change, project_id).await?;
-    let is_foreign = |id: &&String| change.tree.find(id).is_some() && arrived.binary_search(id).is_err();
+    let tree = service.tree(&mut change.transaction).await?;
+    let arrived = earlier_attempt(&mut change, &tree, project_id).await?;
+    let is_foreign = |id: &&String| tree.find(id).is_some() && arrived.binary_search(id).is_err();
     if let Some(scope_id) = scope_ids.iter().find(is_foreign) {
         return Err(conflict(scope_id));
     }
@@ -64,17 +65,17 @@ pub async fn catalog(service: &Service, request: ImportParcelRequest) -> Result<
 
 fn conflict(scope_id: &str) -> Error {
     Code::ImportConflict.error(format!(
-        "This store already holds something else under the id {scope_id}."
+        "The receiving store already holds something else under the id {scope_id}."
     ))
 }
 
 /// The Scopes that this caller's unfinished move of the project has brought in, by ascending id.
-async fn earlier_attempt(change: &mut Change, project_id: &str) -> Result<Vec<String>> {
+async fn earlier_attempt(change: &mut Change, tree: &Tree, project_id: &str) -> Result<Vec<String>> {
     let caller = request::principal();
     match MoveRow::of(&mut change.transaction, project_id).await? {
         None => Ok(Vec::new()),
         Some(row) if row.state() == Some(MoveState::Arriving) && (caller.is_none() || caller == row.mover) => {
-            members(&change.tree, project_id)
+            members(tree, project_id)
         }
         Some(_) => Err(conflict(project_id)),
     }
@@ -113,7 +114,7 @@ fn check_history(project_id: &str, revisions: &[CatalogRevision]) -> Result<Vec<
 }
 
 async fn append(change: &mut Change, revisions: &[CatalogRevision]) -> Result<()> {
-    let last_before = change.tree.revision;
+    let last_before = change.revision;
     for revision in revisions {
         check_showable(revision)?;
         secret::refuse(&mut revision.clone())?;

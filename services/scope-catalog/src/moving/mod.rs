@@ -28,7 +28,7 @@ pub async fn get(service: &Service, request: GetScopeRequest) -> Result<ProjectM
 /// Ends an arrival. From then on nothing can be written into the project's past.
 pub async fn finish(service: &Service, request: GetScopeRequest) -> Result<Empty> {
     let mut change = service.change().await?;
-    members(&change.tree, &request.scope_id)?;
+    members(&*service.tree(&mut change.transaction).await?, &request.scope_id)?;
     let row = MoveRow::of(&mut change.transaction, &request.scope_id).await?;
     if row.is_none_or(|row| row.arrival.is_none()) {
         return Err(Code::ImportConflict.at("scope_id", "names no project that is being moved here"));
@@ -46,7 +46,7 @@ pub async fn finish(service: &Service, request: GetScopeRequest) -> Result<Empty
 /// Closes a project's Scopes to changes, or opens them again.
 pub async fn close(service: &Service, request: CloseProjectRequest) -> Result<Empty> {
     let mut change = service.change().await?;
-    members(&change.tree, &request.scope_id)?;
+    members(&*service.tree(&mut change.transaction).await?, &request.scope_id)?;
     let insert = sql!(
         "INSERT IGNORE INTO project_moves (scope_id, arrival, mover) VALUES (?, 0, '')",
         &request.scope_id

@@ -1,12 +1,11 @@
 //! What a caller may ask: who they are, what they may do and where, which roles there are, and what the log holds.
 
-use powercontext_access::{OPERATOR, Rights, roles, scope_of};
-use powercontext_db::Connection;
+use powercontext_access::{OPERATOR, roles, scope_of};
 use powercontext_model::{Code, Result, request};
 use powercontext_proto::{
     AccessAuditPage, AccessCapabilities, AccessDecision, AccessDecisions, AccessMatch, AccessPrincipal, AccessProfile,
     AccessResourcePage, AccessResult, AccessRole, AccessRoles, AccessTimeRange, Action, AuditEvent, AuditKind,
-    CheckAccessRequest, Empty, Grant, ListAccessAuditRequest, ListAccessResourcesRequest, ListAccessRolesRequest,
+    CheckAccessRequest, Empty, ListAccessAuditRequest, ListAccessResourcesRequest, ListAccessRolesRequest,
     PrincipalType, ResourceType, Role,
 };
 
@@ -15,21 +14,9 @@ use crate::{
     Service,
     access::{
         audit::{self, Order},
-        store,
+        store::callers_rights,
     },
 };
-
-/// The operator's are those of a server admin.
-async fn callers_rights(connection: &mut Connection, now: i64) -> Result<Rights> {
-    let grants = match request::principal() {
-        Some(name) => store::active_grants_of(connection, &name, now).await?,
-        None => vec![Grant {
-            role: Role::ServerAdmin.into(),
-            ..Default::default()
-        }],
-    };
-    Ok(grants.iter().collect())
-}
 
 fn check_fit(action: Action, resource_type: ResourceType) -> Result<()> {
     let is_for_server = matches!(action, Action::ServerObserve | Action::ServerAdmin);

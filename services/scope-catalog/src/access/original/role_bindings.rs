@@ -71,7 +71,7 @@ async fn find(ledger: &mut Ledger<'_>, grant_id: &str) -> Result<Grant> {
 /// The subject need not be known yet: a token that is issued for the name later has the grant.
 async fn grant_to(ledger: &mut Ledger<'_>, subject: Option<AccessPrincipal>, grant: Grant) -> Result<Grant> {
     let subject = subject.ok_or_else(|| Error::invalid("subject", "is required"))?;
-    grants::check(ledger, &grant)?;
+    grants::check(ledger, &grant).await?;
     let wanted = User {
         service: subject.r#type() == PrincipalType::Service,
         ..users::named(&subject.id)
