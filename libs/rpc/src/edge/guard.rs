@@ -14,7 +14,7 @@ use subtle::ConstantTimeEq;
 use url::Url;
 
 use super::{
-    owner,
+    owner::Client,
     refusal::Refusal,
     route::{Class, Named, header_text},
 };
@@ -159,9 +159,9 @@ impl Posted {
         }
         let ConnectInfo(client) = request
             .extensions()
-            .get()
-            .expect("the server adds each connection's address");
-        if owner::is_own_user(*client, self.address).map_err(Error::internal)? {
+            .get::<ConnectInfo<Client>>()
+            .expect("the server adds each connection's client");
+        if client.is_own_user(self.address).map_err(Error::internal)? {
             return Ok(());
         }
         Err(Code::Unauthorized.error(

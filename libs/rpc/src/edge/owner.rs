@@ -5,10 +5,41 @@
 use std::{
     io,
     net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
+use axum::extract::connect_info::Connected;
+
+/// The other end of one connection.
+#[derive(Clone)]
+pub struct Client {
+    address: SocketAddr,
+    /// A socket keeps its owner, so the kernel is asked for the first request alone.
+    is_admitted: Arc<AtomicBool>,
+}
+
+impl Connected<SocketAddr> for Client {
+    fn connect_info(address: SocketAddr) -> Self {
+        Self {
+            address,
+            is_admitted: Arc::default(),
+        }
+    }
+}
+
+impl Client {
+    pub fn is_own_user(&self, server: SocketAddr) -> io::Result<bool> {
+        let is_admitted = self.is_admitted.load(Ordering::Relaxed) || is_own_user(self.address, server)?;
+        self.is_admitted.store(is_admitted, Ordering::Relaxed);
+        Ok(is_admitted)
+    }
+}
+
 /// Whether the socket at `client`, connected to `server`, belongs to the user that this process runs as.
-pub fn is_own_user(client: SocketAddr, server: SocketAddr) -> io::Result<bool> {
+fn is_own_user(client: SocketAddr, server: SocketAddr) -> io::Result<bool> {
     Ok(owner(client, server)? == Some(rustix::process::geteuid().as_raw()))
 }
 

@@ -2,7 +2,7 @@
 
 use std::{
     io,
-    net::{SocketAddr, TcpListener},
+    net::TcpListener,
     sync::{Arc, atomic::Ordering},
     time::Duration,
 };
@@ -34,6 +34,7 @@ use super::{
     limits::{self, Limits},
     memory::{self, Budget},
     observe,
+    owner::Client,
     refusal::{self, Refusal, no_such_path},
     route::{self, Classify, is_grpc},
 };
@@ -200,7 +201,7 @@ impl Server {
             authenticator: app.authenticator,
         };
         let service =
-            stack(routes, app.classify, posted, limits.clone()).into_make_service_with_connect_info::<SocketAddr>();
+            stack(routes, app.classify, posted, limits.clone()).into_make_service_with_connect_info::<Client>();
 
         let handle = Handle::new();
         let timeouts = Timeouts {
