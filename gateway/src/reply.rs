@@ -10,7 +10,6 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use powercontext_model::{Error, Result};
 use powercontext_proto::{Artifact, Document, Source};
 use serde::Serialize;
-use serde_json::value::RawValue;
 
 pub const JSON: &str = "application/json";
 pub const SELECTION_DIGEST: &str = "x-powercontext-selection-digest";
@@ -59,14 +58,14 @@ pub fn new_artifact(created: Artifact) -> Result<Reply> {
     Ok(artifact(created)?.with("location", location))
 }
 
-/// A JSON report that is no download, in the shape that the original gives it.
-#[derive(Serialize)]
-struct Wrapped<'a> {
-    format: &'a str,
-    report: &'a RawValue,
-    markdown: Option<&'a str>,
-    selection_digest: &'a str,
-    report_digest: &'a str,
+/// A JSON report that is no download, in the shape that the original gives it. The report is put in as it is, because
+/// parsing it again would add a tenth to its time.
+fn wrap(report: &[u8], selection_digest: &str, report_digest: &str) -> Bytes {
+    let rest =
+        format!(r#","markdown":null,"selection_digest":"{selection_digest}","report_digest":"{report_digest}"}}"#);
+    [br#"{"format":"json","report":"#, report, rest.as_bytes()]
+        .concat()
+        .into()
 }
 
 pub fn document(document: Document) -> Result<Reply> {
@@ -88,13 +87,7 @@ pub fn document(document: Document) -> Result<Reply> {
     if format == "markdown" {
         reply.content_type = "text/markdown; charset=utf-8";
     } else if filename.is_none() {
-        reply = json(Wrapped {
-            format: &format,
-            report: serde_json::from_slice(&reply.body).map_err(Error::internal)?,
-            markdown: None,
-            selection_digest: &selection_digest,
-            report_digest: &report_digest,
-        })?;
+        reply.body = wrap(&reply.body, &selection_digest, &report_digest);
     }
     if let Some(name) = filename {
         reply = reply.with("content-disposition", format!("attachment; filename=\"{name}\""));

@@ -1,4 +1,4 @@
-//! Writing a report in RFC 8785's form, for `report_digest`.
+//! Writing a report in RFC 8785's form, for its two digests.
 //!
 //! serde_jcs takes 13 times as long as serde_json, and a report can be 10 MiB. This writer gives the same bytes for our
 //! messages, which have ASCII keys and no floats. Every other digest uses serde_jcs.

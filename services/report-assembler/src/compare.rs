@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use powercontext_model::{Error, Result, digest, text::name_key};
+use powercontext_model::{Error, Result, text::name_key};
 use powercontext_proto::{
     ActivityEvent, Changes, CompareRequest, Comparison, Document, ExactSelection, Named, Presence, ReadActivityRequest,
     ResolveCatalogRequest, ScopeChange, ScopeIds, Window, WindowContent, json::TIMES,
@@ -11,6 +11,7 @@ use powercontext_rpc::{blocking, call};
 
 use crate::{
     Service,
+    canonical::Canonical,
     changes::{self, Fields, Side},
     document::{self, Format, Output},
     filters,
@@ -26,8 +27,8 @@ pub async fn document(service: &Service, request: CompareRequest) -> Result<Docu
     let locale = document::requested_locale(request.locale.as_deref())?;
     let permit = service.permit().await?;
     let (baseline, end) = (request.baseline.unwrap_or_default(), request.end.unwrap_or_default());
-    let baseline_selection_digest = digest::of_message(&baseline)?;
-    let selection_digest = digest::of_message(&end)?;
+    let baseline_selection_digest = Canonical::of(&baseline, 0)?.digest;
+    let selection_digest = Canonical::of(&end, 0)?.digest;
     let start = open(service, "baseline", baseline).await?;
     let mut end = open(service, "end", end).await?;
     check_same_scopes(&start.envelope, &end.envelope)?;

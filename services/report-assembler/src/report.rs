@@ -1,6 +1,6 @@
 //! One report, from its request to its document.
 
-use powercontext_model::{Error, Result, digest, export, words::Locale};
+use powercontext_model::{Error, Result, export, words::Locale};
 use powercontext_proto::{Detail, Document, Report, ReportRequest, SelectionConsistency};
 use powercontext_rpc::{blocking, metrics::METRICS};
 use tokio::sync::OwnedSemaphorePermit;
@@ -93,7 +93,7 @@ async fn build(service: &Service, mut request: ReportRequest, format: Format) ->
     };
     measure(&frozen, detail)?;
     let envelope = frozen.whole_envelope();
-    let selection_digest = digest::of_message(&envelope)?;
+    let selection_digest = Canonical::of(&envelope, 0)?.digest;
     if request.unless_selection_digest.as_ref() == Some(&selection_digest) {
         return Ok(None);
     }
