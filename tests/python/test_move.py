@@ -133,6 +133,22 @@ def test_resume_and_a_past_brief_say_what_they_said_before(team, worked):
     assert replayed["selection_digest"] == json.loads(export.read_text())["selection_digest"]
     for write in [["done", "--take-over"], ["remember", "Late"], ["start", "Late"], ["scope", "archive"]]:
         assert worked.error(*write, status=3)["code"] == "project_moved"
+    assert worked.json("status")["items"] and not worked.json("status", "--all")["items"]
+
+
+def test_a_redaction_reaches_the_copies_that_a_move_and_a_restore_left(team, worked):
+    worked.run("backup", worked.path.parent / "backup")
+    worked.run("restore", worked.path.parent / "backup")
+    log_in(worked, team).close()
+    worked.run("move", team.url)
+    assert team.url in worked.text("backup", worked.path.parent / "another")
+
+    def folders_with_the_text():
+        return {Path(name).parent for name, data in contents(worked.data).items() if b"never floats" in (data or b"")}
+
+    assert len(folders_with_the_text()) == 2
+    worked.run("redact", stdin=b"never floats")
+    assert not folders_with_the_text()
 
 
 def test_no_subject_of_an_unpushed_unassigned_commit_reaches_the_server(tmp_path, repo):

@@ -15,7 +15,10 @@ use crate::{
     config::Global,
     input::io_error,
     output::{Output, line},
+    session::{Server, current_folder},
 };
+
+const SET_ASIDE: &str = "before-restore-";
 
 #[derive(clap::Args)]
 pub struct BackupArgs {
@@ -45,9 +48,10 @@ pub async fn backup(global: &Global, BackupArgs { folder }: BackupArgs) -> Resul
     sync_folder(&folder).map_err(failed)?;
     let (names, shown) = (copy.names(), folder.display().to_string());
     let text = format!(
-        "Copied {} to {}. `powercontext restore` puts it back.",
+        "Copied {} to {}. `powercontext restore` puts it back.{}",
         names.join(", "),
-        line(&shown)
+        line(&shown),
+        note_on_server(global)
     );
     Output::new(text, json!({"folder": shown, "databases": names}))
 }
@@ -60,9 +64,10 @@ pub async fn restore(global: &Global, RestoreArgs { folder }: RestoreArgs) -> Re
         .map_err(|error| io_error("write", &home, error))?;
     let replaced = replaced.map(|path| path.display().to_string());
     let mut text = format!(
-        "Restored {} from {}.",
+        "Restored {} from {}.{}",
         copy.names().join(", "),
-        line(&folder.display().to_string())
+        line(&folder.display().to_string()),
+        note_on_server(global)
     );
     if let Some(path) = &replaced {
         text += &format!(
@@ -79,6 +84,31 @@ fn local_home(global: &Global, command: &str) -> Result<PathBuf> {
         return Err(Error::invalid(command, rule));
     }
     global.home()
+}
+
+/// In a repository that uses a server, one could take the local store for that server's. The copy is made by now, so a
+/// folder that cannot be read is no failure.
+fn note_on_server(global: &Global) -> String {
+    match current_folder().and_then(|folder| Server::for_folder(global, &folder)) {
+        Ok(Some(server)) => format!(
+            "\nThat is the local store alone. This repository's work is on {}, whose operator backs it up.",
+            server.url
+        ),
+        Ok(None) | Err(_) => String::new(),
+    }
+}
+
+/// The stores that `restore` has set aside in the data folder.
+pub fn set_aside(home: &Path) -> Result<Vec<PathBuf>> {
+    let failed = |error| io_error("read", home, error);
+    let mut folders = Vec::new();
+    for entry in fs::read_dir(home).map_err(failed)? {
+        let entry = entry.map_err(failed)?;
+        if entry.file_name().to_string_lossy().starts_with(SET_ASIDE) {
+            folders.push(entry.path());
+        }
+    }
+    Ok(folders)
 }
 
 fn sync_folder(folder: &Path) -> io::Result<()> {
@@ -133,10 +163,7 @@ impl Staged {
     /// another file, and opens that one.
     fn put_in_place(&self, home: &Path) -> io::Result<Option<PathBuf>> {
         let _lock = files::lock_folder(home)?;
-        let aside = tempfile::Builder::new()
-            .prefix("before-restore-")
-            .tempdir_in(home)?
-            .keep();
+        let aside = tempfile::Builder::new().prefix(SET_ASIDE).tempdir_in(home)?.keep();
         for schema in migrations::ALL.into_iter().rev() {
             // A log that stayed behind would be applied to the restored file, and corrupt it.
             for suffix in ["", "-wal", "-shm"] {

@@ -28,7 +28,7 @@ pub struct Head {
     pub source_count: i64,
     pub change_count: i64,
     /// The server that the Scope has moved to, if it has.
-    moved_to: Option<String>,
+    pub moved_to: Option<String>,
     pub progress: Progress,
     pub tally: Tally,
     pub last_writer: Option<LastWriter>,
@@ -224,6 +224,15 @@ impl Service {
     }
 
     pub(crate) async fn write(&self, scope_id: &str, actor: Actor) -> Result<Write> {
+        let write = self.lock(scope_id, actor).await?;
+        match &write.head.moved_to {
+            Some(url) => Err(parcel::moved(url)),
+            None => Ok(write),
+        }
+    }
+
+    /// As [`Self::write`], for upkeep that a Scope needs even after it has moved to a server.
+    pub(crate) async fn lock(&self, scope_id: &str, actor: Actor) -> Result<Write> {
         let lock = || sql!(select_heads!("WHERE scope_id = ? FOR UPDATE"), scope_id);
         let mut transaction = self.db.write().await?;
         let mut head = transaction.optional(lock(), Head::read).await?;
@@ -238,9 +247,6 @@ impl Service {
             head = transaction.optional(lock(), Head::read).await?;
         }
         let mut head = head.ok_or_else(|| Error::internal("a Scope's row vanished"))?;
-        if let Some(url) = &head.moved_to {
-            return Err(parcel::moved(url));
-        }
         derive(&mut transaction, std::slice::from_mut(&mut head)).await?;
         Ok(Write {
             position_before: head.position(),

@@ -32,7 +32,7 @@ pub async fn redact(service: &Service, request: RedactRequest) -> Result<Redacte
         // Most Scopes do not hold the text, and so are never locked.
         let found = find(&mut service.db.read().await?, &redaction, &request.scope_ids).await?;
         for scope_id in found.scope_ids() {
-            let mut write = service.write(&scope_id, Actor::default()).await?;
+            let mut write = service.lock(&scope_id, Actor::default()).await?;
             let changes = find(&mut write.transaction, &redaction, &[scope_id]).await?;
             records += save(write, changes).await?;
         }
@@ -211,7 +211,7 @@ async fn redact_copies(service: &Service, redaction: &Redaction, scope_ids: &[St
     }
     let mut records = 0;
     for (scope_id, changes) in by_scope {
-        records += save(service.write(&scope_id, Actor::default()).await?, changes).await?;
+        records += save(service.lock(&scope_id, Actor::default()).await?, changes).await?;
     }
     Ok(records)
 }

@@ -123,7 +123,7 @@ async fn catch_up(service: &Service, scope_ids: &[String]) -> Result<()> {
         };
         drop(connection);
         // The Scope's lock keeps its notes still. Its head row does not change.
-        let mut transaction = service.write(&scope_id, Actor::default()).await?.transaction;
+        let mut transaction = service.lock(&scope_id, Actor::default()).await?.transaction;
         index_batch(&mut transaction, &scope_id).await?;
         transaction.commit().await?;
     }

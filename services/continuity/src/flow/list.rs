@@ -241,7 +241,11 @@ impl<'a> Filter<'a> {
     }
 
     /// The heads that match, in their order, with what the catalog says of them.
-    async fn apply(&self, service: &Service, heads: Vec<Head>) -> Result<Vec<WorkItem>> {
+    async fn apply(&self, service: &Service, mut heads: Vec<Head>) -> Result<Vec<WorkItem>> {
+        if self.selected.is_none() {
+            // What has moved to a server goes on there, so it is listed only for those who name it.
+            heads.retain(|head| head.moved_to.is_none());
+        }
         let mut items: Vec<_> = heads.iter().map(item).filter(|item| self.matches_work(item)).collect();
         let mut entries = HashMap::new();
         for batch in items.chunks(BATCH) {
