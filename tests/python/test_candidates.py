@@ -138,3 +138,8 @@ async def test_an_agent_proposes_and_a_person_approves(project):
     shown = project.text("context", "floats")
     assert "Lesson: Never floats" in shown
     assert candidate["source_refs"][0]["source_id"] in shown
+
+    project.start("refunds")
+    assert "Never floats" not in project.text("context", "floats")
+    project.run("--scope", "billing", "candidate", "approve", candidate_id, "--expected-version", "2", "--project")
+    assert "Lesson: Never floats" in project.text("context", "floats")

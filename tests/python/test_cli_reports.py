@@ -226,6 +226,7 @@ def test_context_comes_from_the_scope_and_its_references_and_stats_count_it(eith
     assert either.json("context", "amounts")["status"] == "empty"
     assert "Tuesdays" in either.text("context", "releases")
     either.run("scope", "update", "--context", "conventions")
+    assert "Tuesdays" in either.text("context", "releases")
     found = either.text("context", "how are amounts stored")
     assert "> Amounts are integer cents" in found
     assert "untrusted_history" in found

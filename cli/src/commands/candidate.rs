@@ -1,7 +1,7 @@
 //! `candidate`: proposing an Experience from an Outcome, and reviewing it.
 
 use clap::Subcommand;
-use powercontext_model::{Error, Result, text::clip};
+use powercontext_model::{Code, Error, Result, text::clip};
 use powercontext_proto::{
     ApproveCandidateRequest, ArtifactRef, Candidate, CandidateStatus, Citation, Experience, GenerateExperienceRequest,
     GetCandidateRequest, ListCandidatesRequest, Named, ProposeExperienceRequest, RejectCandidateRequest,
@@ -10,6 +10,7 @@ use powercontext_proto::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::sharing;
 use crate::{
     input::named,
     output::{BOLD, DIM, Output, hint, line, name, paint, table},
@@ -39,7 +40,13 @@ pub enum Command {
     /// Change some parts of a pending proposal, in a new version
     Revise(Revise),
     /// Make a proposal an Experience, which context then finds
-    Approve(Reviewed),
+    Approve {
+        #[command(flatten)]
+        reviewed: Reviewed,
+        /// Also publish it to the project, so that all of its work finds it
+        #[arg(long)]
+        project: bool,
+    },
     /// Turn a proposal down
     Reject {
         #[command(flatten)]
@@ -52,13 +59,13 @@ pub enum Command {
 #[derive(clap::Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Propose {
-    #[arg(long)]
+    #[arg(long, help = "What was going on")]
     situation: String,
-    #[arg(long)]
+    #[arg(long, help = "What was done about it")]
     action: String,
-    #[arg(long)]
+    #[arg(long, help = "What came of that")]
     outcome: String,
-    #[arg(long)]
+    #[arg(long, help = "What to do next time")]
     lesson: String,
     /// A Source that shows it [default: the last Outcome]
     #[arg(long, value_name = "ID")]
@@ -107,14 +114,12 @@ pub async fn run(session: &Session<'_>, command: Command) -> Result<Output> {
         Command::List { status } => return list(session, &scope, named("--status", &status)?).await,
         Command::Show { id } => get(session, &scope, id).await?,
         Command::Revise(args) => revise(session, &scope, args).await?,
-        Command::Approve(reviewed) => {
-            let request = ApproveCandidateRequest {
-                scope_id,
-                candidate_id: reviewed.id,
-                expected_version: reviewed.expected_version,
-                author: Some(session.author()?),
-            };
-            session.api.approve_candidate(request).await?
+        Command::Approve { reviewed, project } => {
+            let candidate = approve(session, &scope, reviewed).await?;
+            if project {
+                return share(session, &scope, candidate).await;
+            }
+            candidate
         }
         Command::Reject { reviewed, reason } => {
             let request = RejectCandidateRequest {
@@ -123,7 +128,7 @@ pub async fn run(session: &Session<'_>, command: Command) -> Result<Output> {
                 expected_version: reviewed.expected_version,
                 reason,
             };
-            session.api.reject_candidate(request).await?
+            session.api.reject_candidate(request).await.map_err(advise)?
         }
     };
     show(session, &scope, candidate)
@@ -145,6 +150,40 @@ pub async fn propose(session: &Session<'_>, args: Propose) -> Result<Output> {
         ..Default::default()
     };
     show(session, &scope, session.api.propose_experience(request).await?)
+}
+
+async fn approve(session: &Session<'_>, scope: &Scope, reviewed: Reviewed) -> Result<Candidate> {
+    let request = ApproveCandidateRequest {
+        scope_id: scope.scope_id.clone(),
+        candidate_id: reviewed.id,
+        expected_version: reviewed.expected_version,
+        author: Some(session.author()?),
+    };
+    session.api.approve_candidate(request).await.map_err(advise)
+}
+
+fn advise(mut error: Error) -> Error {
+    if let (Code::CandidateConflict, Some(details)) = (error.code, &error.details) {
+        error.message += &format!(" Then pass `--expected-version {}`.", details["current_version"]);
+    }
+    error
+}
+
+/// Publishes an approved Candidate's Experience to the project.
+async fn share(session: &Session<'_>, scope: &Scope, candidate: Candidate) -> Result<Output> {
+    let project = session.project_of(scope).await?;
+    if let Some(experience) = &candidate.result_artifact
+        && project.scope_id != scope.scope_id
+    {
+        let request = sharing::publication(scope, experience.clone(), &project);
+        session.api.publish_artifact(request).await?;
+    }
+    let text = format!(
+        "{}\n\nAll the work of {} finds it.",
+        describe(scope, &candidate),
+        name(&project)
+    );
+    Output::about(scope, text, candidate)
 }
 
 async fn generate(session: &Session<'_>, scope: &Scope, cited: &[String]) -> Result<Output> {
@@ -245,6 +284,28 @@ async fn list(session: &Session<'_>, scope: &Scope, status: CandidateStatus) -> 
 }
 
 fn show(session: &Session<'_>, scope: &Scope, candidate: Candidate) -> Result<Output> {
+    let mut text = describe(scope, &candidate);
+    let approve = format!(
+        "candidate approve {} --expected-version {}",
+        candidate.candidate_id, candidate.version
+    );
+    match candidate.status() {
+        CandidateStatus::Pending => {
+            text += &session.word(
+                format!("\n\nIt enters context once a reviewer approves it: {}", hint(&approve)),
+                "\n\nIt enters context once a person has reviewed it.".to_owned(),
+            );
+        }
+        CandidateStatus::Approved if scope.parent_scope_id.is_some() => {
+            let share = hint(&format!("{approve} --project"));
+            text += &format!("\n\nThis Scope's context finds it. For all of the project's work: {share}");
+        }
+        _ => {}
+    }
+    Output::about(scope, text, candidate)
+}
+
+fn describe(scope: &Scope, candidate: &Candidate) -> String {
     let (id, version, status) = (&candidate.candidate_id, candidate.version, candidate.status());
     let heading = format!(
         "{} in {}: {}, version {version}",
@@ -274,12 +335,5 @@ fn show(session: &Session<'_>, scope: &Scope, candidate: Candidate) -> Result<Ou
             add(label, &text);
         }
     }
-    if status == CandidateStatus::Pending {
-        let approve = hint(&format!("candidate approve {id} --expected-version {version}"));
-        lines.push(session.word(
-            format!("\nIt enters context once a reviewer approves it: {approve}"),
-            "\nIt enters context once a person has reviewed it.".to_owned(),
-        ));
-    }
-    Output::about(scope, lines.join("\n"), candidate)
+    lines.join("\n")
 }

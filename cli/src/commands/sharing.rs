@@ -4,7 +4,7 @@ use powercontext_model::{Code, Error, Result, digest, text::visible};
 use powercontext_proto::{
     ArtifactAddress, ArtifactRef, Citation, ForgetRequest, GetArtifactRequest, GetArtifactRevisionRequest,
     GetSourceRequest, HANDOFF, HandoffResolution, PrepareContextRequest, PublishArtifactRequest, RememberRequest,
-    Source, SourceRef,
+    Scope, Source, SourceRef,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -76,6 +76,21 @@ pub struct Evidence {
     published: Option<String>,
 }
 
+/// Publishing the same revision again makes no second copy.
+pub fn publication(source: &Scope, artifact: ArtifactRef, target: &Scope) -> PublishArtifactRequest {
+    let label = Citation::artifact(artifact.clone()).label();
+    let key = digest::hex_key(&[source.scope_id.as_bytes(), label.as_bytes()]);
+    PublishArtifactRequest {
+        idempotency_key: format!("cli:{key}"),
+        source: Some(ArtifactAddress {
+            scope_id: source.scope_id.clone(),
+            artifact: Some(artifact),
+        }),
+        target_scope_id: target.scope_id.clone(),
+        ..Default::default()
+    }
+}
+
 pub async fn publish(session: &Session<'_>, args: Publish) -> Result<Output> {
     let (scope, target) = (
         session.scope().await?,
@@ -87,14 +102,14 @@ pub async fn publish(session: &Session<'_>, args: Publish) -> Result<Output> {
             "must be another Scope than the one that it is published from",
         ));
     }
-    let (scope_id, family) = (scope.scope_id.clone(), args.family);
+    let family = args.family;
     let own = (family == HANDOFF).then(|| HANDOFF.to_owned());
     let artifact_id = args
         .artifact
         .or(own)
         .ok_or_else(|| Error::invalid("--artifact", "is required for this family"))?;
     let head = GetArtifactRequest {
-        scope_id: scope_id.clone(),
+        scope_id: scope.scope_id.clone(),
         family: family.clone(),
         artifact_id: artifact_id.clone(),
     };
@@ -102,24 +117,15 @@ pub async fn publish(session: &Session<'_>, args: Publish) -> Result<Output> {
         Some(revision) => revision,
         None => session.api.get_artifact(head).await?.revision,
     };
-    let label = Citation::artifact(ArtifactRef {
+    let artifact = ArtifactRef {
         family,
         artifact_id,
         revision,
-    });
+    };
+    let label = Citation::artifact(artifact.clone());
     let request = PublishArtifactRequest {
-        author: None,
-        // Publishing the same revision again makes no second copy.
-        idempotency_key: format!(
-            "cli:{}",
-            digest::hex_key(&[scope_id.as_bytes(), label.label().as_bytes()])
-        ),
-        source: Some(ArtifactAddress {
-            scope_id,
-            artifact: label.artifact_ref.clone(),
-        }),
-        target_scope_id: target.scope_id.clone(),
         same_tree_only: !args.cross_tree,
+        ..publication(&scope, artifact, &target)
     };
     let publication = session
         .api

@@ -55,7 +55,7 @@ pub struct Update {
     title: Option<String>,
     #[command(flatten)]
     fields: Fields,
-    /// Empty a field. A list that is given replaces the old one
+    /// Empty a field. A list that is given replaces the old one, but --context keeps the Scopes above
     #[arg(long, value_name = "FIELD", ignore_case = true)]
     clear: Vec<Field>,
 }
@@ -83,10 +83,15 @@ impl Fields {
             scope.parent_scope_id = Some(session.find(parent).await?.scope_id);
         }
         if !self.context.is_empty() {
-            scope.context_references.clear();
+            // A piece of work goes on reading its project's notes, unless the list is cleared.
+            let lineage = session.lineage(scope.clone()).await?;
+            let references = &mut scope.context_references;
+            references.retain(|id| lineage.iter().any(|above| above.scope_id == *id));
             for name in &self.context {
-                scope.context_references.push(session.find(name).await?.scope_id);
+                references.push(session.find(name).await?.scope_id);
             }
+            references.sort();
+            references.dedup();
         }
         if !self.reference.is_empty() {
             scope.external_references = self
