@@ -193,3 +193,12 @@ async def test_the_whole_loop_works_with_the_report_services_dead(repo, tmp_path
             assert all(text in screen for text in ["The tests pass", 'accepted, from "codex"', "It parses"])
         repo.run("done")
         assert repo.json("status")["items"] == []
+
+
+def test_a_handoff_beneath_an_archived_scope_says_that_nobody_will_see_it(project):
+    project.start("parser")
+    project.run("--scope", "parser", "start", "Escapes")
+    work = ["handoff", "--objective", "Handle escapes", "--state"]
+    assert "archived" not in project.run(*work, "Begun").stderr
+    project.run("scope", "archive", "parser")
+    assert "inboxes and reports leave this Handoff out" in project.run(*work, "Half done").stderr

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use powercontext_model::{Clock, Result, json};
-use powercontext_proto::{CatalogState, Check, Checkout, Claim, CurrentWork, Disposition, HandOffRequest, Omission};
+use powercontext_proto::{
+    Check, Checkout, Claim, CurrentWork, Disposition, HandOffRequest, ListWorkRequest, Omission, Scope, ScopeSelection,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -152,10 +154,10 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
     if step.created {
         session.try_sync(Some(began)).await;
         // The Handoff is stored, so a failure to read this must not fail the command.
-        let profile = session.profile(&scope).await;
-        if profile.is_ok_and(|profile| profile.catalog_state() == CatalogState::Archived) {
+        if is_archived(session, &scope).await.is_ok_and(|is_archived| is_archived) {
             output::warn(
-                "This Scope is archived, so reports leave it out. `powercontext scope archive --undo` restores it.",
+                "This Scope or one above it is archived, so `status`, inboxes and reports leave this Handoff out. \
+                 `powercontext scope archive --undo ID|KEY` restores it.",
             );
         }
     }
@@ -165,6 +167,16 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
         details[field] = checkout[field].clone();
     }
     step::output(&scope, &step, said, details)
+}
+
+async fn is_archived(session: &Session<'_>, scope: &Scope) -> Result<bool> {
+    let request = ListWorkRequest {
+        selection: Some(ScopeSelection::exact(vec![scope.scope_id.clone()])),
+        include_archived: true,
+        ..Default::default()
+    };
+    let work = session.api.list_work(request).await?;
+    Ok(work.items.iter().any(|item| item.archived))
 }
 
 /// What a receiver in another clone will be missing.
