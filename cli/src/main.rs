@@ -54,6 +54,7 @@ fn main() -> ExitCode {
         Command::Server(_) | Command::Demo(_) => Builder::new_multi_thread(),
         _ => Builder::new_current_thread(),
     };
+    let is_login = matches!(command, Command::Login(_));
     let runtime = builder.enable_all().build();
     let result = runtime.map_err(Error::internal).and_then(|runtime| {
         let result = runtime.block_on(request::allowing_secrets(global.allow_secret, run(&global, command)));
@@ -61,7 +62,9 @@ fn main() -> ExitCode {
         runtime.shutdown_background();
         result
     });
-    output::finish(result.map_err(|error| global.explain(error)), global.json)
+    // The usual advice for a refused token is to log in.
+    let explain = |error| if is_login { error } else { global.explain(error) };
+    output::finish(result.map_err(explain), global.json)
 }
 
 async fn run(global: &Global, command: Command) -> Result<Output> {

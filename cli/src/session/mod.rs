@@ -98,7 +98,7 @@ impl Session<'_> {
             ),
             Ok(workspace) if workspace.was_bound() && self.server.is_some() => (
                 "This server does not know this checkout, or its Scope is closed to you; see `powercontext whoami`.",
-                join_project,
+                "`powercontext move URL` brings a local project to it, and `powercontext attach` joins one that is there.",
             ),
             Ok(workspace) if workspace.was_bound() => (
                 "This store does not know this checkout; check POWERCONTEXT_HOME and POWERCONTEXT_SERVER_URL.",
@@ -167,7 +167,7 @@ impl Session<'_> {
         if workspace.id().is_some() {
             return self.main_checkout(workspace).await;
         }
-        // A hook asks this in every new worktree, and detection would read the whole catalog.
+        // A hook asks this in every new worktree, and detection would read every checkout's record.
         for id in workspace.sibling_ids() {
             if let Some(attachment) = self.attachment_of(&id).await? {
                 return Ok(Some(attachment.scope_id));
@@ -189,10 +189,11 @@ impl Session<'_> {
     pub async fn project_of(&self, scope: &Scope) -> Result<Scope> {
         let attached = self.attachment().await?.map(|attachment| attachment.scope_id);
         let mut project = scope.clone();
-        while Some(&project.scope_id) != attached.as_ref()
-            && let Some(parent) = &project.parent_scope_id
-        {
-            project = self.get(parent).await?;
+        for ancestor in self.lineage(scope.clone()).await? {
+            project = ancestor;
+            if Some(&project.scope_id) == attached.as_ref() {
+                break;
+            }
         }
         Ok(project)
     }

@@ -23,9 +23,13 @@ pub struct Check<'a> {
     pub bound: Option<&'a str>,
 }
 
+fn least_role(action: Action) -> &'static str {
+    roles::least_for(action).name().trim_start_matches("scope.")
+}
+
 /// The command that gives someone what they lack.
 pub fn grant_command(name: &str, action: Action, scope_id: &str) -> String {
-    let role = roles::least_for(action).name().trim_start_matches("scope.");
+    let role = least_role(action);
     let [name, scope_id] = [name, scope_id].map(|word| match shlex::try_quote(&visible(word)) {
         Ok(quoted) => quoted.into_owned(),
         Err(_) => "…".into(),
@@ -103,8 +107,8 @@ impl<'a> Check<'a> {
             _ => "this Scope",
         };
         Err(Code::Forbidden.error(format!(
-            "This needs {} on {extent}. One of its admins can allow it with {}.",
-            action.name(),
+            "This needs the {} role on {extent}. One of its admins can give it with {}.",
+            least_role(action),
             grant_command(name, action, scope_id)
         )))
     }

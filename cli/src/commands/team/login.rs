@@ -3,7 +3,7 @@
 use std::{io::IsTerminal, path::Path};
 
 use powercontext_gateway::Api;
-use powercontext_model::{Error, Result};
+use powercontext_model::{Code, Error, Result};
 use powercontext_proto::{Empty, Identity};
 use serde_json::json;
 
@@ -12,7 +12,7 @@ use crate::{
     config::Global,
     input::{self, io_error},
     output::{Output, hint, line, table},
-    session::{Logins, Server, Session, current_folder},
+    session::{Logins, Server, Session, current_folder, unless},
     workspace::Workspace,
 };
 
@@ -72,7 +72,13 @@ pub async fn login(global: &Global, LoginArgs { url }: LoginArgs) -> Result<Outp
             "is needed on standard input. An admin makes one with `powercontext user add`",
         ));
     }
-    let identity = identify(&server).await?;
+    let identity = unless(Code::Unauthorized, identify(&server).await)?.ok_or_else(|| {
+        Code::Unauthorized.error(format!(
+            "{} refused this token: it is wrong, expired or revoked. An admin makes a new one with \
+             `powercontext user add NAME --replace-token`.",
+            server.url
+        ))
+    })?;
 
     let folder = current_folder()?;
     let workspace = Workspace::find(&folder)?;

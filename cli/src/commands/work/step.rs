@@ -25,17 +25,17 @@ const COMMON_FIELDS: [&str; 9] = [
 
 /// The service names the request's fields, which are also the tools'. A shell needs the flag.
 pub fn advise(session: &Session<'_>, mut error: Error) -> Error {
-    let head = error
-        .details
-        .as_ref()
-        .and_then(|details| details["current_revision"].as_i64());
-    let flag = match (error.code, head) {
-        (Code::RevisionConflict, Some(head)) => format!("--after {head}"),
-        (Code::WorkHeld, _) => "--take-over".into(),
+    let details = error.details.clone().unwrap_or_default();
+    let head = details["current_revision"].as_i64();
+    let advice = match (error.code, head) {
+        (Code::RevisionConflict, Some(head)) => {
+            format!("Read it with `powercontext resume`, then run this again with `--after {head}`.")
+        }
+        (Code::WorkHeld, _) => "To take it from them, run this again with `--take-over`.".into(),
         _ => return error,
     };
-    if session.caller.interface == Interface::Shell {
-        error.message += &format!(" Here that is `{flag}`.");
+    if let (Interface::Shell, Some(problem)) = (session.caller.interface, details["problem"].as_str()) {
+        error.message = format!("{problem} {advice}");
     }
     match head {
         // Scripts written for 0.1.0 read a whole reference here.

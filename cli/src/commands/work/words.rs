@@ -46,8 +46,10 @@ pub fn age(time: i64) -> String {
 /// As in `in review for 2 hours, waiting on "codex"`.
 pub fn standing(standing: Standing, since: Option<i64>, waiting_on: Option<&str>) -> String {
     let mut text = paint(style(standing), spaced(standing));
-    if let Some(since) = since {
-        text += &format!(" for {}", age(since));
+    match (standing, since) {
+        (Standing::Done, Some(since)) => text += &format!(" {} ago", age(since)),
+        (_, Some(since)) => text += &format!(" for {}", age(since)),
+        (_, None) => {}
     }
     if let Some(name) = waiting_on {
         text += &format!(", waiting on {}", quoted(name));

@@ -96,11 +96,12 @@ pub fn quoted(name: Option<&str>) -> String {
     name.map_or("someone else".into(), |name| format!("{name:?}"))
 }
 
-/// An error that shows what came.
-fn conflict(code: Code, head: &Head, message: String) -> Error {
+/// An error that shows what came. The advice names the request's fields, so the problem is also given alone.
+fn conflict(code: Code, head: &Head, problem: &str, advice: &str) -> Error {
     let details = standing_details(&head.progress);
     let stamp = head_stamp(head);
-    code.error(message).with(json!({
+    code.error(format!("{problem} {advice}")).with(json!({
+        "problem": problem,
         "current_revision": head.mark.revision,
         "position": head.position(),
         "standing": details.standing().name(),
@@ -115,8 +116,9 @@ pub fn require_seen(write: &Write, seen_position: Option<i64>) -> Result<()> {
     if seen_position.is_none_or(|seen| write.is_only_writer_since(seen)) {
         return Ok(());
     }
-    let message = "Someone else has written to this Scope since it was shown. Read it again, then send this again.";
-    Err(conflict(Code::WorkChanged, &write.head, message.into()))
+    let problem = "Someone else has written to this Scope since it was shown.";
+    let advice = "Read it again, then send this again.";
+    Err(conflict(Code::WorkChanged, &write.head, problem, advice))
 }
 
 /// The holder's acceptance, while they have recorded no Outcome and the work is not closed.
@@ -133,12 +135,13 @@ pub fn unfinished_hold(head: &Head) -> Option<&WorkEvent> {
 }
 
 pub fn held(head: &Head, holder: &WorkEvent) -> Error {
-    let message = format!(
-        "Revision {} is held by {}, who has recorded no Outcome. To take it from them, send this again with take_over.",
+    let problem = format!(
+        "Revision {} is held by {}, who has recorded no Outcome.",
         head.mark.revision,
         quoted(holder.answerer())
     );
-    conflict(Code::WorkHeld, head, message)
+    let advice = "To take it from them, send this again with take_over.";
+    conflict(Code::WorkHeld, head, &problem, advice)
 }
 
 /// What a new revision may replace without naming the head.
@@ -162,7 +165,7 @@ pub async fn require_head_known(write: &mut Write, after: Option<i64>, replaces:
     let revision = head.mark.revision;
     let refuse = |problem: String| {
         let advice = format!("Read it with resume, then send this again with after set to {revision}.");
-        Err(conflict(Code::RevisionConflict, head, format!("{problem} {advice}")))
+        Err(conflict(Code::RevisionConflict, head, &problem, &advice))
     };
     match after {
         Some(after) if after == revision => return Ok(()),

@@ -229,7 +229,10 @@ fn record(event: &WorkEvent) -> String {
         _ => "Handoff prepared",
     };
     let author = event.author.as_ref().map(|author| author.name.as_str());
-    let mut notes = vec![kind.to_owned()];
+    let mut notes = vec![match (event.kind(), &event.handoff_ref) {
+        (WorkKind::Receipt, Some(answered)) => format!("{kind} on {}", words::handoff(Some(answered))),
+        _ => kind.to_owned(),
+    }];
     notes.extend(event.status.as_ref().map(|status| status.replace('_', " ")));
     notes.extend(event.answerer().or(author).map(str::to_owned));
     notes.extend(event.recorded_at.map(|time| format!("{} ago", words::age(time))));

@@ -160,7 +160,8 @@ impl<'a> Writer<'a> {
         let sentences = match report.standing() {
             Standing::Done => {
                 let summary = report.outcome.as_ref().map(|outcome| gist(outcome.summary()));
-                let closing = last_statement.filter(|statement| Some(statement) != summary.as_ref());
+                let closing =
+                    last_statement.filter(|it| Some(it) != summary.as_ref() && *it != gist(&item.scope.title));
                 [outcome("brief.outcome"), closing]
             }
             _ if !item.is_present() => [None, None],
