@@ -31,7 +31,7 @@ function row(adapter) {
     h("p.row", h("strong", t(`adapter.${key.kind}`)), h("code.grow.muted", key.instance_id), state(adapter)),
     facts([
       [t("ui.checkouts.scanned"), when(scanned) ?? t("ui.checkouts.never")],
-      [t("ui.checkouts.bound"), bound.length > 0 && h("p.row", bound.map((id) => scopeLink(id)))],
+      [t("ui.checkouts.bound"), bound.length > 0 && bound.map((id) => h("p", scopeLink(id)))],
       [t("ui.checkouts.error"), error && h("p", error, " ", h("span.note", when(failed)))],
       [t("ui.checkouts.gaps"), bullets(gaps.map((gap) => t(`adapter_gap.${gap}`)))],
     ]));

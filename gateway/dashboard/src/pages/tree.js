@@ -93,7 +93,7 @@ function tableRow({ entry, depth, parent }, drafts) {
       depth === 0 && scope.parent_scope_id && h("span.clip.note.path", titleOf(scope.parent_scope_id)),
       profile.catalog_state === "archived" && h("span.badge", t("membership.archived")),
       drafts.includes(scope.scope_id) && h("span.badge.amber", icon("pencil"), t("ui.draft")))),
-    h("td", status("work_status", entry.status)),
+    h("td", { class: entry.status === entry.standing ? "repeated" : null }, status("work_status", entry.status)),
     h("td.next", { title: reason && showControls(reason) }, reason),
     h("td", entry.standing && status("standing", entry.standing), h("span.clip.note", waitingOn(entry)), published.length > 0 && h("span.status", icon("inbox"), t("ui.published.count", { n: published.length }))),
     h("td", notable ? activityStatus(entry) : h("span.muted.minor", t(`activity_status.${entry.activity_status}`)),

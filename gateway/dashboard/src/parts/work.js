@@ -7,7 +7,7 @@ import { watch } from "../lib/live.js";
 import { loadWork } from "../lib/loaders.js";
 import { t } from "../lib/words.js";
 import { icon } from "./icons.js";
-import { authorName, nothing, paging, scopeLink, when } from "./kit.js";
+import { authorName, nothing, paging, scopeLink, some, when } from "./kit.js";
 import { status } from "./status.js";
 
 /** @typedef {import("../lib/live.js").Feed<Api.WorkList>} WorkFeed */
@@ -46,9 +46,13 @@ function workRow(item, drafts) {
     h("p.note.since", when(item.since)));
 }
 
-/** @param {string} name As it was given to `watchWork`. @param {Api.WorkList} list @param {string} none What to say of an empty list. */
-export function workRows(name, { items, next_cursor: cursor }, none) {
+/**
+ * @param {string} name As it was given to `watchWork`. @param {Api.WorkList} list @param {string} none What to say of an empty list.
+ * @param {number} [first] How many to show at first; all that are loaded unless given.
+ */
+export function workRows(name, { items, next_cursor: cursor }, none, first = Infinity) {
   if (items.length === 0) return nothing(none);
   const drafts = scopesWithDrafts();
-  return [h("ul.rows", items.map((item) => workRow(item, drafts))), cursor && paging(name).more];
+  const [shown, more] = some(`${name} rows`, items, first);
+  return [h("ul.rows", shown.map((item) => workRow(item, drafts))), more || (cursor && paging(name).more)];
 }

@@ -50,10 +50,10 @@ function grantForm(id, shown) {
   return form({ name: editor.key, submit, locked: editor.busy },
     h("div.row.inline",
       field(t("field.name"), textInput(name, editor.setter("name"), { required: true, autocomplete: "off" })),
-      field(t("field.role"), select(role, terms("ui.role", ROLES), editor.setter("role"))),
-      submitButton(t("ui.people.grant"))),
+      field(t("field.role"), select(role, terms("ui.role", ROLES), editor.setter("role")))),
     checkbox(t("ui.people.grant.subtree"), subtree, editor.setter("subtree")),
-    failure(editor.error));
+    failure(editor.error),
+    h("div.row", submitButton(t("ui.people.grant"))));
 }
 
 /** @param {Api.AuditEvent} event */

@@ -67,8 +67,9 @@ function userRow(desk, pages, user) {
       service && h("span.badge", t("ui.people.service")),
       admin && h("span.badge.blue", t("ui.people.admin")),
       tokenState(user)),
-    confirmed("renew", () => issue(desk, { name, service, admin, expires_at: expires, replace_token: true })),
-    !user.revoked_at && confirmed("revoke", () => post("/v1/access/users/revoke", { name })));
+    h("div.row",
+      confirmed("renew", () => issue(desk, { name, service, admin, expires_at: expires, replace_token: true })),
+      !user.revoked_at && confirmed("revoke", () => post("/v1/access/users/revoke", { name }))));
 }
 
 /** @param {Desk} desk */

@@ -14,6 +14,9 @@ import { receiptForm, receiptNote, receiptStep } from "./receive.js";
 
 /** @typedef {import("./bench.js").Bench} Bench */
 
+/** Few, since the Scope's own Handoff comes after them. */
+const FIRST_BENEATH = 5;
+
 /** References give reading, not membership, so they stand apart from the parent and the children. @param {Api.FoundScope} about */
 export function details({ scope, profile, child_count: children }) {
   const [references, more] = some("references", scope.context_references, 8);
@@ -38,7 +41,7 @@ export function beneath({ scope: { scope_id: id }, child_count: children, archiv
   if (children === 0) return null;
   const feed = watchWork("beneath", { selection: { mode: "subtree", root_scope_id: id }, include_archived: archived });
   return panel(t("ui.beneath"), { count: feed.value && number(total(feed.value)) },
-    whenRead(feed, (list) => workRows("beneath", list, t("ui.inbox.open.none"))));
+    whenRead(feed, (list) => workRows("beneath", list, t("ui.inbox.open.none"), FIRST_BENEATH)));
 }
 
 /** @param {Bench} bench @param {Api.PublishedHandoff} handoff */
