@@ -199,6 +199,20 @@ test("declining what another has accepted", async ({ api, person }) => {
   await expect(field(second, "Message")).toHaveValue("Nobody has time");
 });
 
+test("two takeovers: the second is told who holds the work by now", async ({ api, person }) => {
+  const [id, first, second] = await scene({ api, person }, async (scope) => api.acknowledge(scope, await api.handoff(scope), "accepted", "codex"));
+  for (const page of [first, second]) {
+    await page.getByText("Take over, ask or decline").click();
+    await confirmChecks(page);
+    await button(page, "Accept").click();
+    await expect(button(page, "Take over from codex")).toBeVisible();
+  }
+  await send(first, "Take over from codex", "accepted");
+  await button(second, "Take over from codex").click();
+  await expect(news(second)).toContainText(/Accepted.*first/);
+  expect((await api.resume(id)).holder.receiver).toBe("first");
+});
+
 test("two answers to a published Handoff, whose origin neither may read", async ({ api, person }) => {
   const origin = await api.scope("Ledger");
   const [id, first, second] = await scene({ api, person }, async (scope) => api.publish(origin, await api.handoff(origin), scope));
@@ -250,6 +264,19 @@ test("two new Scopes of one title", async ({ api, person }) => {
   await button(second, "Create another").click();
   await expect(second.locator(".trail")).toContainText("Return labels");
   expect(await created()).toHaveLength(2);
+});
+
+test("two lessons from one Outcome are both kept for review", async ({ api, person }) => {
+  const [, first, second] = await scene({ api, person }, async (scope) => {
+    await api.acknowledge(scope, await api.handoff(scope), "accepted", "codex");
+    await api.outcome(scope, "codex", "Released");
+  });
+  for (const [page, text] of [[first, "Lock the row"], [second, "Retry once"]]) {
+    await page.getByText("Propose a lesson").click();
+    for (const name of ["Situation", "What was done", "Outcome", "Lesson"]) await field(region(page, "Outcome"), name).fill(text);
+  }
+  for (const page of [first, second]) await send(page, "Propose", "waits for a review");
+  for (const text of ["Lock the row", "Retry once"]) await expect(region(second, "Lessons to review")).toContainText(text);
 });
 
 /** A scene with one lesson to review, and its panel on each page. */
