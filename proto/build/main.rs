@@ -34,6 +34,14 @@ fn main() -> Result<(), Box<dyn Error>> {
             builder = builder.field_attribute(format!(".{}", field.full_name()), serde_attribute(&field));
         }
     }
+    for field in pool
+        .all_messages()
+        .flat_map(|message| message.fields().collect::<Vec<_>>())
+    {
+        if is_boxed(&field) {
+            builder = builder.boxed(format!(".{}", field.full_name()));
+        }
+    }
     builder.compile_fds(compiler.file_descriptor_set())?;
 
     fs::write(out.join("descriptors.bin"), compiler.encode_file_descriptor_set())?;
@@ -48,6 +56,13 @@ fn main() -> Result<(), Box<dyn Error>> {
 fn messages(pool: &DescriptorPool) -> impl Iterator<Item = MessageDescriptor> {
     pool.all_messages()
         .filter(|m| m.package_name() == PACKAGE && !m.parent_file().name().ends_with("storage.proto"))
+}
+
+/// A Scope's state has room for several Work events, which are large and mostly absent. Held inline, they would be
+/// most of the memory that a report touches.
+fn is_boxed(field: &FieldDescriptor) -> bool {
+    let is_event = field.kind().as_message().is_some_and(|kind| kind.name() == "WorkEvent");
+    is_event && !field.is_list()
 }
 
 fn serde_attribute(field: &FieldDescriptor) -> String {

@@ -9,6 +9,12 @@ pub trait Check {
     fn check(&mut self) -> Checked;
 }
 
+impl<Message: Check> Check for Box<Message> {
+    fn check(&mut self) -> Checked {
+        Message::check(self)
+    }
+}
+
 pub type Checked = Result<(), Violation>;
 
 /// A broken rule. It never quotes the value.

@@ -213,7 +213,9 @@ async fn evidence(session: &Session<'_>, scope: &Scope, cited: &[String]) -> Res
         .records
         .into_iter()
         .filter(|event| event.kind() == WorkKind::Outcome);
-    let outcome = outcomes.chain(state.outcome).max_by_key(|event| event.position);
+    let outcome = outcomes
+        .chain(state.outcome.map(|outcome| *outcome))
+        .max_by_key(|event| event.position);
     let missing = || {
         Error::invalid(
             "A proposal",

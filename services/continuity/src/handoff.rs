@@ -98,7 +98,7 @@ impl Write {
     /// open, and the last checkout unless it names a new one.
     pub async fn add_handoff(&mut self, content: HandoffContent, stamp: HandoffStamp) -> Result<()> {
         let mut stamp = self.stamp(stamp);
-        stamp.question = self.whole_open_question().await?;
+        stamp.question = self.whole_open_question().await?.map(Box::new);
         if stamp.checkout.is_none() {
             let before = self.head.progress.head.as_ref().and_then(|head| head.stamp.as_ref());
             stamp.checkout = before.and_then(|before| before.checkout.clone());

@@ -127,7 +127,7 @@ fn scope(row: Row, activity: ActivityStatus) -> ScopeReport {
         waiting_on: standing.as_ref().and_then(|own| own.waiting_on.clone()),
         reason: standing.as_ref().and_then(|own| own.reason.clone()),
         contract: standing.and_then(|own| own.contract),
-        outcome: row.outcome().cloned(),
+        outcome: row.outcome().cloned().map(Box::new),
         presence: row.presence().into(),
         scanned_at: row.entry.scanned_at,
         quiet: false,

@@ -115,8 +115,8 @@ impl Row {
 
     /// The Outcome that the standing rests on, or else the one that answers the Handoff.
     pub fn outcome(&self) -> Option<&WorkEvent> {
-        let current = self.standing().and_then(|standing| standing.outcome.as_ref());
-        current.or(self.view.outcome.as_ref())
+        let current = self.standing().and_then(|standing| standing.outcome.as_deref());
+        current.or(self.view.outcome.as_deref())
     }
 
     /// Whether the period has a Handoff, a Work record or an event of this Scope.

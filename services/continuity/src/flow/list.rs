@@ -320,7 +320,11 @@ fn item(head: &Head) -> WorkItem {
         waiting_on: details.waiting_on,
         reason: details.reason,
         revision: head.progress.head.as_ref().map(|head| head.revision),
-        holder: details.holder.as_ref().and_then(WorkEvent::answerer).map(str::to_owned),
+        holder: details
+            .holder
+            .as_deref()
+            .and_then(WorkEvent::answerer)
+            .map(str::to_owned),
         outcome: details.outcome.and_then(|outcome| outcome.status),
         position: head.position(),
         author,

@@ -25,7 +25,7 @@ pub async fn set_contract(service: &Service, request: SetContractRequest) -> Res
     let mut write = service
         .write(&request.scope_id, Actor::new(request.author, request.session))
         .await?;
-    if let Some(last) = &write.head.progress.contract
+    if let Some(last) = write.head.progress.contract.as_deref()
         && last.sent_digest() == content_digest
     {
         return Ok(step::record_reply(&write.head, Effect::Repeated, last.clone()));
@@ -154,7 +154,7 @@ fn is_delegated(progress: &Progress, acceptance: Option<&WorkEvent>, events: &[W
         .head
         .as_ref()
         .is_none_or(|head| contract.base_revision() >= head.revision);
-    let is_own_round = progress.contract_is_open || progress.last_outcome.as_ref().is_some_and(ended_the_round);
+    let is_own_round = progress.contract_is_open || progress.last_outcome.as_deref().is_some_and(ended_the_round);
     follows_head && (progress.head.is_none() || is_own_round) && acceptance.is_none_or(is_settled)
 }
 

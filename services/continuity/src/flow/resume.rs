@@ -40,7 +40,7 @@ pub async fn resume(service: &Service, request: ResumeWorkRequest) -> Result<Wor
         None => Vec::new(),
     };
     let transfer = progress::transfer(shown.reference.as_ref(), &answers);
-    let outcome = match &standing.outcome {
+    let outcome = match standing.outcome.as_deref() {
         Some(outcome) if is_head => Some(outcome),
         _ => transfer.outcome,
     };
@@ -48,7 +48,7 @@ pub async fn resume(service: &Service, request: ResumeWorkRequest) -> Result<Wor
         Some(Record::Outcome(outcome)) => Some(outcome),
         _ => None,
     };
-    let contract = match Record::of_event(&mut connection, scope_id, standing.contract.as_ref()).await? {
+    let contract = match Record::of_event(&mut connection, scope_id, standing.contract.as_deref()).await? {
         Some(Record::Contract(contract)) => Some(contract),
         _ => None,
     };
@@ -60,8 +60,8 @@ pub async fn resume(service: &Service, request: ResumeWorkRequest) -> Result<Wor
         records_since: records_since(&records, shown.reference.as_ref(), content.as_ref()),
         transfer_state: transfer.state.into(),
         outcome_state: transfer.outcome_state.into(),
-        receipt: transfer.receipt.cloned(),
-        outcome: outcome.cloned(),
+        receipt: transfer.receipt.cloned().map(Box::new),
+        outcome: outcome.cloned().map(Box::new),
         standing: standing.standing,
         since: standing.since,
         waiting_on: standing.waiting_on,

@@ -68,7 +68,7 @@ pub fn record_reply(head: &Head, effect: Effect, event: WorkEvent) -> WorkStep {
             position: event.position,
             content_digest,
         }),
-        record: Some(event),
+        record: Some(event.into()),
         ..reply(head, effect)
     }
 }
@@ -107,7 +107,7 @@ fn conflict(code: Code, head: &Head, problem: &str, advice: &str) -> Error {
         "standing": details.standing().name(),
         "reason": details.reason,
         "author": stamp.and_then(|stamp| stamp.author.as_ref()),
-        "holder": details.holder.as_ref().and_then(WorkEvent::answerer),
+        "holder": details.holder.as_deref().and_then(WorkEvent::answerer),
     }))
 }
 
@@ -130,7 +130,7 @@ pub fn unfinished_hold(head: &Head) -> Option<&WorkEvent> {
         .is_some_and(|head| head.disposition() == Disposition::Complete);
     progress
         .holder
-        .as_ref()
+        .as_deref()
         .filter(|_| progress.holder_outcome.is_none() && !is_closed)
 }
 

@@ -49,7 +49,7 @@ pub fn record(progress: &mut Progress, event: &WorkEvent) {
         WorkKind::Contract => {
             let was = standing(progress);
             progress.contract_is_open |= matches!(was, Standing::NotStarted | Standing::InReview | Standing::Done);
-            progress.contract = Some(event.clone());
+            progress.contract = Some(event.clone().into());
         }
         WorkKind::Receipt if is_about_head(progress, event) => receipt(progress, event),
         WorkKind::Outcome => outcome(progress, event),
@@ -73,7 +73,7 @@ pub fn is_held_by(progress: &Progress, name: Option<&str>) -> bool {
 
 /// The question that the head's last answer asks, if it does.
 pub fn open_question(progress: &Progress) -> Option<&WorkEvent> {
-    let last = progress.last_answer.as_ref();
+    let last = progress.last_answer.as_deref();
     last.filter(|answer| answer.receipt_status() == Some(ReceiptStatus::NeedsClarification))
 }
 
@@ -83,17 +83,17 @@ fn receipt(progress: &mut Progress, event: &WorkEvent) {
         if !is_holders {
             progress.holder_outcome = None;
         }
-        progress.holder = Some(event.clone());
+        progress.holder = Some(event.clone().into());
     } else if is_holders {
         progress.holder = None;
         progress.holder_outcome = None;
     }
-    progress.last_answer = Some(event.clone());
+    progress.last_answer = Some(event.clone().into());
     progress.contract_is_open = false;
 }
 
 fn outcome(progress: &mut Progress, event: &WorkEvent) {
-    progress.last_outcome = Some(event.clone());
+    progress.last_outcome = Some(event.clone().into());
     let is_about_head = is_about_head(progress, event);
     if event.handoff_ref.is_some() && progress.head.is_some() && !is_about_head {
         // It is late, or about a published Handoff.
@@ -102,7 +102,7 @@ fn outcome(progress: &mut Progress, event: &WorkEvent) {
     let is_holders = is_about_head && is_held_by(progress, event.answerer());
     let ends_next_round = progress.contract_is_open && progress.holder_outcome.is_some();
     if is_holders || ends_next_round {
-        progress.holder_outcome = Some(event.clone());
+        progress.holder_outcome = Some(event.clone().into());
     }
     progress.contract_is_open = false;
 }

@@ -16,7 +16,7 @@ pub fn standing(progress: &Progress) -> Standing {
             None => Standing::NotStarted,
         };
     };
-    match progress.last_answer.as_ref().and_then(WorkEvent::receipt_status) {
+    match progress.last_answer.as_deref().and_then(WorkEvent::receipt_status) {
         _ if head.disposition() == Disposition::Complete => Standing::Done,
         _ if progress.holder_outcome.is_some() => Standing::InReview,
         _ if progress.holder.is_some() => Standing::InProgress,
@@ -37,10 +37,10 @@ pub fn standing_details(progress: &Progress) -> StandingDetails {
         .contract
         .as_ref()
         .and_then(|contract| name_of(&contract.author));
-    let holder = progress.holder.as_ref();
+    let holder = progress.holder.as_deref();
     let outcome = match standing {
-        Standing::InReview => progress.holder_outcome.as_ref().or(progress.last_outcome.as_ref()),
-        Standing::Done => progress.last_outcome.as_ref(),
+        Standing::InReview => progress.holder_outcome.as_deref().or(progress.last_outcome.as_deref()),
+        Standing::Done => progress.last_outcome.as_deref(),
         _ => None,
     };
 
@@ -49,13 +49,13 @@ pub fn standing_details(progress: &Progress) -> StandingDetails {
     let gist = || progress.head.as_ref().map(|head| head.gist.clone());
     let by_head = || (stamp.and_then(|stamp| stamp.recorded_at), gist());
     let ((since, reason), waiting_on) = match standing {
-        Standing::InProgress if progress.contract_is_open => (by_record(progress.contract.as_ref()), None),
+        Standing::InProgress if progress.contract_is_open => (by_record(progress.contract.as_deref()), None),
         Standing::InProgress => (
             (holder.and_then(|holder| holder.recorded_at), gist()),
             holder.and_then(WorkEvent::answerer),
         ),
         Standing::InReview => (by_record(outcome), sender.or(requester)),
-        Standing::Question | Standing::Declined => (by_record(progress.last_answer.as_ref()), sender),
+        Standing::Question | Standing::Declined => (by_record(progress.last_answer.as_deref()), sender),
         Standing::Blocked => (by_head(), addressee.or(requester).or(sender)),
         Standing::Ready => (by_head(), addressee),
         Standing::Done => (by_head(), None),
@@ -66,8 +66,8 @@ pub fn standing_details(progress: &Progress) -> StandingDetails {
         since,
         waiting_on: waiting_on.map(str::to_owned),
         reason: reason.map(|reason| clip(&reason, BRIEF)),
-        holder: holder.cloned(),
-        outcome: outcome.cloned(),
+        holder: progress.holder.clone(),
+        outcome: outcome.cloned().map(Box::new),
         contract: progress.contract.clone(),
     }
 }

@@ -7,7 +7,7 @@ pub mod period;
 
 use std::collections::HashMap;
 
-use powercontext_db::{Connection, sql};
+use powercontext_db::{Connection, Row, keys, sql};
 use powercontext_model::{Code, Result};
 use powercontext_proto::{
     Evidence, HandoffRevision, HandoffStamp, Histories, History, Mark, Marks, PublishedHandoff, ReadHistoriesRequest,
@@ -53,8 +53,20 @@ pub async fn scan(service: &Service, request: ScanMarksRequest) -> Result<Marks>
 
 /// Refuses a mark that its Scope has not reached.
 async fn check_reached(connection: &mut Connection, marks: &[Mark]) -> Result<()> {
-    let heads = heads::of_scopes(connection, marks.iter().map(|mark| &mark.scope_id)).await?;
-    let heads: HashMap<_, _> = heads.iter().map(|head| (&head.mark.scope_id, &head.mark)).collect();
+    let query = sql!(
+        "SELECT scope_id, revision, work_count, invalid_count, publication_count FROM scope_heads WHERE scope_id IN (?)",
+        keys(marks.iter().map(|mark| &mark.scope_id))
+    );
+    let read = |row: &Row| {
+        let reached = [
+            row.int("revision")?,
+            row.int("work_count")?,
+            row.int("invalid_count")?,
+            row.int("publication_count")?,
+        ];
+        Ok((row.text("scope_id")?, reached))
+    };
+    let heads: HashMap<_, _> = connection.all(query, read).await?.into_iter().collect();
     let reach = |mark: &Mark| {
         [
             mark.revision,
@@ -64,7 +76,7 @@ async fn check_reached(connection: &mut Connection, marks: &[Mark]) -> Result<()
         ]
     };
     for mark in marks {
-        let reached = heads.get(&mark.scope_id).map_or([0; 4], |head| reach(head));
+        let reached = heads.get(&mark.scope_id).copied().unwrap_or([0; 4]);
         if reach(mark)
             .into_iter()
             .zip(reached)
@@ -104,8 +116,8 @@ fn snapshot((story, published_handoffs): (Story, Vec<PublishedHandoff>)) -> Snap
         stamp,
         transfer_state: transfer.state.into(),
         outcome_state: transfer.outcome_state.into(),
-        receipt: transfer.receipt.cloned(),
-        outcome: transfer.outcome.cloned(),
+        receipt: transfer.receipt.cloned().map(Box::new),
+        outcome: transfer.outcome.cloned().map(Box::new),
         standing: Some(standing),
     }
 }
@@ -130,7 +142,7 @@ pub async fn histories(service: &Service, request: ReadHistoriesRequest) -> Resu
     if let ([mark], [history]) = (&request.marks[..], &mut histories[..]) {
         let contract = reader.story(mark).await?.progress().contract;
         if let Some(Record::Contract(contract)) =
-            Record::of_event(&mut connection, &mark.scope_id, contract.as_ref()).await?
+            Record::of_event(&mut connection, &mark.scope_id, contract.as_deref()).await?
         {
             history.contract = Some(contract);
         }

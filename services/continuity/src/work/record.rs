@@ -254,7 +254,7 @@ async fn accepted_receipt(connection: &mut Connection, scope_id: &str, reference
 
 /// The objective of the last contract, or else of the last Outcome.
 pub async fn objective(connection: &mut Connection, scope_id: &str, progress: &Progress) -> Result<Option<String>> {
-    let event = progress.contract.as_ref().or(progress.last_outcome.as_ref());
+    let event = progress.contract.as_deref().or(progress.last_outcome.as_deref());
     Ok(match Record::of_event(connection, scope_id, event).await? {
         Some(Record::Contract(WorkContract { objective, .. }) | Record::Outcome(TaskOutcome { objective, .. })) => {
             Some(objective)

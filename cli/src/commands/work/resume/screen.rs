@@ -244,7 +244,7 @@ fn record(event: &WorkEvent) -> String {
 
 fn contract(page: &mut Page, state: &WorkState) {
     let Some(contract) = &state.contract else { return };
-    let stamp = state.contract_record.as_ref().map_or(String::new(), facts::stamp);
+    let stamp = state.contract_record.as_deref().map_or(String::new(), facts::stamp);
     page.section(&format!("Contract{stamp}"), "", [&contract.objective]);
     page.quote_each("- Done when: ", &contract.completion_criteria);
     page.quote_each(
