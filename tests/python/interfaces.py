@@ -98,7 +98,7 @@ class Stdio:
             match = re.search(pattern, screen, re.MULTILINE)
             return match[1] if match else None
 
-        standing = found(r"(?:revision \d+:|It is) ([a-z ]+?) for ") or "not started"
+        standing = found(r"(?:revision \d+:|It is) ([a-z ]+?) (?:for |under |\d)") or "not started"
         names = [r'\A.*waiting on "(\w+)"', r'^Sent +by "(\w+)"', r'^Outcome: \w+, by "(\w+)"']
         return Seen(standing.replace(" ", "_"), *map(found, names))
 
