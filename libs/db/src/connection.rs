@@ -15,6 +15,9 @@ use crate::{
     statement::{Part, Statement, Value},
 };
 
+/// Room for one step's writes. An import's thousands would make one huge statement.
+const MOST_DEFERRED_VALUES: usize = 32;
+
 pub struct Connection {
     /// Present until the connection is dropped.
     lease: Option<Lease>,
@@ -22,6 +25,8 @@ pub struct Connection {
     in_transaction: bool,
     /// Set while a statement runs, so it stays set if that fails or is abandoned.
     interrupted: bool,
+    /// The writes that go with the next statement.
+    deferred: Option<Part<'static>>,
 }
 
 type Visit<'a> = &'a mut (dyn FnMut(&Row) -> Result<()> + Send);
@@ -33,6 +38,7 @@ impl Connection {
             target: pools.target.clone(),
             in_transaction: lane == Lane::Write,
             interrupted: false,
+            deferred: None,
         };
         if connection.in_transaction && connection.dialect() == Dialect::Sqlite {
             // A transaction that needed the write lock only later would fail at once instead of waiting for it.
@@ -49,6 +55,24 @@ impl Connection {
     /// Returns how many rows changed.
     pub async fn execute(&mut self, statement: Statement<'_>) -> Result<u64> {
         self.run(statement, &mut |_| Ok(())).await
+    }
+
+    /// A write whose result nobody reads. On SQLite it is sent with the next statement, which fails if it does.
+    ///
+    /// Each trip to SQLite's thread takes about 40 µs. This saves three of a Handoff's seven, and a sixth of its time.
+    pub async fn defer(&mut self, statement: Statement<'_>) -> Result<()> {
+        let is_full = self
+            .deferred
+            .as_ref()
+            .is_some_and(|it| it.values.len() > MOST_DEFERRED_VALUES);
+        if is_full || self.dialect() == Dialect::OceanBase {
+            self.execute(statement).await?;
+            return Ok(());
+        }
+        for part in statement.parts(Dialect::Sqlite) {
+            self.deferred = Some(self.deferred.take().unwrap_or_default().followed_by(part));
+        }
+        Ok(())
     }
 
     /// Shows `visit` each row as it arrives.
@@ -120,6 +144,10 @@ impl Connection {
             return Err(Error::internal("a failed connection was used again"));
         }
         self.interrupted = true;
+        let message = match self.deferred.take() {
+            Some(writes) => Message::Prepared(writes.followed_by(message.into_part())),
+            None => message,
+        };
         let mut visited = Ok(());
         let mut visit_until_error = |row: Row| {
             if visited.is_ok() {
@@ -160,6 +188,18 @@ async fn roll_back(mut lease: Lease) {
 enum Message<'a> {
     Prepared(Part<'a>),
     Script(&'static str),
+}
+
+impl<'a> Message<'a> {
+    fn into_part(self) -> Part<'a> {
+        match self {
+            Self::Prepared(part) => part,
+            Self::Script(text) => Part {
+                text: text.into(),
+                values: Vec::new(),
+            },
+        }
+    }
 }
 
 /// The two drivers have the same methods, and no trait that names them all.
@@ -212,5 +252,36 @@ impl Type<MySql> for VarString<'_> {
 impl Encode<'_, MySql> for VarString<'_> {
     fn encode_by_ref(&self, buffer: &mut Vec<u8>) -> Result<IsNull, BoxDynError> {
         Encode::<MySql>::encode_by_ref(&self.0, buffer)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use powercontext_migrations::SCOPE_CATALOG;
+
+    use crate::{Db, Location, Settings, sql};
+
+    #[tokio::test]
+    async fn a_deferred_write_is_seen_by_the_next_read_and_one_that_fails_commits_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let location = Location::Sqlite(folder.path().join("test.db"));
+        let db = Db::new(location, &SCOPE_CATALOG, Settings::default());
+        let insert = |id: &'static str| sql!("INSERT INTO scopes (scope_id, revision) VALUES (?, 1)", id);
+        let find = |id: &'static str| sql!("SELECT revision FROM scopes WHERE scope_id = ?", id);
+
+        let mut transaction = db.write().await.unwrap();
+        transaction.defer(insert("read")).await.unwrap();
+        assert!(transaction.exists(find("read")).await.unwrap());
+        transaction.defer(insert("kept")).await.unwrap();
+        transaction.commit().await.unwrap();
+
+        let mut transaction = db.write().await.unwrap();
+        transaction.defer(insert("lost")).await.unwrap();
+        transaction.defer(insert("kept")).await.unwrap();
+        assert!(transaction.commit().await.is_err());
+
+        let mut connection = db.write().await.unwrap();
+        assert!(connection.exists(find("kept")).await.unwrap());
+        assert!(!connection.exists(find("lost")).await.unwrap());
     }
 }

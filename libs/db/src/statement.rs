@@ -85,6 +85,7 @@ fn batch<'a, const N: usize>(shape: Shape, items: impl IntoIterator<Item = [Valu
 }
 
 /// One round trip.
+#[derive(Default)]
 pub(crate) struct Part<'a> {
     pub text: String,
     pub values: Vec<Cow<'a, Value<'a>>>,
@@ -142,6 +143,17 @@ impl Statement<'_> {
 }
 
 impl<'a> Part<'a> {
+    /// Both statements as one, which borrows nothing. Only SQLite takes several at once.
+    pub fn followed_by<'any>(self, next: Part<'_>) -> Part<'any> {
+        let owned = |value: Cow<Value>| Cow::Owned(value.into_owned().into_owned());
+        let mut values: Vec<_> = self.values.into_iter().map(owned).collect();
+        values.extend(next.values.into_iter().map(owned));
+        Part {
+            text: format!("{}{};", self.text, next.text),
+            values,
+        }
+    }
+
     fn push(&mut self, placeholder: &str, count: usize, values: impl IntoIterator<Item = &'a Value<'a>>) {
         self.text += &vec![placeholder; count].join(",");
         self.values.extend(values.into_iter().map(Cow::Borrowed));
@@ -243,6 +255,14 @@ impl<'a> Batch<'a> {
 }
 
 impl Value<'_> {
+    fn into_owned(self) -> Value<'static> {
+        match self {
+            Self::Int(number) => Value::Int(number),
+            Self::Bytes(bytes) => Value::Bytes(bytes.into_owned().into()),
+            Self::Text(text) => Value::Text(text),
+        }
+    }
+
     fn size(&self) -> usize {
         match self {
             Self::Int(_) => 8,

@@ -1,6 +1,6 @@
 //! Each Scope's head row: proof that the Scope exists, its counters and standing, and the lock that orders its writes.
 
-use powercontext_db::{Connection, Row, keys, sql};
+use powercontext_db::{Connection, Row, Statement, keys, sql};
 use powercontext_model::{Error, Result, digest, ids, parcel, text::name_key};
 use powercontext_proto::{Empty, GetScopeRequest, LastWriter, Mark, Progress, StoredHead, Tally};
 use powercontext_rpc::call;
@@ -95,7 +95,8 @@ impl Head {
         self.mark.revision + self.mark.work_record_count
     }
 
-    async fn save(&mut self, transaction: &mut Connection, now: i64) -> Result<()> {
+    /// The statement that stores this head.
+    fn update(&mut self, now: i64) -> Statement<'_> {
         progress::shorten(&mut self.progress);
         let standing = progress::standing_details(&self.progress);
         let state = StoredHead {
@@ -104,7 +105,7 @@ impl Head {
             last_writer: self.last_writer.clone(),
         };
         let mark = &self.mark;
-        let update = sql!(
+        sql!(
             "UPDATE scope_heads SET revision = ?, work_count = ?, invalid_count = ?, publication_count = ?,
                  imported_revision = ?, source_count = ?, change_count = ?, nonce = ?, changed_at = ?, state = ?,
                  standing = ?, since = ?, waiting_on = ? WHERE scope_id = ?",
@@ -122,9 +123,7 @@ impl Head {
             standing.since.unwrap_or(0),
             standing.waiting_on.as_deref().map_or(Vec::new(), waiting_key),
             &mark.scope_id
-        );
-        transaction.execute(update).await?;
-        Ok(())
+        )
     }
 }
 
@@ -185,7 +184,7 @@ impl Write {
                 since_position: self.position_before,
             });
         }
-        self.head.save(&mut self.transaction, self.now).await?;
+        self.transaction.defer(self.head.update(self.now)).await?;
         self.transaction.commit().await?;
         Ok(self.head)
     }
@@ -273,7 +272,7 @@ impl Service {
             let mut heads = transaction.all(lock, Head::read).await?;
             derive(&mut transaction, &mut heads).await?;
             for head in &mut heads {
-                head.save(&mut transaction, self.clock.now()).await?;
+                transaction.execute(head.update(self.clock.now())).await?;
             }
             transaction.commit().await?;
         }

@@ -121,7 +121,7 @@ impl Write {
             stored.stamp.as_ref().and_then(|stamp| stamp.recorded_at).unwrap_or(0),
             stored.encode_to_vec()
         );
-        self.transaction.execute(insert).await?;
+        self.transaction.defer(insert).await?;
         if reference.is_own_handoff() {
             self.head.mark.revision = reference.revision;
             return Ok(());

@@ -78,7 +78,7 @@ impl Write {
             event.recorded_at.unwrap_or(0),
             event.encode_to_vec()
         );
-        self.transaction.execute(insert).await?;
+        self.transaction.defer(insert).await?;
         Ok(event)
     }
 }
