@@ -169,7 +169,7 @@ def _operations(company: Company) -> dict[str, Operation]:
 
     search = {**selection, "query": RARE}
     return {
-        "status": of_continuity(LIST, "list_work", selection, OBJECTIVE),
+        "status": of_continuity(LIST, "list_work", selection, ME),
         "inbox": of_continuity(LIST, "list_work", {"waiting_on": ME}, ME),
         "resume": of_continuity(RESUME, "resume_work", {"scope_id": company.scope_id}, OBJECTIVE),
         "hand off": Operation(HAND_OFF, "Continuity", "hand_off", work, own),

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use powercontext_model::{Error, Result, text::name_key};
 use powercontext_proto::{
-    ActivityEvent, Changes, CompareRequest, Comparison, Document, ExactSelection, Named, Presence, ReadActivityRequest,
-    ResolveCatalogRequest, ScopeChange, ScopeIds, Window, WindowContent, json::TIMES,
+    ActivityEvent, Among, Changes, CompareRequest, Comparison, Document, ExactSelection, Named, Presence,
+    ReadActivityRequest, ResolveCatalogRequest, ScopeChange, Window, WindowContent, json::TIMES,
 };
 use powercontext_rpc::{blocking, call};
 
@@ -149,7 +149,10 @@ async fn archived_between(service: &Service, start: &Frozen, end: &Frozen) -> Re
         selection: start.envelope.selection.clone(),
         include_archived: true,
         as_of: None,
-        among: Some(ScopeIds { scope_ids }),
+        among: Some(Among {
+            scope_ids,
+            counts_the_rest: false,
+        }),
     };
     let envelope = &end.envelope;
     let can_be_archived = envelope.archived_scopes > 0 || envelope.partly_counted;

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use powercontext_db::{Connection, Row, keys, sql};
 use powercontext_model::Result;
-use powercontext_proto::{CatalogPeriod, ResolvePeriodRequest, ScopeIds, ScopeSelection, SelectionMode};
+use powercontext_proto::{Among, CatalogPeriod, ResolvePeriodRequest, ScopeSelection, SelectionMode};
 
 use crate::{
     Service, store,
@@ -14,21 +14,26 @@ use crate::{
 /// A catalog of up to this many revisions is quick to read whole, and then its counts are whole too.
 const SMALL_CATALOG: i64 = 5000;
 
-/// The Scopes to read in place of the whole catalog, if the caller named some and the catalog is large.
+/// The Scopes to read in place of the whole catalog, if that will do.
 pub async fn part(
     connection: &mut Connection,
     selection: &ScopeSelection,
-    among: Option<ScopeIds>,
+    among: Option<Among>,
 ) -> Result<Option<Vec<String>>> {
-    let Some(ScopeIds { mut scope_ids }) = among else {
+    let Some(among) = among else {
         return Ok(None);
     };
-    let query = sql!("SELECT revision FROM catalog WHERE id = 1");
-    if connection.optional(query, |row| row.int("revision")).await? <= Some(SMALL_CATALOG) {
+    let size = sql!("SELECT revision FROM catalog WHERE id = 1");
+    if among.counts_the_rest && connection.optional(size, |row| row.int("revision")).await? <= Some(SMALL_CATALOG) {
         return Ok(None);
     }
+    Ok(Some(named(selection, among.scope_ids)))
+}
+
+/// These Scopes, and those that the selection names.
+pub fn named(selection: &ScopeSelection, mut scope_ids: Vec<String>) -> Vec<String> {
     scope_ids.extend(selection.scope_ids.iter().chain(&selection.root_scope_id).cloned());
-    Ok(Some(scope_ids))
+    scope_ids
 }
 
 pub async fn period(service: &Service, request: ResolvePeriodRequest) -> Result<CatalogPeriod> {

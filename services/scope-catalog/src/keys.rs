@@ -4,7 +4,7 @@ use powercontext_db::{Connection, Db, sql};
 use powercontext_model::Result;
 use powercontext_proto::{Catalog, CatalogRevision, ResolveCatalogRequest, ScopeSelection};
 
-use crate::{store, tree::Node};
+use crate::{history, store, tree::Node};
 
 const BATCH: i64 = 500;
 
@@ -13,8 +13,7 @@ pub async fn resolve(db: &Db, key: &str, request: ResolveCatalogRequest) -> Resu
     index_old_rows(db).await?;
     let selection = request.selection.unwrap_or_else(ScopeSelection::all);
     let mut connection = db.read().await?;
-    let mut wanted = holders(&mut connection, key).await?;
-    wanted.extend(selection.scope_ids.iter().chain(&selection.root_scope_id).cloned());
+    let wanted = history::named(&selection, holders(&mut connection, key).await?);
     let tree = store::with_ancestors(&mut connection, wanted).await?;
     tree.resolve(&selection, request.include_archived, false)
 }

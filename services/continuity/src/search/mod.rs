@@ -9,8 +9,8 @@ use std::collections::{HashMap, HashSet};
 
 use powercontext_model::{Result, terms};
 use powercontext_proto::{
-    ReadSearchHitsRequest, RecordKey, RecordKeys, RecordRun, RecordRuns, ResolveCatalogRequest, ScopeIds,
-    ScopeSelection, SearchHit, SearchHits,
+    Among, ReadSearchHitsRequest, RecordKey, RecordKeys, RecordRun, RecordRuns, ResolveCatalogRequest, ScopeSelection,
+    SearchHit, SearchHits,
 };
 use powercontext_rpc::call;
 use records::{Key, Searchable};
@@ -110,8 +110,9 @@ async fn selected_titles(
     let request = ResolveCatalogRequest {
         selection,
         include_archived: true,
-        among: Some(ScopeIds {
+        among: Some(Among {
             scope_ids: scope_ids.into_iter().collect(),
+            counts_the_rest: false,
         }),
         ..Default::default()
     };

@@ -7,8 +7,8 @@ use std::collections::HashSet;
 
 use powercontext_model::{Error, Result};
 use powercontext_proto::{
-    ArtifactRef, BoundaryBasis, FrozenScope, Mark, ObservedHead, Period, PeriodMarks, PeriodMarksRequest,
-    ResolvePeriodRequest, RevisionStamp, ScopeIds, ScopeSelection, SelectionEntry,
+    Among, ArtifactRef, BoundaryBasis, FrozenScope, Mark, ObservedHead, Period, PeriodMarks, PeriodMarksRequest,
+    ResolvePeriodRequest, RevisionStamp, ScopeSelection, SelectionEntry,
 };
 use powercontext_rpc::call;
 
@@ -78,7 +78,7 @@ pub async fn existing(service: &Service, scope_ids: Vec<String>, time: i64) -> R
         selection: Some(ScopeSelection::exact(scope_ids)),
         start: time,
         end: time,
-        among: Some(ScopeIds::default()),
+        among: Some(Among::default()),
     };
     let entries = call!(service.catalog, resolve_catalog_period(request)).await?.at_end;
     Ok(entries

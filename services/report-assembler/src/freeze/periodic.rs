@@ -13,7 +13,7 @@ use super::{
     boundaries,
     candidates::{self, Candidates},
     members::{self, Claim, Member},
-    query::{Query, among},
+    query::Query,
     replay, scans,
 };
 use crate::{
@@ -147,7 +147,7 @@ async fn select(
         selection: Some(query.selection.clone()),
         start: period.start,
         end: if period.complete { period.end } else { TIMES.end - 1 },
-        among: among(candidates.as_ref()),
+        among: query.among(candidates.as_ref()),
     };
     let past = call!(service.catalog, resolve_catalog_period(request)).await?;
     let wider;

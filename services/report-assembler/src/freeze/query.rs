@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use powercontext_model::Result;
 use powercontext_proto::{
-    Catalog, Detail, ExactSelection, Mark, ReportFilters, ReportRequest, ResolveCatalogRequest, ScopeIds,
+    Among, Catalog, Detail, ExactSelection, Mark, ReportFilters, ReportRequest, ResolveCatalogRequest, ScopeIds,
     ScopeSelection,
 };
 use powercontext_rpc::call;
@@ -28,12 +28,6 @@ pub fn normalized(mut selection: ScopeSelection) -> ScopeSelection {
     selection.scope_ids.sort();
     selection.visibility = None;
     selection
-}
-
-pub fn among(candidates: Option<&BTreeSet<String>>) -> Option<ScopeIds> {
-    candidates.map(|ids| ScopeIds {
-        scope_ids: ids.iter().cloned().collect(),
-    })
 }
 
 impl Query {
@@ -66,13 +60,21 @@ impl Query {
         self.filters.include_archived || !row.entry.archived
     }
 
-    /// The selection's Scopes today, archived ones too. A large catalog may give only the candidates.
+    /// A brief counts no other Scopes. One of all projects still asks them for their language and time zone.
+    pub fn among(&self, candidates: Option<&BTreeSet<String>>) -> Option<Among> {
+        candidates.map(|ids| Among {
+            scope_ids: ids.iter().cloned().collect(),
+            counts_the_rest: !self.is_brief() || self.selection.root_scope_id.is_none(),
+        })
+    }
+
+    /// The selection's Scopes today, archived ones too. The catalog may give only the candidates.
     pub async fn resolve(&self, service: &Service, candidates: Option<&BTreeSet<String>>) -> Result<Catalog> {
         let request = ResolveCatalogRequest {
             selection: Some(self.selection.clone()),
             include_archived: true,
             as_of: None,
-            among: among(candidates),
+            among: self.among(candidates),
         };
         call!(service.catalog, resolve_catalog(request)).await
     }
