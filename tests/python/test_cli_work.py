@@ -202,3 +202,10 @@ def test_a_handoff_beneath_an_archived_scope_says_that_nobody_will_see_it(projec
     assert "archived" not in project.run(*work, "Begun").stderr
     project.run("scope", "archive", "parser")
     assert "inboxes and reports leave this Handoff out" in project.run(*work, "Half done").stderr
+
+
+def test_status_says_how_much_it_left_out(project):
+    for key in ["parser", "writer", "docs"]:
+        project.start(key)
+    assert "most urgent" not in project.text("status")
+    assert "These are the 2 most urgent of 3." in project.text("status", "--limit", "2")

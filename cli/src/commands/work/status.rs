@@ -14,6 +14,8 @@ use crate::{
     session::{Interface, Session},
 };
 
+/// Nobody reads more lines than this, and the most urgent come first.
+const SHOWN: i64 = 100;
 const PAGE_SIZE: i64 = 1000;
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 /// Codex gives up on a tool after a minute.
@@ -26,6 +28,10 @@ pub struct Status {
     #[arg(long)]
     #[serde(skip)]
     all: bool,
+    /// How many lines to show, up to 1,000 [default: 100, or everything with --json]
+    #[arg(long, value_name = "N")]
+    #[serde(skip)]
+    limit: Option<i64>,
 }
 
 #[derive(clap::Args, Deserialize, JsonSchema)]
@@ -42,7 +48,12 @@ pub async fn status(session: &Session<'_>, args: Status) -> Result<Output> {
         selection: Some(session.selection(args.all).await?),
         ..Default::default()
     };
-    show(session, all_pages(session, request).await?, "There is no open work.")
+    let limit = args.limit.or((!session.global.json).then_some(SHOWN));
+    let list = match limit {
+        Some(_) => session.api.list_work(ListWorkRequest { limit, ..request }).await?,
+        None => all_pages(session, request).await?,
+    };
+    show(session, list, "There is no open work.")
 }
 
 pub async fn inbox(session: &Session<'_>, args: Inbox) -> Result<Output> {
@@ -87,7 +98,7 @@ async fn all_pages(session: &Session<'_>, mut request: ListWorkRequest) -> Resul
 }
 
 fn show(session: &Session<'_>, list: WorkList, when_empty: &str) -> Result<Output> {
-    let text = if list.items.is_empty() {
+    let mut text = if list.items.is_empty() {
         when_empty.into()
     } else if session.caller.interface == Interface::Tools {
         let lines: Vec<_> = list
@@ -106,6 +117,11 @@ fn show(session: &Session<'_>, list: WorkList, when_empty: &str) -> Result<Outpu
             .collect();
         format!("{}\n\n{}", rows(&list.items), paint(DIM, counts.join(", ")))
     };
+    if list.next_cursor.is_some() {
+        let (shown, total) = (list.items.len(), list.counts.iter().map(|it| it.count).sum::<i64>());
+        let advice = session.word(" `--limit N` shows more, and `--scope` one part.", "");
+        text += &format!("\nThese are the {shown} most urgent of {total}.{advice}");
+    }
     Output::new(text, list)
 }
 
