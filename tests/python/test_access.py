@@ -99,6 +99,9 @@ def test_a_new_token_keeps_the_grants_and_a_new_owner_of_the_name_has_none(serve
         assert (status(shop.owner, shop.root), status(renewed, shop.root)) == (401, 200)
         operator.post("/v1/access/users/revoke", {"name": name})
         assert status(renewed, shop.root) == 401
+    assert (
+        operator.request("POST", "/v1/access/users/add", {"name": name, "replace_token": True}).code == "user_revoked"
+    )
     with Client(server.url, add_user(operator, name)) as successor:
         assert status(successor, shop.root) == 404
 

@@ -88,6 +88,10 @@ pub async fn add(service: &Service, request: AddUserRequest) -> Result<AddedUser
         return Err(Error::invalid("expires_at", "must be in the future"));
     }
     let known = store::user(ledger.connection(), &request.name).await?;
+    // Whoever replaces a token takes its owner for a member, and may not have heard of the revocation.
+    if request.replace_token && known.as_ref().is_some_and(|user| user.revoked_at.is_some()) {
+        return Err(revoked(&request.name));
+    }
     let known = known.filter(|user| user.revoked_at.is_none());
     if let Some(user) = known.as_ref().filter(|user| user.name != request.name) {
         return Err(spelled_otherwise(user));

@@ -53,7 +53,7 @@ function userRow(desk, pages, user) {
   const { name, service, admin } = user;
   // A new token ends when the old one would have, unless that time has passed.
   const expires = user.expires_at && Date.parse(user.expires_at) > Date.now() ? user.expires_at : null;
-  /** A new token from a stale row would let a revoked person in again. @param {() => Promise<unknown>} write */
+  /** What another admin has just done to this person is shown first. @param {() => Promise<unknown>} write */
   const ifCurrent = (write) => attempt(async () => {
     requireUnchanged(user, (await loadUsers(pages)).items.find((other) => other.name === name));
     await write();
@@ -68,7 +68,7 @@ function userRow(desk, pages, user) {
       admin && h("span.badge.blue", t("ui.people.admin")),
       tokenState(user)),
     h("div.row",
-      confirmed("renew", () => issue(desk, { name, service, admin, expires_at: expires, replace_token: true })),
+      confirmed("renew", () => issue(desk, { name, service, admin, expires_at: expires, replace_token: !user.revoked_at })),
       !user.revoked_at && confirmed("revoke", () => post("/v1/access/users/revoke", { name }))));
 }
 
