@@ -12,6 +12,7 @@ use crate::{
     location::Dialect,
     pool::{Driver, Lane, Lease, PING_TIMEOUT, Pools, Target},
     row::Row,
+    sql,
     statement::{Part, Statement, Value},
 };
 
@@ -42,7 +43,7 @@ impl Connection {
         };
         if connection.in_transaction && connection.dialect() == Dialect::Sqlite {
             // A transaction that needed the write lock only later would fail at once instead of waiting for it.
-            connection.script("BEGIN IMMEDIATE").await?;
+            connection.defer(sql!("BEGIN IMMEDIATE")).await?;
         }
         Ok(connection)
     }
@@ -59,7 +60,7 @@ impl Connection {
 
     /// A write whose result nobody reads. On SQLite it is sent with the next statement, which fails if it does.
     ///
-    /// Each trip to SQLite's thread takes about 40 µs. This saves three of a Handoff's seven, and a sixth of its time.
+    /// Each trip to SQLite's thread takes about 40 µs. This saves four of a Handoff's seven, and a fifth of its time.
     pub async fn defer(&mut self, statement: Statement<'_>) -> Result<()> {
         let is_full = self
             .deferred
