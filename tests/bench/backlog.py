@@ -87,5 +87,5 @@ def run(plan: Plan) -> None:
             row(work, their_time, our_time)
     note(
         "Whole processes with no server, on the same texts. Backlog.md runs as its native program, with no remote. "
-        "Its list and its search print every match; `status` and `search` print their first page."
+        "Its list and its search print every match; `status` prints its 100 most urgent lines, and `search` 20 results."
     )

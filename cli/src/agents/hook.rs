@@ -104,9 +104,10 @@ async fn context(global: &Global, hook: &Hook, input: &Input) -> Result<Option<S
             let reminder = reminder::due(&session, input.session_id.as_deref().unwrap_or("unnamed"));
             request::within(TIMEOUT, Box::pin(reminder)).await
         }
-        Hook::TurnEnd => request::within(SCAN_TIMEOUT, Box::pin(turn_end(&session)))
-            .await
-            .map(|()| None),
+        Hook::TurnEnd => {
+            let scanned = request::within(SCAN_TIMEOUT, Box::pin(turn_end(&session))).await;
+            scanned.and(Ok(None))
+        }
     };
     tokio::time::timeout(TIMEOUT, store.close()).await.ok();
     context

@@ -65,14 +65,13 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
         &strongest.collect::<Vec<_>>()[..],
     ) {
         (Some(name), _) => session.find(name).await?,
-        (None, [only]) => match session
-            .bound()
-            .await?
-            .filter(|_| only.strength() == SignalStrength::Exact && args.part.subpath.is_none())
-        {
-            Some(current) => current,
-            None => session.get(&only.scope_id).await?,
-        },
+        (None, [only]) => {
+            let is_attached = only.strength() == SignalStrength::Exact && args.part.subpath.is_none();
+            match session.bound().await? {
+                Some(current) if is_attached => current,
+                _ => session.get(&only.scope_id).await?,
+            }
+        }
         (None, _) if candidates.is_empty() => {
             let advice = "Name one, as in `powercontext attach ID`; `powercontext scope list --all` lists them. Or run `powercontext init`.";
             return Err(Code::WorkspaceNotBound.error(format!("No known project looks like this checkout. {advice}")));
@@ -144,22 +143,20 @@ pub async fn join(
 pub async fn detect(session: &Session<'_>, part: Part) -> Result<Output> {
     let workspace = session.workspace()?.part(part.subpath.as_deref())?;
     let detection = session.detect(&workspace).await?;
-    let mut lines: Vec<_> = detection.candidates.iter().map(describe).collect();
-    lines.insert(
-        0,
-        if lines.is_empty() {
-            "No known project looks like this checkout."
-        } else {
-            "This checkout may belong to:"
-        }
-        .into(),
-    );
-    lines.extend(detection.more_candidates.then(|| "  and more".into()));
+    let heading = if detection.candidates.is_empty() {
+        "No known project looks like this checkout."
+    } else {
+        "This checkout may belong to:"
+    };
+    let mut lines = vec![heading.to_owned()];
+    lines.extend(detection.candidates.iter().map(describe));
+    if detection.more_candidates {
+        lines.push("  and more".into());
+    }
     let mut output = Output::new(lines.join("\n"), &detection)?;
-    output
-        .json
-        .iter_mut()
-        .for_each(|json| json["workspace_instance_id"] = workspace.id().into());
+    if let Some(json) = &mut output.json {
+        json["workspace_instance_id"] = workspace.id().into();
+    }
     Ok(output)
 }
 

@@ -139,7 +139,9 @@ impl Catalog {
     /// References may run in a circle, so a request takes along every Scope that its Scopes name.
     fn next_scopes(&mut self) -> Vec<ImportedScope> {
         let mut batch = Vec::new();
-        while let Some(first) = self.scopes.keys().next().filter(|_| batch.len() < BATCH) {
+        while batch.len() < BATCH
+            && let Some(first) = self.scopes.keys().next()
+        {
             let mut wanted = vec![first.clone()];
             while let Some(scope_id) = wanted.pop() {
                 let Some(imported) = self.scopes.remove(&scope_id) else {

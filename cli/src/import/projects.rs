@@ -148,10 +148,10 @@ impl Project {
 impl Workstream {
     fn into_scope(self, project: Option<&Project>, beneath_it: bool) -> ImportedScope {
         // With no parent to inherit from, the Scope holds its Project's settings itself.
-        let inherited = project
-            .filter(|_| !beneath_it)
-            .map(Project::profile)
-            .unwrap_or_default();
+        let inherited = match project {
+            Some(project) if !beneath_it => project.profile(),
+            _ => ScopeProfile::default(),
+        };
         let state = match inherited.catalog_state() {
             CatalogState::Archived => CatalogState::Archived,
             _ => CatalogState::from_name(&self.catalog_state).unwrap_or_default(),

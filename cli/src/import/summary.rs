@@ -118,14 +118,16 @@ impl Display for Summary {
             (false, true) => write!(f, "Nothing new in this file of powercontext {release}."),
             (false, false) => write!(f, "Imported from powercontext {release}:"),
         }?;
-        counts
-            .iter()
-            .try_for_each(|(what, count)| write!(f, "\n{count:>8}  {what}"))?;
+        for (what, count) in counts {
+            write!(f, "\n{count:>8}  {what}")?;
+        }
         for (heading, notes) in [("Changed", &self.changed), ("Left out", &self.left_out)] {
             if !notes.is_empty() {
                 write!(f, "\n\n{heading}:")?;
             }
-            notes.iter().try_for_each(|note| write!(f, "\n{note}"))?;
+            for note in notes {
+                write!(f, "\n{note}")?;
+            }
         }
         Ok(())
     }
@@ -135,9 +137,9 @@ impl Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{:>8}  {}. {}.", self.count, self.what, self.why)?;
         let more = (self.unnamed > 0).then(|| format!("and {} more", self.unnamed));
-        self.names
-            .iter()
-            .chain(&more)
-            .try_for_each(|name| write!(f, "\n{:12}{}", "", line(name)))
+        for name in self.names.iter().chain(&more) {
+            write!(f, "\n{:12}{}", "", line(name))?;
+        }
+        Ok(())
     }
 }

@@ -67,7 +67,10 @@ pub async fn run(global: &Global, command: Command) -> Result<Output> {
         .map_or("powercontext".into(), |service| format!("powercontext-{service}"));
     let _telemetry = telemetry::init(Some(&name), logs.log_format == "json", logs.log_level)?;
     match &command {
-        Command::Run(flags) => start(global, flags).await.map(|()| Output::default()),
+        Command::Run(flags) => {
+            start(global, flags).await?;
+            Ok(Output::default())
+        }
         Command::Migrate { forget_database, .. } => migrate(global, databases, forget_database.as_deref()).await,
     }
 }

@@ -57,20 +57,11 @@ impl Session<'_> {
     /// Makes this the worktree's current Scope; `None` leaves it unbound.
     pub async fn bind(&self, workspace: &mut Workspace, scope_id: Option<&str>) -> Result<()> {
         let key = Some(binding_key(&workspace.claim()?));
-        match scope_id {
-            Some(scope_id) => self
-                .api
-                .set_scope_binding(ScopeBinding {
-                    key,
-                    scope_id: scope_id.into(),
-                })
-                .await
-                .map(drop)?,
-            None => self
-                .api
-                .clear_scope_binding(ClearBindingRequest { key })
-                .await
-                .map(drop)?,
+        if let Some(scope_id) = scope_id {
+            let scope_id = scope_id.into();
+            self.api.set_scope_binding(ScopeBinding { key, scope_id }).await?;
+        } else {
+            self.api.clear_scope_binding(ClearBindingRequest { key }).await?;
         }
         workspace.note_binding(scope_id)
     }
@@ -81,14 +72,15 @@ impl Session<'_> {
             return Ok(None);
         }
         let detection = unless(Code::NotFound, self.detect(workspace).await)?.unwrap_or_default();
+        if detection.binding.is_some() {
+            // It was detached on purpose, and stays so.
+            return Ok(None);
+        }
         let related = detection.candidates.into_iter().find(|candidate| {
             candidate
                 .signals()
                 .any(|signal| signal == WorkspaceSignal::RelatedWorkspace)
         });
-        // One that was detached on purpose stays so.
-        Ok(related
-            .filter(|_| detection.binding.is_none())
-            .map(|candidate| candidate.scope_id))
+        Ok(related.map(|candidate| candidate.scope_id))
     }
 }

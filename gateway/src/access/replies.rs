@@ -45,7 +45,8 @@ pub async fn workspace(check: &Check<'_>, request: GetWorkspaceRequest) -> Resul
         Err(error) if error.code == Code::ScopeNotFound => {
             Err(Code::WorkspaceNotBound.at("workspace_instance_id", "has no confirmed binding"))
         }
-        allowed => allowed.map(|()| binding),
+        Err(error) => Err(error),
+        Ok(()) => Ok(binding),
     }
 }
 

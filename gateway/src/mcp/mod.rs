@@ -225,7 +225,9 @@ impl ServerHandler for Tools {
                     .client_info()
                     .map(|client| Session::of_client(&client.name))
             });
-        if let Some(session) = session.filter(|_| schema["properties"].get("session").is_some()) {
+        if let Some(session) = session
+            && schema["properties"].get("session").is_some()
+        {
             session.sign(&mut arguments);
         }
         // The call runs in a task of its own, which has not inherited this from the edge.

@@ -52,12 +52,11 @@ impl Page {
 
     /// Cuts `items` down to the page, and returns the cursor of the next one.
     pub fn finish<T, K: ToString>(&self, items: &mut Vec<T>, key: impl Fn(&T) -> K) -> Option<String> {
-        let more = items.len() > self.limit;
+        if items.len() <= self.limit {
+            return None;
+        }
         items.truncate(self.limit);
-        items
-            .last()
-            .filter(|_| more)
-            .map(|last| self.cursor(&key(last).to_string()))
+        items.last().map(|last| self.cursor(&key(last).to_string()))
     }
 
     /// The cursor of the page that follows `key`.

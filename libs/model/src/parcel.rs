@@ -113,7 +113,7 @@ impl<'a> Packer<'a> {
     }
 
     pub fn wanted(&self) -> Option<Run> {
-        self.cursor.clone().filter(|_| self.weight < FULL)
+        if self.weight < FULL { self.cursor.clone() } else { None }
     }
 
     /// Takes the wanted section's next items, in order. Fewer than [`BATCH`] say that the section has ended.

@@ -34,10 +34,10 @@ impl Credentials {
 
     pub fn header(&self) -> Result<Option<HeaderValue>> {
         let Some(token) = &self.token else { return Ok(None) };
-        let header = HeaderValue::try_from(format!("Bearer {token}"))
-            .ok()
-            .filter(|_| token.is_ascii());
-        let mut header = header.ok_or_else(|| Error::invalid("--token", "must be printable ASCII"))?;
+        let mut header = match HeaderValue::try_from(format!("Bearer {token}")) {
+            Ok(header) if token.is_ascii() => header,
+            _ => return Err(Error::invalid("--token", "must be printable ASCII")),
+        };
         header.set_sensitive(true);
         Ok(Some(header))
     }

@@ -27,7 +27,7 @@ pub struct TreeAdapters {
 fn good_scan(adapter: &Adapter) -> Option<i64> {
     let saw_all = adapter.gaps().all(|gap| gap == AdapterGap::HistoryCut);
     let is_good = adapter.authorized && adapter.last_error.is_none() && saw_all;
-    adapter.last_success_at.filter(|_| is_good)
+    if is_good { adapter.last_success_at } else { None }
 }
 
 impl TreeAdapters {

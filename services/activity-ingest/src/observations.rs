@@ -184,7 +184,8 @@ pub async fn read(connection: &mut Connection, heads: &[ScopeHead], since: Optio
         seen[row.index("n")?].add(observation, row.int("absent_at")?);
         Ok(())
     };
-    connection.each(query, add).await.map(|()| seen)
+    connection.each(query, add).await?;
+    Ok(seen)
 }
 
 #[cfg(test)]

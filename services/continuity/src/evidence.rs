@@ -76,7 +76,7 @@ pub enum Flaw {
     NotCitable,
 }
 
-/// The places in `citations` that do not resolve, ascending. One statement for Sources, and one for Artifacts.
+/// The indexes in `citations` that do not resolve, ascending. One statement for Sources, and one for Artifacts.
 pub async fn flaws(connection: &mut Connection, citations: &[(&str, &Citation)]) -> Result<Vec<(usize, Flaw)>> {
     let (mut flaws, mut sources, mut artifacts) = (Vec::new(), Vec::new(), Vec::new());
     for (n, (scope_id, citation)) in citations.iter().enumerate() {
@@ -145,7 +145,9 @@ pub async fn require(
     mut cited: Vec<Cited<'_>>,
 ) -> Result<()> {
     cited.dedup_by_key(|cited| cited.citation);
-    cited.iter().try_for_each(|cited| cited.check_shape(parent))?;
+    for one in &cited {
+        one.check_shape(parent)?;
+    }
     let citations: Vec<_> = cited.iter().map(|cited| (scope_id, cited.citation)).collect();
     let Some(&(n, flaw)) = flaws(connection, &citations).await?.first() else {
         return Ok(());

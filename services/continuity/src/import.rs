@@ -153,7 +153,9 @@ async fn add_source(write: &mut Write, source: ImportedSource, imported: &mut Im
     let earlier_role = earlier_role(write, &source_id, position, &stored).await?;
     let mut work = None;
     // An invalid record is reported on every run, since the reply to the first may have been lost.
-    if let Some(kind) = claimed.filter(|_| earlier_role.is_none_or(|role| role == PLAIN)) {
+    if let Some(kind) = claimed
+        && earlier_role.is_none_or(|role| role == PLAIN)
+    {
         match validate(write, kind, &stored).await {
             Ok(valid) => work = Some(valid),
             Err(error) if error.code.http_status() >= 500 => return Err(error),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use powercontext_model::{Result, page::Page};
+use powercontext_model::{Error, Result, page::Page};
 use powercontext_proto::{
     ArtifactRef, Citation, Evidence, EvidenceChecks, EvidenceStatus, GetContinuityRequest, HandoffView, HandoffViews,
     History, ListRevisionsRequest, Mark, Named, ReadHandoffsRequest, ReadHistoriesRequest, RevisionPage, ScopeEvidence,
@@ -14,16 +14,16 @@ use crate::{Service, cache, marks, projection};
 
 const HISTORY_REVISIONS: i64 = 20;
 
-async fn histories(service: &Service, marks: &[Mark], revisions: i64, timeline: bool) -> Result<Vec<History>> {
-    let request = ReadHistoriesRequest {
-        marks: marks.to_vec(),
-        revisions,
-        timeline,
-    };
-    Ok(service
-        .guarded(call!(service.continuity, read_histories(request)))
-        .await?
-        .histories)
+/// In the order of the request's marks.
+async fn histories(service: &Service, request: ReadHistoriesRequest) -> Result<Vec<History>> {
+    let read = call!(service.continuity, read_histories(request));
+    Ok(service.guarded(read).await?.histories)
+}
+
+/// For a request with one mark.
+async fn history(service: &Service, request: ReadHistoriesRequest) -> Result<History> {
+    let history = histories(service, request).await?.pop();
+    history.ok_or_else(|| Error::internal("a history was left out"))
 }
 
 pub async fn read(service: &Service, request: ReadHandoffsRequest) -> Result<HandoffViews> {
@@ -33,7 +33,12 @@ pub async fn read(service: &Service, request: ReadHandoffsRequest) -> Result<Han
         check_evidence(service, marks, &mut views).await?;
     }
     if request.include_history {
-        let histories = histories(service, marks, HISTORY_REVISIONS, true).await?;
+        let wanted = ReadHistoriesRequest {
+            marks: marks.clone(),
+            revisions: HISTORY_REVISIONS,
+            timeline: true,
+        };
+        let histories = histories(service, wanted).await?;
         for ((view, mark), history) in views.iter_mut().zip(marks).zip(histories) {
             view.history = history.revisions.into_iter().map(projection::summary).collect();
             view.timeline = Some(projection::timeline(mark, history.timeline));
@@ -87,7 +92,12 @@ async fn check_evidence(service: &Service, marks: &[Mark], views: &mut [HandoffV
 pub async fn continuity(service: &Service, request: GetContinuityRequest) -> Result<WorkContinuity> {
     let marks = [marks::one(service, &request.scope_id, "revision", request.revision).await?];
     let view = cache::get(service, &marks).await?.remove(0);
-    let history = histories(service, &marks, 0, true).await?.pop().unwrap_or_default();
+    let wanted = ReadHistoriesRequest {
+        marks: marks.to_vec(),
+        revisions: 0,
+        timeline: true,
+    };
+    let history = history(service, wanted).await?;
     Ok(WorkContinuity {
         trust: WorkContinuity::TRUST.into(),
         scope_id: request.scope_id,
@@ -110,11 +120,12 @@ pub async fn revisions(service: &Service, request: ListRevisionsRequest) -> Resu
     let revision = page
         .after_number()?
         .map_or(revision_count, |last| (last - 1).clamp(0, revision_count));
-    let mut items = histories(service, &[Mark { revision, ..mark }], page.fetch(), false)
-        .await?
-        .pop()
-        .unwrap_or_default()
-        .revisions;
+    let wanted = ReadHistoriesRequest {
+        marks: vec![Mark { revision, ..mark }],
+        revisions: page.fetch(),
+        timeline: false,
+    };
+    let mut items = history(service, wanted).await?.revisions;
     let next_cursor = page.finish(&mut items, |item| ArtifactRef::revision_of(&item.handoff_ref));
     Ok(RevisionPage {
         items,

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::HashMap};
 
-use powercontext_model::{clock::DAY, text::composed};
+use powercontext_model::{clock::DAY, text::name_key};
 use powercontext_proto::{
     ActivitySource, ActivityStatus, ArtifactAddress, ArtifactRef, Baseline, Detail, EvidenceStatus, Period, Report,
     ReportKind, ScopeReport, Standing,
@@ -80,7 +80,7 @@ fn sort(report: &mut Report) {
         let name = own
             .scope
             .as_ref()
-            .map(|scope| (composed(&scope.title).to_lowercase(), scope.scope_id.clone()));
+            .map(|scope| (name_key(&scope.title), scope.scope_id.clone()));
         (own.status, name)
     });
     let scopes = report.scopes.iter().filter_map(|own| own.scope.as_ref());

@@ -58,7 +58,8 @@ struct Shared<'a>(&'a RefCell<Vec<u8>>);
 
 impl io::Write for Shared<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.write_all(bytes).map(|()| bytes.len())
+        self.write_all(bytes)?;
+        Ok(bytes.len())
     }
 
     #[inline]

@@ -110,7 +110,10 @@ impl Row {
 
     /// `None` if it is not known which Handoff stood at the period's end.
     pub fn standing(&self) -> Option<&StandingDetails> {
-        self.view.standing.as_ref().filter(|_| !self.end_is_unknown())
+        if self.end_is_unknown() {
+            return None;
+        }
+        self.view.standing.as_ref()
     }
 
     /// The Outcome that the standing rests on, or else the one that answers the Handoff.

@@ -143,14 +143,13 @@ impl Frozen {
             let period = self.envelope.period.as_ref()?;
             let handed_off_at = row.entry.observation?.observed_at;
             let later = window(row, handed_off_at.max(period.start)..period.end);
-            let stamp = row.view.stamp.as_ref();
-            match stamp.filter(|_| row.entry.stamped && handed_off_at >= period.start) {
-                Some(stamp) => Some(Window {
+            match &row.view.stamp {
+                Some(stamp) if row.entry.stamped && handed_off_at >= period.start => Some(Window {
                     after_handoff: true,
                     handoff_commit: stamp.own_commit().map(str::to_owned),
                     ..later
                 }),
-                None => Some(later),
+                _ => Some(later),
             }
         });
         for (row, later) in self.rows.iter_mut().zip(activity(service, request).await?) {

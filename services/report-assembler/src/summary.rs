@@ -95,7 +95,9 @@ impl Summarizer {
             reply = post(json!({"model": self.model, "messages": messages})).await?;
         }
         let (mut reply, mut body) = (reply.error_for_status()?, Vec::new());
-        while let Some(chunk) = reply.chunk().await?.filter(|_| body.len() < MOST_REPLY_BYTES) {
+        while body.len() < MOST_REPLY_BYTES
+            && let Some(chunk) = reply.chunk().await?
+        {
             body.extend(chunk);
         }
         Ok(body)

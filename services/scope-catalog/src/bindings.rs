@@ -25,7 +25,8 @@ pub async fn set(service: &Service, binding: ScopeBinding) -> Result<ScopeBindin
             &binding.scope_id
         ))
         .await?;
-    transaction.commit().await.map(|()| binding)
+    transaction.commit().await?;
+    Ok(binding)
 }
 
 pub async fn clear(service: &Service, request: ClearBindingRequest) -> Result<ClearedBinding> {
@@ -42,7 +43,8 @@ pub async fn clear(service: &Service, request: ClearBindingRequest) -> Result<Cl
         external_id
     );
     let cleared = transaction.execute(delete).await? > 0;
-    transaction.commit().await.map(|()| ClearedBinding { cleared })
+    transaction.commit().await?;
+    Ok(ClearedBinding { cleared })
 }
 
 pub async fn resolve(service: &Service, request: ResolveBindingRequest) -> Result<Scope> {
@@ -122,7 +124,8 @@ pub async fn get_default(service: &Service, _: Empty) -> Result<Scope> {
         .append(&scope, &profiles::unset(&scope), change.effective_at)
         .await?;
     change.default_scope_id = scope.scope_id.clone();
-    change.commit().await.map(|()| scope)
+    change.commit().await?;
+    Ok(scope)
 }
 
 pub async fn set_default(service: &Service, request: GetScopeRequest) -> Result<Scope> {
@@ -131,5 +134,6 @@ pub async fn set_default(service: &Service, request: GetScopeRequest) -> Result<
         .await?
         .scope;
     change.default_scope_id = request.scope_id;
-    change.commit().await.map(|()| scope)
+    change.commit().await?;
+    Ok(scope)
 }

@@ -8,7 +8,7 @@ use powercontext_proto::{Among, CatalogPeriod, ResolvePeriodRequest, ScopeSelect
 
 use crate::{
     Service, store,
-    tree::{Node, Tree},
+    tree::{Node, Options, Tree},
 };
 
 /// A catalog of up to this many revisions is quick to read whole, and then its counts are whole too.
@@ -82,7 +82,9 @@ pub async fn period(service: &Service, request: ResolvePeriodRequest) -> Result<
 
 /// Applies a period's changes to the catalog at its start. The `current` one decides what the caller may see.
 fn replay(mut tree: Tree, changes: Vec<Node>, current: &Tree, selection: &ScopeSelection) -> Result<CatalogPeriod> {
-    let at_start = tree.resolve_within(current, selection, true, true)?.entries;
+    let at_start = tree
+        .resolve_within(current, selection, Options::WHATEVER_EXISTS)?
+        .entries;
     let mut changed = Vec::new();
     for node in changes {
         let scope_id = node.scope.scope_id.clone();
@@ -104,10 +106,12 @@ fn replay(mut tree: Tree, changes: Vec<Node>, current: &Tree, selection: &ScopeS
                 visibility: selection.visibility.clone(),
                 ..ScopeSelection::exact(scope_ids)
             };
-            changed.extend(tree.resolve_within(current, &exact, true, true)?.entries);
+            changed.extend(tree.resolve_within(current, &exact, Options::WHATEVER_EXISTS)?.entries);
         }
     }
-    let at_end = tree.resolve_within(current, selection, true, true)?.entries;
+    let at_end = tree
+        .resolve_within(current, selection, Options::WHATEVER_EXISTS)?
+        .entries;
     Ok(CatalogPeriod {
         at_start,
         changed,

@@ -15,7 +15,7 @@ pub async fn resolve(db: &Db, key: &str, request: ResolveCatalogRequest) -> Resu
     let mut connection = db.read().await?;
     let wanted = history::named(&selection, holders(&mut connection, key).await?);
     let tree = store::with_ancestors(&mut connection, wanted).await?;
-    tree.resolve(&selection, request.include_archived, false)
+    tree.resolve(&selection, request.include_archived)
 }
 
 /// The ids of the Scopes that have this key, once [`index_old_rows`] has run.

@@ -7,7 +7,10 @@ use powercontext_proto::{
     ReadCatalogRevisionsRequest, ResolveCatalogRequest, ResolveSelectionRequest, ScopeName, ScopePage, ScopeSelection,
 };
 
-use crate::{Service, history, store, tree::Node};
+use crate::{
+    Service, history, store,
+    tree::{Node, Options},
+};
 
 pub async fn catalog(service: &Service, request: ResolveCatalogRequest) -> Result<Catalog> {
     let mut connection = service.db.for_reports().read().await?;
@@ -19,18 +22,22 @@ pub async fn catalog(service: &Service, request: ResolveCatalogRequest) -> Resul
         for (node, _) in store::moved_in(&mut connection, revision, time).await? {
             past.put(node);
         }
-        return past.resolve_within(&current, &selection, request.include_archived, true);
+        let options = Options {
+            include_archived: request.include_archived,
+            skip_unknown: true,
+        };
+        return past.resolve_within(&current, &selection, options);
     }
     let Some(scope_ids) = history::part(&mut connection, &selection, request.among).await? else {
         return service
             .tree(&mut connection)
             .await?
-            .resolve(&selection, request.include_archived, false);
+            .resolve(&selection, request.include_archived);
     };
     let part = store::with_ancestors(&mut connection, scope_ids).await?;
     Ok(Catalog {
         partial: true,
-        ..part.resolve(&selection, request.include_archived, false)?
+        ..part.resolve(&selection, request.include_archived)?
     })
 }
 
@@ -77,7 +84,11 @@ pub async fn describe(service: &Service, request: DescribeScopesRequest) -> Resu
         return Ok(Catalog::default());
     }
     let tree = store::with_ancestors(&mut service.db.read().await?, request.scope_ids.clone()).await?;
-    let mut catalog = tree.resolve(&ScopeSelection::exact(request.scope_ids), true, true)?;
+    let mut catalog = tree.resolve_within(
+        &tree,
+        &ScopeSelection::exact(request.scope_ids),
+        Options::WHATEVER_EXISTS,
+    )?;
     for entry in &mut catalog.entries {
         let Some(parent) = entry.scope.as_ref().and_then(|scope| scope.parent_scope_id.as_ref()) else {
             continue;

@@ -38,6 +38,21 @@ pub struct Tree {
     children: HashMap<String, BTreeSet<String>>,
 }
 
+/// How a selection is resolved.
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub include_archived: bool,
+    /// A Scope that the selection names and the tree lacks is no error. In the past, it may not have existed yet.
+    pub skip_unknown: bool,
+}
+
+impl Options {
+    pub const WHATEVER_EXISTS: Self = Self {
+        include_archived: true,
+        skip_unknown: true,
+    };
+}
+
 /// What a Scope takes from its ancestors, or sets itself.
 #[derive(Clone, Copy)]
 struct Inherited<'a> {
@@ -159,31 +174,28 @@ impl Tree {
                 "must not name the Scope itself",
             );
         }
-        scope
-            .context_references
-            .iter()
-            .try_for_each(|id| self.get("context_references", id).map(drop))
+        for id in &scope.context_references {
+            self.get("context_references", id)?;
+        }
+        Ok(())
     }
 
-    /// Resolves a selection in the catalog as it stands. With `past`, a Scope that does not exist is no error.
-    pub fn resolve(&self, selection: &ScopeSelection, include_archived: bool, past: bool) -> Result<Catalog> {
-        self.resolve_within(self, selection, include_archived, past)
+    /// Resolves a selection in the catalog as it stands.
+    pub fn resolve(&self, selection: &ScopeSelection, include_archived: bool) -> Result<Catalog> {
+        let options = Options {
+            include_archived,
+            skip_unknown: false,
+        };
+        self.resolve_within(self, selection, options)
     }
 
     /// The one resolver. What a caller may see follows from where a Scope is in the `current` catalog, also if this one
-    /// is older. In a `past` catalog, a Scope that does not exist yet is no error.
-    pub fn resolve_within(
-        &self,
-        current: &Tree,
-        selection: &ScopeSelection,
-        include_archived: bool,
-        past: bool,
-    ) -> Result<Catalog> {
+    /// is older.
+    pub fn resolve_within(&self, current: &Tree, selection: &ScopeSelection, options: Options) -> Result<Catalog> {
         let visibility = selection.visibility.as_ref();
-        let named = |field, id: &str| {
-            self.find(id)
-                .map(Ok)
-                .or_else(|| (!past).then(|| Err(Error::no_scope(field))))
+        let named = |field, id: &str| match self.find(id) {
+            None if options.skip_unknown => None,
+            found => Some(found.ok_or_else(|| Error::no_scope(field))),
         };
         let mut nodes: Vec<_> = match (selection.mode(), &selection.scope_ids[..], &selection.root_scope_id) {
             (SelectionMode::All, [], None) if visibility.is_none() => self.nodes().collect(),
@@ -215,7 +227,7 @@ impl Tree {
         let (mut catalog, mut known) = (Catalog::default(), HashMap::new());
         for node in nodes {
             let inherited = self.inherited(node, &mut known);
-            if inherited.archived && !include_archived {
+            if inherited.archived && !options.include_archived {
                 catalog.archived_count += 1;
                 continue;
             }

@@ -96,7 +96,8 @@ async fn save(mut change: Change, binding: WorkspaceBinding) -> Result<Workspace
             binding.encode_to_vec()
         ))
         .await?;
-    change.commit().await.map(|()| binding)
+    change.commit().await?;
+    Ok(binding)
 }
 
 pub fn normalized(repository: RepositoryRef) -> Result<RepositoryRef> {

@@ -63,7 +63,8 @@ pub async fn serve(global: &Global) -> Result<Output> {
         _ = hangup.recv() => Ok(()),
     };
     tokio::time::timeout(CLOSE_TIMEOUT, server.close()).await.ok();
-    served.map(|()| Output::default())
+    served?;
+    Ok(Output::default())
 }
 
 impl Server {

@@ -132,7 +132,9 @@ async fn sync(session: &Session<'_>) -> Result<Output> {
         None => session.scope().await?,
     };
     let mut recorded = 0;
-    if let Some(binding) = binding.filter(|_| session.workspace().is_ok_and(|workspace| workspace.has_git())) {
+    if let Some(binding) = binding
+        && session.workspace().is_ok_and(|workspace| workspace.has_git())
+    {
         let advice =
             "The Git adapter is not authorized for this checkout. Run `powercontext report activity authorize`.";
         recorded = session

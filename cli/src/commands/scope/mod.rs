@@ -145,9 +145,9 @@ async fn move_to(session: &Session<'_>, scope: &Scope, said: String) -> Result<O
     }
     match project {
         // Naming a Scope of the main checkout's project is the choice to join it.
-        Some(project) => attach::join(session, &mut workspace, &project, scope, None, &mut lines)
-            .await
-            .map(drop)?,
+        Some(project) => {
+            attach::join(session, &mut workspace, &project, scope, None, &mut lines).await?;
+        }
         None => {
             session.bind(&mut workspace, Some(&scope.scope_id)).await?;
             // Reports learn from a scan where a Scope's work happens.

@@ -9,9 +9,10 @@ use super::common::select;
 use crate::access::Check;
 
 async fn read_envelope(check: &Check<'_>, field: &str, envelope: &Option<ExactSelection>) -> Result<()> {
-    let Some(envelope) = envelope.as_ref().filter(|_| !check.is_unlimited()) else {
+    let Some(envelope) = envelope else { return Ok(()) };
+    if check.is_unlimited() {
         return Ok(());
-    };
+    }
     for entry in &envelope.entries {
         check.require_read(field, &entry.scope_id).await?;
     }

@@ -90,7 +90,11 @@ fn default_branch(
         points_to(&format!("{prefix}HEAD"), &prefix)
     });
     let checked_out = points_to("HEAD", "refs/heads/");
-    let bare_head = checked_out.as_deref().filter(|_| repository.is_bare());
+    let bare_head = if repository.is_bare() {
+        checked_out.as_deref()
+    } else {
+        None
+    };
     let configured = (repository.config()).and_then(|config| config.get_string("init.defaultBranch"));
 
     let mut names = Vec::from_iter(remote_head.as_deref().or(bare_head));

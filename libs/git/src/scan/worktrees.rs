@@ -126,14 +126,19 @@ impl Reader<'_> {
             Some(old) if status_of == StatusOf::OwnWorktree => old.changed_files,
             _ => changed_files(worktree, self.target.subpath.as_deref()).ok(),
         };
-        let scope_id = spans.last().and_then(|span| span.scope_id.clone()).filter(|_| exists);
+        let scope_id = match spans.last() {
+            Some(span) if exists => span.scope_id.clone(),
+            _ => None,
+        };
         all.bound_scope_ids.extend(scope_id.clone());
         match changed_files {
-            None => drop(all.gaps.insert(AdapterGap::WorktreeUnreadable)),
+            None => {
+                all.gaps.insert(AdapterGap::WorktreeUnreadable);
+            }
             Some(0) => {}
             Some(files) => {
                 let may_name_branch = scope_id.is_some() || self.target.audience == Audience::Owner;
-                let branch = branch.filter(|_| may_name_branch);
+                let branch = if may_name_branch { branch } else { None };
                 let context = VcsContext {
                     branch: branch.and_then(|it| prose(&String::from_utf8_lossy(it.shorthand_bytes()), 256)),
                     head_revision: head_id.map(|id| id.to_string()),

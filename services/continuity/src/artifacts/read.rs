@@ -18,12 +18,11 @@ pub fn not_found() -> Error {
 fn brief(scope_id: &str, reference: ArtifactRef, mut stored: StoredRevision) -> Result<Artifact> {
     let content_digest = content::digest(&stored)?;
     // A copy's citations belong to its origin, and are not its own provenance.
-    for citation in stored
-        .handoff
-        .iter()
-        .filter(|_| stored.origin.is_none())
-        .flat_map(HandoffContent::citations)
-    {
+    let own_handoff = match stored.origin {
+        Some(_) => None,
+        None => stored.handoff.as_ref(),
+    };
+    for citation in own_handoff.into_iter().flat_map(HandoffContent::citations) {
         stored
             .source_ids
             .extend(citation.source_ref.as_ref().map(|source| source.source_id.clone()));

@@ -132,11 +132,13 @@ pub async fn list(service: &Service, request: ListCandidatesRequest) -> Result<C
     let status = request.status.map_or(CandidateStatus::Pending, |_| request.status());
     let limit = request.limit.unwrap_or(DEFAULT_LIMIT);
     let mut candidates = store::after(&mut connection, &request.scope_id, status, request.cursor(), limit + 1).await?;
-    let has_more = candidates.len() as i64 > limit;
-    candidates.truncate(limit as usize);
-    let last = candidates.last().filter(|_| has_more);
+    let mut next_cursor = None;
+    if candidates.len() as i64 > limit {
+        candidates.truncate(limit as usize);
+        next_cursor = candidates.last().map(|last| last.candidate_id.clone());
+    }
     Ok(CandidatePage {
-        next_cursor: last.map(|last| last.candidate_id.clone()),
+        next_cursor,
         candidates,
     })
 }

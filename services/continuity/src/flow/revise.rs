@@ -126,10 +126,10 @@ pub async fn close(service: &Service, mut request: CloseWorkRequest) -> Result<W
     let story = Reader::new(&mut write.transaction).story(&write.head.mark).await?;
     let progress = story.progress();
     // After a new contract, the head speaks of the round before.
-    let head = story
-        .head
-        .and_then(|head| head.content)
-        .filter(|_| !progress.contract_is_open);
+    let head = match story.head {
+        Some(head) if !progress.contract_is_open => head.content,
+        _ => None,
+    };
     let recorded = record::objective(&mut write.transaction, &request.scope_id, &progress).await?;
     let objective = head.as_ref().map(|head| head.objective.clone()).or(recorded).or(title);
     let objective = objective.ok_or_else(|| Error::internal("work that has begun has no objective"))?;

@@ -128,10 +128,10 @@ pub fn unfinished_hold(head: &Head) -> Option<&WorkEvent> {
         .head
         .as_ref()
         .is_some_and(|head| head.disposition() == Disposition::Complete);
-    progress
-        .holder
-        .as_deref()
-        .filter(|_| progress.holder_outcome.is_none() && !is_closed)
+    if is_closed || progress.holder_outcome.is_some() {
+        return None;
+    }
+    progress.holder.as_deref()
 }
 
 pub fn held(head: &Head, holder: &WorkEvent) -> Error {

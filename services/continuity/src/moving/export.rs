@@ -146,8 +146,8 @@ async fn sums(connection: &mut Connection, run: &Run) -> Result<Vec<(Key, MovedS
         invalid_record_count: head.mark.invalid_record_count,
         imported_revision: head.mark.imported_revision,
     });
-    Ok(sums
-        .filter(|_| run.after != key)
-        .map(|sums| (key.clone(), sums))
-        .collect())
+    if run.after == key {
+        return Ok(Vec::new());
+    }
+    Ok(sums.map(|sums| (key.clone(), sums)).collect())
 }

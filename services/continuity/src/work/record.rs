@@ -230,10 +230,10 @@ fn check_receipt(receipt: &Receipt) -> Result<()> {
 
 async fn accepted_receipt(connection: &mut Connection, scope_id: &str, reference: &SourceRef) -> Result<Receipt> {
     const FIELD: &str = "outcome.handoff_receipt_ref";
-    let entry = journal::store::get(connection, scope_id, &reference.source_id)
-        .await?
-        .filter(|_| reference.name == Source::SOURCE_TYPE);
-    let entry = entry.ok_or_else(|| Code::HandoffEvidenceNotFound.at(FIELD, "names no Source of this Scope"))?;
+    let entry = match journal::store::get(connection, scope_id, &reference.source_id).await? {
+        Some(entry) if reference.name == Source::SOURCE_TYPE => entry,
+        _ => return Err(Code::HandoffEvidenceNotFound.at(FIELD, "names no Source of this Scope")),
+    };
     let verified = entry.stored.author.as_ref().filter(|author| author.verified);
     let record =
         (entry.role == WorkKind::Receipt as i64).then(|| Record::from_source(WorkKind::Receipt, &entry.stored));

@@ -94,7 +94,7 @@ async fn read(service: &Service, stale: Vec<(Mark, IndexedScope)>) -> Result<Upd
                     .next()
                     .is_some_and(|run| take_in(&mut update, &mark, &mut scope, series, run));
             }
-            scope.nonce = mark.nonce.filter(|_| is_done);
+            scope.nonce = if is_done { mark.nonce } else { None };
             update.scopes.push((mark.scope_id, scope));
         }
         Ok(update)

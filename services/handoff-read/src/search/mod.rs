@@ -60,10 +60,11 @@ pub async fn search(service: &Service, request: SearchRequest) -> Result<SearchR
         }
         count = (count * 8).min(MOST_CANDIDATES);
     }
-    let has_more = found.len() as i64 > limit;
-    found.truncate(limit as usize);
-    let last = found.last().filter(|_| has_more);
-    let next_cursor = last.map(|(id, _)| page.cursor(&id.to_string()));
+    let mut next_cursor = None;
+    if found.len() as i64 > limit {
+        found.truncate(limit as usize);
+        next_cursor = found.last().map(|(id, _)| page.cursor(&id.to_string()));
+    }
     let mut items: Vec<_> = found.into_iter().map(|(_, hit)| hit).collect();
     items.sort_by_key(|hit| Reverse(hit.recorded_at));
     Ok(SearchResults {

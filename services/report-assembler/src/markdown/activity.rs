@@ -57,10 +57,10 @@ fn short_sha(sha: &str) -> String {
 }
 
 fn time(event: &ActivityEvent) -> Option<i64> {
-    event
-        .occurred_at
-        .or(event.observed_at)
-        .filter(|_| is_timed(event.time_basis()))
+    if !is_timed(event.time_basis()) {
+        return None;
+    }
+    event.occurred_at.or(event.observed_at)
 }
 
 fn author(event: &ActivityEvent) -> Option<&str> {

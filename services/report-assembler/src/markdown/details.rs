@@ -77,10 +77,12 @@ fn facts(page: &Page, item: Item) -> Vec<String> {
     if report.content.is_some() {
         facts.push(handoff(page, report));
     }
-    let contract = report
-        .contract
-        .as_ref()
-        .filter(|_| report.content.is_none() || item.is_new_round());
+    let is_contract_current = report.content.is_none() || item.is_new_round();
+    let contract = if is_contract_current {
+        report.contract.as_ref()
+    } else {
+        None
+    };
     for event in [contract, report.receipt.as_ref(), report.outcome.as_ref()]
         .into_iter()
         .flatten()
