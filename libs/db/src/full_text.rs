@@ -34,9 +34,12 @@ macro_rules! full_text {
                 insert: concat!("INSERT INTO ", $table, " (id, terms) VALUES ?"),
                 delete: concat!("DELETE FROM ", $table, " WHERE id IN (?)"),
                 best: concat!(
-                    "SELECT id, CAST(1e9 * MATCH (terms) AGAINST (?) AS SIGNED) AS score FROM ",
+                    // The engine skips poor matches only if relevance alone orders them.
+                    "SELECT id, CAST(1e9 * relevance AS SIGNED) AS score FROM (
+                     SELECT id, MATCH (terms) AGAINST (?) AS relevance FROM ",
                     $table,
-                    " WHERE MATCH (terms) AGAINST (?) ORDER BY score DESC, id DESC LIMIT ?"
+                    " WHERE MATCH (terms) AGAINST (?) ORDER BY relevance DESC LIMIT 256) best
+                     ORDER BY score DESC, id DESC LIMIT ?"
                 ),
                 last: concat!(
                     "SELECT id FROM ",
@@ -44,6 +47,11 @@ macro_rules! full_text {
                     " WHERE MATCH (terms) AGAINST (? IN BOOLEAN MODE) AND id < ? ORDER BY id DESC LIMIT ?"
                 ),
             },
+            recent: concat!(
+                "SELECT id FROM (SELECT id, terms FROM ",
+                $table,
+                " WHERE id < ? ORDER BY id DESC LIMIT 2000) recent WHERE terms LIKE ? ORDER BY id DESC LIMIT ?"
+            ),
             merge: concat!("INSERT INTO ", $table, " (", $table, ") VALUES ('optimize')"),
         }
     };
@@ -52,6 +60,9 @@ macro_rules! full_text {
 pub struct FullText {
     pub sqlite: FullTextQueries,
     pub oceanbase: FullTextQueries,
+    /// For OceanBase: the matches among the last entries, found without the index.
+    pub recent: &'static str,
+    /// For SQLite.
     pub merge: &'static str,
 }
 
@@ -94,7 +105,7 @@ impl FullText {
         Ok(())
     }
 
-    /// The entries that have any of the terms, best first. Of equals, the higher id comes first.
+    /// The entries that have any of the terms, best first, and at most 256. Of equals, the higher id comes first.
     pub async fn best(&self, connection: &mut Connection, terms: &[String], limit: i64) -> Result<Vec<Ranked>> {
         if terms.is_empty() {
             return Ok(Vec::new());
@@ -128,7 +139,16 @@ impl FullText {
     ) -> Result<Vec<i64>> {
         let all = match connection.dialect() {
             Dialect::Sqlite => hashed(terms, "", " AND "),
-            Dialect::OceanBase => hashed(terms, "+", " "),
+            Dialect::OceanBase => {
+                // Its index reads every match to find the last ones, and common words fill a page from recent entries.
+                let pattern = Value::Text(format!("%{}%", hashes(terms).join("%")));
+                let query = sql!(self.recent, below, pattern, limit);
+                let recent = connection.all(query, |row| row.int("id")).await?;
+                if recent.len() as i64 == limit {
+                    return Ok(recent);
+                }
+                hashed(terms, "+", " ")
+            }
         };
         let query = sql!(self.queries(connection).last, all, below, limit);
         connection.all(query, |row| row.int("id")).await
@@ -143,7 +163,15 @@ impl FullText {
     }
 }
 
+/// In the order of the sorted terms, so that one pattern finds several in an entry.
+fn hashes(terms: &[String]) -> Vec<String> {
+    let mut sorted: Vec<_> = terms.iter().collect();
+    sorted.sort();
+    let hash = |term: &String| hex::encode(&digest::key(&[term.as_bytes()])[..7]);
+    sorted.into_iter().map(hash).collect()
+}
+
 fn hashed(terms: &[String], operator: &str, separator: &str) -> Value<'static> {
-    let hash = |term: &String| format!("{operator}{}", hex::encode(&digest::key(&[term.as_bytes()])[..7]));
-    Value::Text(terms.iter().map(hash).collect::<Vec<_>>().join(separator))
+    let operands: Vec<_> = hashes(terms).iter().map(|hash| format!("{operator}{hash}")).collect();
+    Value::Text(operands.join(separator))
 }
