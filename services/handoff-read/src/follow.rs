@@ -10,7 +10,8 @@ use powercontext_rpc::call;
 
 use crate::Service;
 
-const FULL_PASS_INTERVAL: i64 = DAY;
+/// With no server, a command pays for the full pass, which takes a second for every 100,000 Scopes.
+const FULL_PASS_INTERVAL: i64 = 30 * DAY;
 
 /// Something that is derived from continuity's heads, and keeps its own place in their changes.
 #[derive(Clone, Copy)]
@@ -19,6 +20,18 @@ pub struct Follower {
     /// How long before the last pass the next one starts, in microseconds.
     pub overlap: i64,
     pub page_size: usize,
+}
+
+impl Follower {
+    /// Whether it has yet to read the changes up to a time.
+    pub async fn is_behind(self, service: &Service, time: i64) -> Result<bool> {
+        let query = sql!(
+            "SELECT resume_at FROM followers WHERE name = ? AND resume_at >= ?",
+            self.name,
+            time
+        );
+        Ok(!service.db.read().await?.exists(query).await?)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

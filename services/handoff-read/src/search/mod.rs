@@ -8,7 +8,7 @@ mod store;
 
 use std::{cmp::Reverse, time::Duration};
 
-use powercontext_model::{Error, Result, page::Page, terms};
+use powercontext_model::{Error, Result, clock::DAY, page::Page, terms};
 use powercontext_proto::{
     ReadSearchHitsRequest, RefreshSearchIndexRequest, ScopeSelection, SearchHit, SearchIndexState, SearchRequest,
     SearchResults,
@@ -37,6 +37,10 @@ pub async fn search(service: &Service, request: SearchRequest) -> Result<SearchR
     let mut below = page.after_number()?.unwrap_or(i64::MAX);
     let selection = request.selection.unwrap_or_else(ScopeSelection::all);
     let is_current = indexing::catch_up(service, indexing::PROMPT, SEARCH_BUDGET).await?;
+    // A server's timer runs the thorough pass. With no server, a search does so once a day.
+    if is_current && indexing::THOROUGH.is_behind(service, service.clock.now() - DAY).await? {
+        indexing::catch_up(service, indexing::THOROUGH, SEARCH_BUDGET).await?;
+    }
 
     // One hit more than is shown tells whether there is another page.
     let mut found: Vec<(i64, SearchHit)> = Vec::new();
