@@ -1,5 +1,5 @@
 # One image for every role. From the repository's root: docker build -f deploy/Dockerfile -t powercontext:0.2.0 .
-FROM rust:1.95-bookworm AS build
+FROM rust:1.100-bookworm AS build
 WORKDIR /source
 COPY . .
 # libgit2 would link the builder's zlib, which the final image lacks.
