@@ -1,5 +1,6 @@
 """A store's four databases, and a way into them for what no request can do."""
 
+import re
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -84,7 +85,8 @@ class OceanBaseStore:
                 cursor.execute(f"CREATE DATABASE {self.database(service)}")
                 cursor.execute(f"USE {self.database(service)}")
                 for statement in (folder / f"{service}.sql").read_text().split(";\n")[:-1]:
-                    cursor.execute(statement)
+                    # A dump names its engine's storage settings, which a later engine may not have.
+                    cursor.execute(re.sub(r"\) ORGANIZATION INDEX .*", ")", statement))
 
 
 def flags_for(urls: Mapping[str, str]) -> list[str]:
