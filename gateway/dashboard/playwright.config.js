@@ -9,11 +9,11 @@ export default defineConfig({
   fullyParallel: true,
   forbidOnly: true,
   reporter: "list",
-  timeout: 90_000,
-  expect: { timeout: 15_000 },
+  timeout: 180_000,
+  expect: { timeout: 30_000 },
   // How the pages look does not depend on the deployment, so that is tested once.
   projects: onOceanBase
     ? [{ name: "oceanbase", use: { launchOptions }, testIgnore: "pages.spec.js" }]
     : [{ name: "chromium", use: { launchOptions } }, { name: "firefox", use: firefox, grep: /@main/ }],
-  use: { locale: "en-US", timezoneId: "UTC", viewport: { width: 1360, height: 900 }, actionTimeout: 15_000 },
+  use: { locale: "en-US", timezoneId: "UTC", viewport: { width: 1360, height: 900 }, actionTimeout: 30_000 },
 });

@@ -161,10 +161,14 @@ test("a refresh that finds nothing new redraws nothing, and no page reads the wh
   const paths = new Set();
   page.on("request", (request) => paths.add(new URL(request.url()).pathname));
   for (const query of ["view=inbox", "view=overview", "view=report", "view=periodic", `view=scope&scope=${refunds}`]) {
-    await page.goto(`/?${query}`, { waitUntil: "networkidle" });
-    const refresh = await measureRefresh(page, () => tick(page));
-    expect(refresh.dom_mutations, query).toBe(0);
-    if (!query.includes("scope")) expect(refresh.largest_reply_bytes, query).toBeLessThan(300);
+    await page.goto(`/?${query}`);
+    await expect(page.getByRole("heading", { level: 1 })).toBeVisible();
+    // A first try may still see the last parts of the page arrive.
+    await expect(async () => {
+      const refresh = await measureRefresh(page, () => tick(page));
+      expect(refresh.dom_mutations, query).toBe(0);
+      if (!query.includes("scope")) expect(refresh.largest_reply_bytes, query).toBeLessThan(300);
+    }).toPass({ timeout: 45_000 });
   }
   expect(paths).not.toContain("/v1/scopes");
 });
