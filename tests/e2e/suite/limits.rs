@@ -67,9 +67,12 @@ fn a_period_of_over_20000_events_is_refused_and_a_shorter_one_is_not() {
 fn a_report_selects_up_to_5000_scopes() {
     let own = Deployment::private(&[]);
     let root = own.api.scope("Wide");
-    let last = race(4, |_| {
-        (0..1250).map(|_| root.child("Leaf")).reduce(|_, last| last).unwrap()
-    });
+    let leaf = json!({"title": "Leaf", "summary": "One of many", "parent_scope_id": root.id, "version": 1});
+    let scopes: Value = (0..4996)
+        .map(|n| json!({"scope": leaf.with(json!({"scope_id": format!("scp_{n:026}")}))}))
+        .collect();
+    own.api.post("/v1/import/catalog", json!({"scopes": scopes})).ok();
+    let last = [(); 4].map(|()| root.child("Leaf"));
     let summary = json!({"detail": "summary", "format": "json"});
     root.request_report(summary.clone())
         .error(413, "handoff_report_too_large")
