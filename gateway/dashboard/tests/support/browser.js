@@ -9,7 +9,7 @@ function find(...names) {
 
 export const launchOptions = { executablePath: process.env.CHROMIUM || find("chromium", "chromium-browser"), args: ["--disable-gpu", "--disable-quic"] };
 
-/** The system's own Firefox, over WebDriver BiDi. Playwright is held at 1.63: 1.65 sends a command that Firefox 153 lacks. */
+/** The system's own Firefox, over WebDriver BiDi. Playwright is held at 1.63: 1.65 and 1.66 send a command that Firefox 153 lacks. */
 export const firefox = {
   browserName: "firefox",
   channel: "moz-firefox",
