@@ -5,9 +5,12 @@ use crate::{
     support::*,
 };
 
+/// A debug build on a busy machine can take longer over these sizes than a request may by default.
+const UNHURRIED: &[&str] = &["--request-timeout=110", "--report-timeout=110"];
+
 #[test]
 fn a_report_over_10_mib_is_refused_and_summary_detail_gets_under_it() {
-    let own = Deployment::private(&[]);
+    let own = Deployment::private(UNHURRIED);
     let root = own.api.scope("Large");
     let state: Value = (0..64)
         .map(|i| declared(&format!("{i:02}{}", "\u{1f600}".repeat(8190))))
@@ -43,7 +46,7 @@ fn a_report_over_10_mib_is_refused_and_summary_detail_gets_under_it() {
 
 #[test]
 fn a_period_of_over_20000_events_is_refused_and_a_shorter_one_is_not() {
-    let own = Deployment::private(&[]);
+    let own = Deployment::private(UNHURRIED);
     let root = own.api.scope("Prolific");
     let adapter = Adapter::on(&root);
     for (day, count) in [(1, 5000), (2, 5000), (3, 5000), (4, 5000), (5, 1)] {
@@ -65,13 +68,15 @@ fn a_period_of_over_20000_events_is_refused_and_a_shorter_one_is_not() {
 
 #[test]
 fn a_report_selects_up_to_5000_scopes() {
-    let own = Deployment::private(&[]);
+    let own = Deployment::private(UNHURRIED);
     let root = own.api.scope("Wide");
     let leaf = json!({"title": "Leaf", "summary": "One of many", "parent_scope_id": root.id, "version": 1});
-    let scopes: Value = (0..4996)
+    let scopes: Vec<_> = (0..4996)
         .map(|n| json!({"scope": leaf.with(json!({"scope_id": format!("scp_{n:026}")}))}))
         .collect();
-    own.api.post("/v1/import/catalog", json!({"scopes": scopes})).ok();
+    for batch in scopes.chunks(500) {
+        own.api.post("/v1/import/catalog", json!({"scopes": batch})).ok();
+    }
     let last = [(); 4].map(|()| root.child("Leaf"));
     let summary = json!({"detail": "summary", "format": "json"});
     root.request_report(summary.clone())
