@@ -13,22 +13,23 @@ const PEOPLE = ["reviewer", "codex", "claude-code", "sender", "operator"];
 const LOADS = 9;
 const REFRESHES = 200;
 const WRITERS = 8;
-const EVENT_BATCH = 2000;
+const BATCH = 2000;
 
 const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
 /** One project. Its last tasks are open, each waiting on someone, and the rest are done. */
 async function fill(api, size) {
   const project = await api.scope("Project");
-  const tasks = [];
+  const tasks = Array.from({ length: size.scopes - 1 }, (_, index) => `scp_${String(index).padStart(26, "0")}`);
+  const imported = tasks.map((scope_id, index) => (
+    { scope: { scope_id, title: `Task ${index + 1}`, summary: "A task", parent_scope_id: project, version: 1 } }));
+  for (let first = 0; first < imported.length; first += BATCH) await api.call("/v1/import/catalog", { scopes: imported.slice(first, first + BATCH) });
   let begun = 0;
   const write = async () => {
     while (++begun < size.scopes) {
       const index = begun;
-      const scope_id = await api.scope(`Task ${index}`, { parent_scope_id: project });
-      tasks.push(scope_id);
       await api.call("/v1/work/hand-off", {
-        scope_id,
+        scope_id: tasks[index - 1],
         objective: `Move service ${index} to the new queue without losing a message`,
         state: ["The consumer is ported, and its tests pass", "The producer still writes to both queues"],
         next_action: "Replay yesterday's traffic against the new consumer",
@@ -41,8 +42,8 @@ async function fill(api, size) {
   await Promise.all(Array.from({ length: WRITERS }, write));
 
   let adapter = await api.authorize(project, "coding_session", "benchmark");
-  for (let first = 0; first < size.events; first += EVENT_BATCH) {
-    const batch = Array.from({ length: Math.min(EVENT_BATCH, size.events - first) }, (_, offset) => ({
+  for (let first = 0; first < size.events; first += BATCH) {
+    const batch = Array.from({ length: Math.min(BATCH, size.events - first) }, (_, offset) => ({
       scope_id: tasks[(first + offset) % tasks.length], source: "coding_session", source_event_id: `session-${first + offset}`,
       time_basis: "source_reported", occurred_at: new Date(Date.now() - (first + offset) * 60_000).toISOString(), title: "A session",
     }));
