@@ -5,7 +5,7 @@ use powercontext_model::Result;
 use powercontext_proto::{PolicyChanges, PolicyPosition, ScopeLinks};
 
 use super::store;
-use crate::Service;
+use crate::{Service, tree::Node};
 
 async fn head(connection: &mut Connection) -> Result<PolicyPosition> {
     let query = sql!("SELECT revision, nonce FROM scope_revisions ORDER BY revision DESC LIMIT 1");
@@ -36,6 +36,26 @@ async fn has_passed(connection: &mut Connection, position: &PolicyPosition) -> R
         && (position.catalog_revision == 0 || connection.exists(revision).await?))
 }
 
+fn links(node: &Node) -> ScopeLinks {
+    ScopeLinks {
+        scope_id: node.scope.scope_id.clone(),
+        parent_scope_id: node.scope.parent_scope_id.clone(),
+        context_references: node.scope.context_references.clone(),
+    }
+}
+
+/// The links that have changed after a revision. A Scope that changed twice comes twice, and the later entry holds.
+async fn links_after(service: &Service, connection: &mut Connection, revision: i64) -> Result<Vec<ScopeLinks>> {
+    if revision == 0 {
+        return Ok(service.tree(connection).await?.nodes().map(links).collect());
+    }
+    let query = sql!(
+        "SELECT body FROM scope_revisions WHERE revision > ? ORDER BY revision",
+        revision
+    );
+    connection.all(query, |row| Ok(links(&crate::store::node(row)?))).await
+}
+
 /// The head is read first, so what follows may be newer than it. The next call then sends that again, which is harmless.
 pub async fn changes(service: &Service, known: PolicyPosition) -> Result<PolicyChanges> {
     let mut connection = service.db.read().await?;
@@ -58,13 +78,7 @@ pub async fn changes(service: &Service, known: PolicyPosition) -> Result<PolicyC
         changes.grants = store::grants_changed(&mut connection, since.audit_number).await?;
     }
     if head.catalog_revision > since.catalog_revision {
-        let tree = service.tree(&mut connection).await?;
-        let changed = tree.nodes().filter(|node| node.revision > since.catalog_revision);
-        changes.scopes.extend(changed.map(|node| ScopeLinks {
-            scope_id: node.scope.scope_id.clone(),
-            parent_scope_id: node.scope.parent_scope_id.clone(),
-            context_references: node.scope.context_references.clone(),
-        }));
+        changes.scopes = links_after(service, &mut connection, since.catalog_revision).await?;
     }
     Ok(changes)
 }
