@@ -15,6 +15,7 @@ import { readSource } from "../../parts/evidence.js";
  * @property {Work} latest It is ahead of `work` while a draft holds the page still.
  * @property {() => void} catchUp Puts `latest` on screen.
  * @property {Api.FoundScope | undefined} about
+ * @property {() => Promise<Api.FoundScope | undefined>} rereadAbout If the catalog fails, the page says so and this gives the last that was read.
  */
 
 /** How many Work records a reply holds at most. */

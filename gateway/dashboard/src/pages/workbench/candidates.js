@@ -1,6 +1,6 @@
 // Candidates: lessons that someone has drawn from this Scope's work. One enters agents' context only once it is approved.
 
-import { failedWith, post } from "../../lib/api.js";
+import { failedWith, post, requireUnchanged } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { Form, formsWithDrafts } from "../../lib/drafts.js";
 import { actor, may } from "../../lib/identity.js";
@@ -28,18 +28,35 @@ function lessonFields(editor) {
   return PARTS.map((name) => field(t(`field.${name}`), textArea(editor.fields[name], editor.setter(name), { required: true, limit: MAX_PART })));
 }
 
-/** Proposes a lesson that cites an Outcome. @param {string} scope @param {Api.SourceRef} outcome */
+/** @param {Api.Experience | null} proposal */
+const lessonFacts = (proposal) => facts(PARTS.map((name) => [t(`field.${name}`), h("p.prose", proposal?.[name])]));
+
+/**
+ * Proposes a lesson that cites an Outcome. One that came after the draft was begun is shown first, as it may say the same.
+ * @param {string} scope @param {Api.SourceRef} outcome
+ */
 export function proposeLesson(scope, outcome) {
-  const editor = new Form(scope, "lesson", lessonOf(null), null);
-  const submit = () => editor.submit(async ({ fields }) => {
+  const feed = watchCandidates(scope);
+  /** @param {string[]} seen Ids. */
+  const unseen = (seen) => feed.value?.candidates.filter(({ candidate_id: id }) => !seen.includes(id)) ?? [];
+  const editor = new Form(scope, "lesson", lessonOf(null), unseen([]).map(({ candidate_id: id }) => id));
+  const news = editor.draft && editor.editing ? unseen(editor.draft.seen) : [];
+  const submit = () => editor.submit(async ({ fields, seen }) => {
+    await feed.refresh();
+    if (feed.error) throw feed.error;
+    requireUnchanged([], unseen(seen));
     await post("/v1/experience/propose", { scope_id: scope, proposal: fields, source_refs: [outcome] });
     toast("ui.lesson.proposed");
     await refresh();
   });
   const view = () => form({ name: editor.key, submit, locked: editor.busy },
     lessonFields(editor),
-    failure(editor.error),
-    h("div.row.end", editor.draft && button(t("ui.discard"), () => editor.discard(), { class: "quiet" }), submitButton(t("ui.lesson.propose.send"))));
+    news.length === 0 ? failure(editor.error) : notice("amber",
+      [h("strong", t("ui.step.news")), news.map(({ proposal }) => lessonFacts(proposal))],
+      button(t("ui.step.proceed"), () => editor.rebase(editor.initial, editor.version))),
+    h("div.row.end",
+      editor.draft && button(t("ui.discard"), () => editor.discard(), { class: "quiet" }),
+      submitButton(t("ui.lesson.propose.send"), { disabled: news.length > 0 })));
   return may("contribute", scope) && disclosure("lesson", t("ui.lesson.propose"), view, { open: editor.editing });
 }
 
@@ -112,7 +129,7 @@ function candidateRow(scope, candidate) {
   ];
   return h("li.stack", { key: candidate.candidate_id },
     h("div",
-      facts(PARTS.map((name) => [t(`field.${name}`), h("p.prose", proposal?.[name])])),
+      lessonFacts(proposal),
       facts([[t("field.evidence"), h("p.row", evidence)], [t("ui.lesson.why"), reason]])),
     candidate.status === "pending" ? may("review", scope) && [decision(scope, candidate), revision(scope, candidate)] : unsent(scope, candidate));
 }
@@ -126,8 +143,11 @@ async function load(scope, signal) {
 }
 
 /** @param {string} scope */
+const watchCandidates = (scope) => watch(["candidates", scope], (signal) => load(scope, signal));
+
+/** @param {string} scope */
 export function candidates(scope) {
-  const { value: page } = watch(["candidates", scope], (signal) => load(scope, signal));
+  const { value: page } = watchCandidates(scope);
   const drafted = draftedIds(scope);
   const shown = page?.candidates.filter(({ status, candidate_id: id }) => status === "pending" || drafted.has(id)) ?? [];
   if (shown.length === 0) return null;

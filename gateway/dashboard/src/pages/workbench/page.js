@@ -39,11 +39,15 @@ export const workbench = {
     const feed = watch(["workbench", id], (signal) => loadWork({ scope_id: id }, signal), { paused });
     const described = watchScope(id);
     const about = described.value ?? undefined;
+    const rereadAbout = async () => {
+      await described.refresh({ background: true });
+      return described.value ?? undefined;
+    };
     const above = about?.path.map(({ scope_id: parent, title }) => scopeLink(parent, title)) ?? [];
     const trail = [h("a", { href: to("overview") }, t("ui.overview")), ...(above.length > 3 ? [above[0], "…", above.at(-1)] : above)];
     return page({ title: about?.scope.title ?? t("ui.scope"), trail: trail.map(crumb) }, feed, (work) => [
       !feed.error && failure(described.error),
-      content({ id, about, work, latest: feed.latest ?? work, catchUp: () => feed.catchUp() }),
+      content({ id, about, rereadAbout, work, latest: feed.latest ?? work, catchUp: () => feed.catchUp() }),
     ]);
   },
 };

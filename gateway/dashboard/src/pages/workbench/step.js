@@ -1,7 +1,7 @@
 // A form that takes one step of the work loop. The server refuses a step if anyone has written since the user last
 // looked, and the form then shows what came before it can be sent again.
 
-import { ApiError, call, explain, failedWith } from "../../lib/api.js";
+import { ApiError, call, explain, failedWith, requireUnchanged } from "../../lib/api.js";
 import { focusAfterDraw, h } from "../../lib/dom.js";
 import { Form } from "../../lib/drafts.js";
 import { actor, may } from "../../lib/identity.js";
@@ -19,25 +19,32 @@ import { markOf, unlistedHead } from "./bench.js";
 /** @typedef {import("../../lib/dom.js").Child} Child */
 /** @typedef {import("./bench.js").Bench} Bench */
 /** @typedef {import("./bench.js").Work} Work */
+/** @typedef {import("./bench.js").Mark & {archived: boolean}} Seen What a step relies on. */
 /** @typedef {{path: string, body: object, done: string, headers?: Record<string, string>}} Request `done` is the key of the words that confirm it. */
 
 const OVERTAKEN = ["work_changed", "revision_conflict"];
 
+/** @param {Api.FoundScope | undefined} about */
+const isArchived = (about) => about?.archived ?? false;
+
+/** @param {Work} work @param {Api.FoundScope | undefined} about @returns {Seen} */
+const seenOf = (work, about) => ({ ...markOf(work), archived: isArchived(about) });
+
 /**
  * @template {Record<string, any>} Fields
- * @extends {Form<Fields, import("./bench.js").Mark>}
+ * @extends {Form<Fields, Seen>}
  */
 export class Step extends Form {
   /** @param {Bench} bench @param {string} name @param {(work: Work) => Fields} prefill */
   constructor(bench, name, prefill) {
-    super(bench.id, name, prefill(bench.work), markOf(bench.work));
+    super(bench.id, name, prefill(bench.work), seenOf(bench.work, bench.about));
     this.bench = bench;
     this.prefill = prefill;
   }
 
   /** Something was written after the draft was begun. */
   get behind() {
-    return this.editing && !same(this.draft?.seen, markOf(this.bench.latest));
+    return this.editing && !same(this.draft?.seen, seenOf(this.bench.latest, this.bench.about));
   }
 
   /**
@@ -52,7 +59,9 @@ export class Step extends Form {
   /** @param {Request} request */
   async #deliver(request) {
     const isRetry = Boolean(this.draft?.unconfirmed);
-    const sent = await this.submit(async () => {
+    const sent = await this.submit(async ({ seen }) => {
+      // The catalog keeps what is archived, so the service that takes the step cannot check it.
+      if (!isRetry) requireUnchanged(seen.archived, isArchived(await this.bench.rereadAbout()));
       /** @type {Api.WorkStep} */
       let step;
       try {
@@ -120,20 +129,21 @@ export class Step extends Form {
     return failure(error);
   }
 
-  /** @param {import("../../lib/drafts.js").Draft<Fields, import("./bench.js").Mark>} draft */
+  /** @param {import("../../lib/drafts.js").Draft<Fields, Seen>} draft */
   #news({ seen, base }) {
-    const { latest, catchUp } = this.bench;
+    const { latest, about, catchUp } = this.bench;
     const theirs = this.prefill(latest);
     const head = markOf(latest).revision !== seen.revision && unlistedHead(latest);
     const records = latest.records.filter(({ position }) => position > seen.record);
     const changes = differences(base, theirs);
     const proceed = () => {
       catchUp();
-      this.rebase(theirs, markOf(latest));
+      this.rebase(theirs, seenOf(latest, about));
       focusAfterDraw(`form[data-name="${CSS.escape(this.key)}"] textarea`);
     };
     return notice("amber", [
       h("strong", t("ui.step.news")),
+      seen.archived !== isArchived(about) && h("p", t(seen.archived ? "ui.step.unarchived" : "ui.step.archived")),
       head && h("div", recordSummary(head)),
       records.map((record) => h("div", recordSummary(record))),
       changes.length > 0 && fieldChanges(changes),
