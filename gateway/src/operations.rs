@@ -29,11 +29,11 @@ use powercontext_proto::{
     RecordBootstrapRequest, RecordTaskOutcomeRequest, RecordedActivity, RecordedBatch, RedactRequest, Redacted,
     RejectCandidateRequest, RememberRequest, Remembered, ReplaceAccessBindingRequest, ReplaceArtifactRequest,
     ReplacedAccessBinding, ReportOutcomeRequest, ReportRequest, ResolveBindingRequest, ResolveSelectionRequest,
-    ResumeWorkRequest, ReviseCandidateRequest, RevisionPage, RevokeAccessBindingRequest, RevokeGrantRequest, Scope,
-    ScopeBinding, ScopePage, ScopeProfile, SearchMemoryRequest, SearchRequest, SearchResults, SetContractRequest,
-    Source, SourcePage, Statistics, StatisticsRequest, Stats, StatsRequest, StoredWork, SyncActivitiesRequest, Synced,
-    UpdateProfileRequest, UpdateScopeRequest, User, UserPage, UserRequest, WorkContinuity, WorkList, WorkState,
-    WorkStep, WorkspaceBinding, WorkspaceDetection,
+    ResumeWorkRequest, ReviseCandidateRequest, RevisionPage, RevokeAccessBindingRequest, RevokeGrantRequest,
+    RevokeUserRequest, Scope, ScopeBinding, ScopePage, ScopeProfile, SearchMemoryRequest, SearchRequest, SearchResults,
+    SetContractRequest, Source, SourcePage, Statistics, StatisticsRequest, Stats, StatsRequest, StoredWork,
+    SyncActivitiesRequest, Synced, UpdateProfileRequest, UpdateScopeRequest, User, UserPage, WorkContinuity, WorkList,
+    WorkState, WorkStep, WorkspaceBinding, WorkspaceDetection,
 };
 use powercontext_rpc::call;
 
@@ -199,7 +199,7 @@ operations! {
     GET "/v1/access/whoami" 200 No anyone() catalog.get_identity(Empty) -> Identity;
     POST "/v1/access/users/add" 201 No server_admin() catalog.add_user(AddUserRequest) -> AddedUser;
     POST "/v1/access/users/list" 200 No server_admin() catalog.list_users(ListUsersRequest) -> UserPage;
-    POST "/v1/access/users/revoke" 200 No server_admin() catalog.revoke_user(UserRequest) -> User;
+    POST "/v1/access/users/revoke" 200 No server_admin() catalog.revoke_user(RevokeUserRequest) -> User;
     POST "/v1/access/grants/add" 200 No add_grant() catalog.add_grant(AddGrantRequest) -> Grant;
     POST "/v1/access/grants/revoke" 200 No admin_or_server(scope_id) catalog.revoke_grant(RevokeGrantRequest) -> Grants;
     POST "/v1/access/grants/list" 200 No read(scope_id) catalog.list_grants(GetScopeRequest) -> Grants;

@@ -106,6 +106,26 @@ def test_a_new_token_keeps_the_grants_and_a_new_owner_of_the_name_has_none(serve
         assert status(successor, shop.root) == 404
 
 
+def test_a_change_of_access_is_refused_if_another_came_after_the_revision_that_it_names(operator, shop):
+    def refusal(path, **fields):
+        return operator.request("POST", f"/v1/access/{path}", fields).code
+
+    name = unique()
+    first = operator.post("/v1/access/users/add", {"name": name})["user"]["revision"]
+    renewal = {"name": name, "replace_token": True, "expected_revision": first}
+    second = operator.post("/v1/access/users/add", renewal)["user"]["revision"]
+    assert refusal("users/add", **renewal) == "access_changed"
+    assert refusal("users/revoke", name=name, expected_revision=first) == "access_changed"
+
+    viewer = {"name": name, "scope_id": shop.root, "role": "scope.viewer"}
+    granted = operator.post("/v1/access/grants/add", viewer | {"expected_revision": 0})["revision"]
+    assert refusal("grants/add", **viewer | {"role": "scope.admin"}, expected_revision=0) == "access_changed"
+    assert refusal("grants/revoke", **viewer, expected_revision=0) == "access_changed"
+    operator.post("/v1/access/grants/revoke", viewer | {"expected_revision": granted})
+    assert refusal("grants/add", **viewer, expected_revision=granted) == "access_changed"
+    assert operator.post("/v1/access/users/revoke", {"name": name, "expected_revision": second})["revoked_at"]
+
+
 def test_a_closed_scope_looks_like_one_that_does_not_exist(join, shop):
     outsider = join()
     closed, missing = (outsider.request("GET", f"/v1/scopes/{scope_id}") for scope_id in [shop.root, "scp_none"])

@@ -1,6 +1,7 @@
 // Two people, each signed in with a personal token, write to one Scope at once. The second is shown what the first did
 // before anything of theirs is stored, and loses nothing that they typed.
 
+import { Api } from "./support/api.js";
 import { button, confirmChecks, expect, field, openScope, region, test, tick } from "./support/fixtures.js";
 
 test.use({ token: "a-token-for-the-browser-tests" });
@@ -249,6 +250,17 @@ test("archiving while another hands off, archiving twice, and undoing it after a
   await expect(second.locator(".heading")).not.toContainText("Archived");
 });
 
+test("a Handoff in a Scope that another has just archived", async ({ api, person }) => {
+  const [id, first, second] = await scene({ api, person }, (scope) => api.handoff(scope));
+  await field(second, "Objective").fill("One more thing");
+  await chooseAction(first, "Archive");
+  await expect(first.locator(".heading")).toContainText("Archived");
+  await expectStopped({ api, id, page: second }, "Send Handoff", "This Scope has been archived");
+  await proceed(second);
+  await send(second, "Send Handoff", "Sent as revision 2");
+  expect((await api.resume(id)).content.objective).toBe("One more thing");
+});
+
 test("two new Scopes of one title", async ({ api, person }) => {
   const [, first, second] = await scene({ api, person });
   const created = async () => (await api.call("/v1/scopes/find", { query: "Return labels" })).items;
@@ -266,8 +278,8 @@ test("two new Scopes of one title", async ({ api, person }) => {
   expect(await created()).toHaveLength(2);
 });
 
-test("two lessons from one Outcome are both kept for review", async ({ api, person }) => {
-  const [, first, second] = await scene({ api, person }, async (scope) => {
+test("two lessons from one Outcome: the second sees the first's, and may add their own", async ({ api, person }) => {
+  const [id, first, second] = await scene({ api, person }, async (scope) => {
     await api.acknowledge(scope, await api.handoff(scope), "accepted", "codex");
     await api.outcome(scope, "codex", "Released");
   });
@@ -275,7 +287,12 @@ test("two lessons from one Outcome are both kept for review", async ({ api, pers
     await page.getByText("Propose a lesson").click();
     for (const name of ["Situation", "What was done", "Outcome", "Lesson"]) await field(region(page, "Outcome"), name).fill(text);
   }
-  for (const page of [first, second]) await send(page, "Propose", "waits for a review");
+  await send(first, "Propose", "waits for a review");
+  await button(second, "Propose").click();
+  await expect(news(second)).toContainText("Lock the row");
+  expect((await api.call("/v1/candidates/list", { scope_id: id })).candidates).toHaveLength(1);
+  await proceed(second);
+  await send(second, "Propose", "waits for a review");
   for (const text of ["Lock the row", "Retry once"]) await expect(region(second, "Lessons to review")).toContainText(text);
 });
 
@@ -353,6 +370,20 @@ test("two grants to one person, and then taking back a grant that another has re
 
   await send(first, "Take contributor from codex", OVERTAKEN);
   await expect(firsts.getByRole("listitem")).toHaveText([/granted by second/]);
+});
+
+test("two new tokens for one person: the first's goes on working, and a revocation is stopped too", async ({ api, person }) => {
+  const [first, second] = await peopleScene({ api, person });
+  await button(first, "New token for codex").click();
+  const token = await first.locator(".secret").textContent();
+  await send(second, "New token for codex", OVERTAKEN);
+  await expect(second.locator(".secret")).toBeHidden();
+  expect((await new Api(api.url, token).call("/v1/access/whoami")).name).toBe("codex");
+
+  await button(second, "New token for codex").click();
+  await expect(second.locator(".secret")).toBeVisible();
+  await send(first, "Revoke codex", OVERTAKEN);
+  await expect(button(first, "Revoke codex")).toBeVisible();
 });
 
 test("adding one person twice, and a new token for someone whom another has revoked", async ({ api, person }) => {

@@ -39,6 +39,7 @@ codes! {
     UserNotFound "user_not_found" NotFound 404,
     UserExists "user_exists" AlreadyExists 409,
     UserRevoked "user_revoked" FailedPrecondition 409,
+    AccessChanged "access_changed" Aborted 409,
     AddresseeWithoutAccess "addressee_without_access" FailedPrecondition 422,
     AccessBindingNotFound "access_binding_not_found" NotFound 404,
     // The original spells these two with hyphens.

@@ -10,9 +10,9 @@ use powercontext_proto::{
     ListProfilesRequest, ListScopesRequest, ListUsersRequest, Parcel, PolicyChanges, PolicyPosition, ProfilePage,
     ProjectMove, ReadCatalogRevisionsRequest, RecordRefusalRequest, RedactRequest, Redacted,
     ReplaceAccessBindingRequest, ReplacedAccessBinding, ResolveBindingRequest, ResolveCatalogRequest,
-    ResolvePeriodRequest, ResolveSelectionRequest, RevokeAccessBindingRequest, RevokeGrantRequest, Scope, ScopeBinding,
-    ScopePage, ScopeProfile, ServerId, UpdateProfileRequest, UpdateScopeRequest, User, UserPage, UserRequest,
-    WorkspaceBinding, WorkspaceDetection,
+    ResolvePeriodRequest, ResolveSelectionRequest, RevokeAccessBindingRequest, RevokeGrantRequest, RevokeUserRequest,
+    Scope, ScopeBinding, ScopePage, ScopeProfile, ServerId, UpdateProfileRequest, UpdateScopeRequest, User, UserPage,
+    UserRequest, WorkspaceBinding, WorkspaceDetection,
     scope_catalog_server::{ScopeCatalog, ScopeCatalogServer},
 };
 
@@ -46,7 +46,7 @@ powercontext_rpc::rpc!(ScopeCatalog, ScopeCatalogServer for Service {
     get_identity(Empty) -> Identity = users::identity;
     add_user(AddUserRequest) -> AddedUser = users::add;
     list_users(ListUsersRequest) -> UserPage = users::list;
-    revoke_user(UserRequest) -> User = users::revoke;
+    revoke_user(RevokeUserRequest) -> User = users::revoke;
     register_user(UserRequest) -> Empty = users::register;
     add_grant(AddGrantRequest) -> Grant = grants::add;
     revoke_grant(RevokeGrantRequest) -> Grants = grants::revoke;

@@ -61,6 +61,7 @@ pub async fn run(session: &Session<'_>, args: Args) -> Result<Output> {
             name: name.clone(),
             role: role.into(),
             scope_id,
+            ..Default::default()
         };
         ("no longer has", session.api.revoke_grant(request).await?.items)
     } else {

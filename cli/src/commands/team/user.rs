@@ -2,7 +2,7 @@
 
 use clap::Subcommand;
 use powercontext_model::{Clock, Result};
-use powercontext_proto::{AddUserRequest, ListUsersRequest, User, UserRequest};
+use powercontext_proto::{AddUserRequest, ListUsersRequest, RevokeUserRequest, User};
 use serde_json::json;
 
 use super::words;
@@ -47,7 +47,11 @@ pub async fn run(session: &Session<'_>, command: Command) -> Result<Output> {
         Command::Add(args) => add(session, args).await,
         Command::List => list(session).await,
         Command::Revoke { name } => {
-            let user = session.api.revoke_user(UserRequest { name }).await?;
+            let request = RevokeUserRequest {
+                name,
+                ..Default::default()
+            };
+            let user = session.api.revoke_user(request).await?;
             let text = format!("{} is revoked, and has no token and no grants.", line(&user.name));
             Output::new(text, user)
         }
@@ -61,6 +65,7 @@ async fn add(session: &Session<'_>, args: Add) -> Result<Output> {
         admin: args.admin,
         expires_at: args.expires,
         replace_token: args.replace_token,
+        ..Default::default()
     };
     let added = session.api.add_user(request).await?;
     let url = session.server.map_or("URL", |server| &server.url);

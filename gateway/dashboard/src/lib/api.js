@@ -126,7 +126,7 @@ export function explain(error) {
   if (error.code === "secret_detected") return label ? t("ui.error.secret_in", { name: t(label) }) : t("ui.error.secret");
   // A profile's conflict is either a stale version or a key that is taken.
   const staleProfile = error.code === "scope_profile_conflict" && error.details?.current_version !== undefined;
-  if (staleProfile || failedWith(error, "scope_version_conflict", "access_binding_not_found")) return t("ui.error.overtaken");
+  if (staleProfile || failedWith(error, "scope_version_conflict", "access_changed")) return t("ui.error.overtaken");
   if (hasWord(`ui.error.${error.code}`)) return t(`ui.error.${error.code}`);
   if (error.status === 503) return t("ui.error.unavailable");
   return label ? t("ui.error.field", { name: t(label), reason: error.details.reason ?? error.message }) : error.message;

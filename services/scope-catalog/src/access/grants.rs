@@ -32,18 +32,23 @@ pub(super) async fn check(ledger: &mut Ledger<'_>, grant: &Grant) -> Result<()> 
     Ok(())
 }
 
-/// The active grants of one role, for one name, in one place.
-async fn held(ledger: &mut Ledger<'_>, name: &str, role: i32, scope_id: &Option<String>) -> Result<Vec<Grant>> {
+/// The active grants of `like`'s role, for its name, in its place.
+///
+/// `expected_revision` covers the name's other roles there too, since roles add up.
+async fn held(ledger: &mut Ledger<'_>, like: &Grant, expected_revision: Option<i64>) -> Result<Vec<Grant>> {
     let now = ledger.now();
-    let mut grants = store::active_grants_of(ledger.connection(), name, now).await?;
-    grants.retain(|grant| grant.role == role && grant.scope_id == *scope_id);
+    let mut grants = store::active_grants_of(ledger.connection(), &like.name, now).await?;
+    grants.retain(|grant| grant.scope_id == like.scope_id);
+    let newest = grants.iter().map(|grant| grant.revision).max();
+    store::require_revision(expected_revision, newest.unwrap_or(0))?;
+    grants.retain(|grant| grant.role == like.role);
     Ok(grants)
 }
 
 /// Leaves the principal with exactly this grant of the role in that place. Repeating it changes nothing.
-async fn put(ledger: &mut Ledger<'_>, wanted: Grant) -> Result<Grant> {
+async fn put(ledger: &mut Ledger<'_>, wanted: Grant, expected_revision: Option<i64>) -> Result<Grant> {
     let mut kept = None;
-    for grant in held(ledger, &wanted.name, wanted.role, &wanted.scope_id).await? {
+    for grant in held(ledger, &wanted, expected_revision).await? {
         if (grant.subtree, grant.expires_at) == (wanted.subtree, wanted.expires_at) {
             kept = Some(grant);
         } else {
@@ -75,7 +80,7 @@ pub async fn add(service: &Service, request: AddGrantRequest) -> Result<Grant> {
         ..Default::default()
     };
     check(&mut ledger, &wanted).await?;
-    let grant = put(&mut ledger, wanted).await?;
+    let grant = put(&mut ledger, wanted, request.expected_revision).await?;
     change.commit().await?;
     Ok(grant)
 }
@@ -93,7 +98,7 @@ pub async fn make_caller_admin(change: &mut Change, operation: &str, scope_id: &
         subtree: true,
         ..Default::default()
     };
-    put(&mut ledger, wanted).await?;
+    put(&mut ledger, wanted, None).await?;
     Ok(())
 }
 
@@ -102,15 +107,21 @@ pub async fn revoke(service: &Service, request: RevokeGrantRequest) -> Result<Gr
     let mut ledger = Ledger::open(&mut change, "revoke_grant").await?;
     let user = store::user(ledger.connection(), &request.name).await?;
     let user = user.ok_or_else(|| users::not_found(&request.name))?;
+    let unwanted = Grant {
+        name: user.name,
+        role: request.role,
+        scope_id: request.scope_id,
+        ..Default::default()
+    };
     let mut items = Vec::new();
-    for grant in held(&mut ledger, &user.name, request.role, &request.scope_id).await? {
+    for grant in held(&mut ledger, &unwanted, request.expected_revision).await? {
         items.push(ledger.revoke(grant).await?);
     }
     if items.is_empty() {
         return Err(Code::AccessBindingNotFound.error(format!(
             "{} has no grant of {} here. A grant on a Scope above is revoked on that Scope.",
-            user.name,
-            request.role().name()
+            unwanted.name,
+            unwanted.role().name()
         )));
     }
     change.commit().await?;

@@ -2,7 +2,7 @@
 
 use powercontext_access::{Rights, is_active};
 use powercontext_db::{Connection, Row, keys, sql};
-use powercontext_model::{Result, ids, request, text::name_key};
+use powercontext_model::{Code, Result, ids, request, text::name_key};
 use powercontext_proto::{Action, AuditEvent, AuditKind, Grant, Role, User};
 use prost::Message;
 
@@ -77,6 +77,14 @@ pub async fn last_event(connection: &mut Connection) -> Result<Option<(i64, i64)
     connection.optional(query, read).await
 }
 
+/// Refuses a change to someone's access if the caller says which revision they saw, and it is not the current one.
+pub fn require_revision(expected: Option<i64>, current: i64) -> Result<()> {
+    if expected.is_some_and(|expected| expected != current) {
+        return Err(Code::AccessChanged.at("expected_revision", "is out of date: someone has changed this access"));
+    }
+    Ok(())
+}
+
 /// Writes changes of access for one operation, each with its audit event.
 pub struct Ledger<'a> {
     change: &'a mut Change,
@@ -122,7 +130,7 @@ impl<'a> Ledger<'a> {
         Ok(event.number)
     }
 
-    pub async fn save_user(&mut self, kind: AuditKind, user: &User) -> Result<()> {
+    pub async fn save_user(&mut self, kind: AuditKind, mut user: User) -> Result<User> {
         let event = AuditEvent {
             kind: kind.into(),
             actor: request::principal(),
@@ -130,15 +138,15 @@ impl<'a> Ledger<'a> {
             name: Some(user.name.clone()),
             ..Default::default()
         };
-        let revision = self.append(event).await?;
+        user.revision = self.append(event).await?;
         let save = sql!(
             "REPLACE INTO users (name, revision, body) VALUES (?, ?, ?)",
             name_key(&user.name),
-            revision,
+            user.revision,
             user.encode_to_vec()
         );
         self.connection().execute(save).await?;
-        Ok(())
+        Ok(user)
     }
 
     pub async fn save_grant(&mut self, kind: AuditKind, mut grant: Grant) -> Result<Grant> {

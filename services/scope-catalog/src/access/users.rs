@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use powercontext_access::{OPERATOR, is_active, token};
 use powercontext_model::{Code, Error, Result, page::Page, request, text};
 use powercontext_proto::{
-    AddUserRequest, AddedUser, AuditKind, Empty, Grant, Identity, ListUsersRequest, Role, User, UserPage, UserRequest,
+    AddUserRequest, AddedUser, AuditKind, Empty, Grant, Identity, ListUsersRequest, RevokeUserRequest, Role, User,
+    UserPage, UserRequest,
 };
 
 use super::store::{self, Ledger};
@@ -57,8 +58,7 @@ pub(super) async fn find_or_register(ledger: &mut Ledger<'_>, field: &str, wante
                 created_at: ledger.now(),
                 ..wanted
             };
-            ledger.save_user(AuditKind::UserAdded, &user).await?;
-            Ok(user)
+            ledger.save_user(AuditKind::UserAdded, user).await
         }
     }
 }
@@ -88,6 +88,10 @@ pub async fn add(service: &Service, request: AddUserRequest) -> Result<AddedUser
         return Err(Error::invalid("expires_at", "must be in the future"));
     }
     let known = store::user(ledger.connection(), &request.name).await?;
+    store::require_revision(
+        request.expected_revision,
+        known.as_ref().map_or(0, |user| user.revision),
+    )?;
     // Whoever replaces a token takes its owner for a member, and may not have heard of the revocation.
     if request.replace_token && known.as_ref().is_some_and(|user| user.revoked_at.is_some()) {
         return Err(revoked(&request.name));
@@ -105,7 +109,7 @@ pub async fn add(service: &Service, request: AddUserRequest) -> Result<AddedUser
     }
 
     let token = token::generate();
-    let mut user = User {
+    let user = User {
         name: request.name,
         service: request.service || known.as_ref().is_some_and(|user| user.service),
         has_token: true,
@@ -118,7 +122,7 @@ pub async fn add(service: &Service, request: AddUserRequest) -> Result<AddedUser
         Some(_) => AuditKind::TokenIssued,
         None => AuditKind::UserAdded,
     };
-    ledger.save_user(kind, &user).await?;
+    let mut user = ledger.save_user(kind, user).await?;
 
     let grants = store::active_grants_of(ledger.connection(), &user.name, now).await?;
     let was_admin = grants.iter().any(|grant| grant.role() == Role::ServerAdmin);
@@ -140,12 +144,13 @@ pub async fn add(service: &Service, request: AddUserRequest) -> Result<AddedUser
 }
 
 /// Ends a user's token and every grant, so that whoever is given the name later starts with nothing.
-pub async fn revoke(service: &Service, request: UserRequest) -> Result<User> {
+pub async fn revoke(service: &Service, request: RevokeUserRequest) -> Result<User> {
     let mut change = service.change().await?;
     let mut ledger = Ledger::open(&mut change, "revoke_user").await?;
     let now = ledger.now();
     let user = store::user(ledger.connection(), &request.name).await?;
     let user = user.ok_or_else(|| not_found(&request.name))?;
+    store::require_revision(request.expected_revision, user.revision)?;
     if user.revoked_at.is_some() {
         return Ok(user);
     }
@@ -155,7 +160,7 @@ pub async fn revoke(service: &Service, request: UserRequest) -> Result<User> {
         revoked_at: Some(now),
         ..user
     };
-    ledger.save_user(AuditKind::UserRevoked, &user).await?;
+    let user = ledger.save_user(AuditKind::UserRevoked, user).await?;
     for grant in store::active_grants_of(ledger.connection(), &user.name, now).await? {
         ledger.revoke(grant).await?;
     }

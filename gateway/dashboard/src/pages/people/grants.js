@@ -1,6 +1,6 @@
 // Who can reach one Scope, and for its admins the form that grants a role and the log of changes.
 
-import { post, requireUnchanged } from "../../lib/api.js";
+import { post } from "../../lib/api.js";
 import { fold, titleOf } from "../../lib/catalog.js";
 import { h } from "../../lib/dom.js";
 import { Form } from "../../lib/drafts.js";
@@ -14,19 +14,18 @@ import { disclosure, failure, iconButton, meta, nothing, panel, rows, scopeLink,
 const ROLES = ["scope.viewer", "scope.contributor", "scope.reviewer", "scope.admin"];
 const AUDIT_SHOWN = 30;
 
-/** Stops a change to someone's access if it is no longer what the list shows. @param {string} id @param {Api.Grant[]} shown @param {string} name */
-async function requireCurrent(id, shown, name) {
-  /** @param {Api.Grant[]} items */
-  const theirs = (items) => items.filter((grant) => fold(grant.name) === fold(name)).map(({ grant_id }) => grant_id);
-  requireUnchanged(theirs(shown), theirs((await post("/v1/access/grants/list", { scope_id: id })).items));
+/**
+ * Whose access to which Scope a write is about. The server refuses the write if that is no longer as the list shows it.
+ * @param {string} id @param {Api.Grant[]} shown @param {string} name
+ */
+function asShown(id, shown, name) {
+  const theirs = shown.filter((grant) => grant.scope_id === id && fold(grant.name) === fold(name));
+  return { name, scope_id: id, expected_revision: Math.max(0, ...theirs.map(({ revision }) => revision)) };
 }
 
 /** @param {string} id The Scope on screen. @param {Api.Grant[]} shown @param {Api.Grant} grant */
 function grantRow(id, shown, { grant_id: key, name, role, scope_id: scope, subtree, granted_by: by, expires_at: expires }) {
-  const remove = () => attempt(async () => {
-    await requireCurrent(id, shown, name);
-    await post("/v1/access/grants/revoke", { name, role, scope_id: id });
-  });
+  const remove = () => attempt(() => post("/v1/access/grants/revoke", { ...asShown(id, shown, name), role }));
   return h("li.row", { key },
     h("p.row.grow.person",
       h("strong", name),
@@ -42,10 +41,7 @@ function grantRow(id, shown, { grant_id: key, name, role, scope_id: scope, subtr
 function grantForm(id, shown) {
   const editor = new Form("", `grant on ${id}`, { name: "", role: "scope.contributor", subtree: true }, null);
   const { name, role, subtree } = editor.fields;
-  const grant = async () => {
-    await requireCurrent(id, shown, name);
-    await post("/v1/access/grants/add", { name: name.trim(), role, scope_id: id, only: !subtree });
-  };
+  const grant = () => post("/v1/access/grants/add", { ...asShown(id, shown, name.trim()), role, only: !subtree });
   const submit = () => editor.submit(() => grant().finally(refresh));
   return form({ name: editor.key, submit, locked: editor.busy },
     h("div.row.inline",

@@ -1,6 +1,6 @@
 // The people and services that have personal tokens.
 
-import { post, requireUnchanged } from "../../lib/api.js";
+import { post } from "../../lib/api.js";
 import { h, redraw } from "../../lib/dom.js";
 import { Form } from "../../lib/drafts.js";
 import { read, refresh, watch } from "../../lib/live.js";
@@ -14,7 +14,7 @@ const PAGE_SIZE = 100;
 
 /** @typedef {{issued: {name: string, token: string} | null}} Desk Where a new token lies until it is passed on. */
 
-/** @param {number} pages @param {AbortSignal} [signal] */
+/** @param {number} pages @param {AbortSignal} signal */
 async function loadUsers(pages, signal) {
   const list = await post("/v1/access/users/list", { limit: PAGE_SIZE }, { signal });
   for (let page = 1; page < pages && list.next_cursor; page++) {
@@ -48,18 +48,14 @@ function tokenState({ revoked_at: revoked, has_token: hasToken, expires_at: expi
   return expires && h("span.note", t("ui.people.expires", { time: time(expires) }));
 }
 
-/** @param {Desk} desk @param {number} pages How many pages of the list are shown. @param {Api.User} user */
-function userRow(desk, pages, user) {
+/** @param {Desk} desk @param {Api.User} user */
+function userRow(desk, user) {
   const { name, service, admin } = user;
   // A new token ends when the old one would have, unless that time has passed.
   const expires = user.expires_at && Date.parse(user.expires_at) > Date.now() ? user.expires_at : null;
-  /** What another admin has just done to this person is shown first. @param {() => Promise<unknown>} write */
-  const ifCurrent = (write) => attempt(async () => {
-    requireUnchanged(user, (await loadUsers(pages)).items.find((other) => other.name === name));
-    await write();
-  });
+  const asShown = { name, expected_revision: user.revision };
   /** @param {"renew" | "revoke"} action @param {() => Promise<unknown>} run */
-  const confirmed = (action, run) => button(t(`ui.people.${action}`), () => confirm(t(`ui.people.${action}.confirm`, { name })) && ifCurrent(run),
+  const confirmed = (action, run) => button(t(`ui.people.${action}`), () => confirm(t(`ui.people.${action}.confirm`, { name })) && attempt(run),
     { class: "quiet", "aria-label": t(`ui.people.${action}.named`, { name }) });
   return h("li.row", { key: name },
     h("p.row.grow.person",
@@ -68,8 +64,8 @@ function userRow(desk, pages, user) {
       admin && h("span.badge.blue", t("ui.people.admin")),
       tokenState(user)),
     h("div.row",
-      confirmed("renew", () => issue(desk, { name, service, admin, expires_at: expires, replace_token: !user.revoked_at })),
-      !user.revoked_at && confirmed("revoke", () => post("/v1/access/users/revoke", { name }))));
+      confirmed("renew", () => issue(desk, { ...asShown, service, expires_at: expires, replace_token: !user.revoked_at })),
+      !user.revoked_at && confirmed("revoke", () => post("/v1/access/users/revoke", asShown))));
 }
 
 /** @param {Desk} desk */
@@ -97,7 +93,7 @@ export function users() {
   return desk && panel(t("ui.people.users"), {},
     newToken(desk),
     whenRead(feed, ({ items, next_cursor: cursor }) => [
-      items.length ? h("ul.rows", items.map((user) => userRow(desk, pages, user))) : nothing(t("ui.people.users.none")),
+      items.length ? h("ul.rows", items.map((user) => userRow(desk, user))) : nothing(t("ui.people.users.none")),
       cursor && more,
     ]),
     h("div.body.below", disclosure("new user", t("ui.people.add"), () => addForm(desk))));
