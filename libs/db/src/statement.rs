@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use powercontext_model::ScopeId;
 use serde::{Serialize, Serializer};
 
 use crate::location::Dialect;
@@ -300,6 +301,7 @@ values! {
     bool => |flag| Self::Int(flag.into());
     &'a str => |text| Self::Bytes(text.as_bytes().into());
     &'a String => |text| Self::Bytes(text.as_bytes().into());
+    ScopeId<'a> => |id| id.as_str().into();
     String => |text| Self::Bytes(text.into_bytes().into());
     &'a [u8] => |bytes| Self::Bytes(bytes.into());
     Vec<u8> => |bytes| Self::Bytes(bytes.into());

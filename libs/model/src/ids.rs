@@ -1,4 +1,34 @@
-//! Generated identifiers: 128 random bits behind a prefix.
+//! Identifiers. A generated one is 128 random bits behind a prefix.
+
+use std::fmt;
+
+/// A Scope's id, as a type of its own, so that a call cannot confuse it with the other ids and names that go with it.
+///
+/// It borrows from a request or a row, whose generated messages can only hold strings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ScopeId<'a>(&'a str);
+
+impl<'a> ScopeId<'a> {
+    pub fn new(id: &'a str) -> Self {
+        Self(id)
+    }
+
+    pub fn as_str(self) -> &'a str {
+        self.0
+    }
+}
+
+impl fmt::Display for ScopeId<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.0)
+    }
+}
+
+impl From<ScopeId<'_>> for String {
+    fn from(id: ScopeId<'_>) -> Self {
+        id.0.into()
+    }
+}
 
 /// The prefix and 26 characters of lower-case Crockford Base32.
 pub fn base32(prefix: &str) -> String {

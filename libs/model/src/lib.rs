@@ -20,3 +20,4 @@ pub mod words;
 
 pub use clock::Clock;
 pub use error::{Code, Error, Result};
+pub use ids::ScopeId;

@@ -1,7 +1,7 @@
 //! Whether citations resolve. Evidence is a Source or an exact Artifact revision of the same Scope.
 
 use powercontext_db::{Connection, sql, table};
-use powercontext_model::{Code, Error, Result};
+use powercontext_model::{Code, Error, Result, ScopeId};
 use powercontext_proto::{ArtifactRef, Citation, CitationKind, EvidenceCheck, HandoffContent, Source, SourceRef};
 use serde_json::json;
 
@@ -77,7 +77,7 @@ pub enum Flaw {
 }
 
 /// The indexes in `citations` that do not resolve, ascending. One statement for Sources, and one for Artifacts.
-pub async fn flaws(connection: &mut Connection, citations: &[(&str, &Citation)]) -> Result<Vec<(usize, Flaw)>> {
+pub async fn flaws(connection: &mut Connection, citations: &[(ScopeId<'_>, &Citation)]) -> Result<Vec<(usize, Flaw)>> {
     let (mut flaws, mut sources, mut artifacts) = (Vec::new(), Vec::new(), Vec::new());
     for (n, (scope_id, citation)) in citations.iter().enumerate() {
         match (&citation.source_ref, &citation.artifact_ref) {
@@ -140,7 +140,7 @@ pub async fn flaws(connection: &mut Connection, citations: &[(&str, &Citation)])
 /// Fails, naming the field within `parent`, unless every citation is well formed and resolves.
 pub async fn require(
     connection: &mut Connection,
-    scope_id: &str,
+    scope_id: ScopeId<'_>,
     parent: &str,
     mut cited: Vec<Cited<'_>>,
 ) -> Result<()> {
@@ -166,7 +166,7 @@ pub async fn require(
 /// Checks a Handoff statement by statement.
 pub async fn check(
     connection: &mut Connection,
-    scope_id: &str,
+    scope_id: ScopeId<'_>,
     content: &HandoffContent,
 ) -> Result<Vec<EvidenceCheck>> {
     let citations: Vec<_> = content

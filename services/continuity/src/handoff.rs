@@ -1,7 +1,7 @@
 //! Finalize, commit and continue: a Scope's one linear history of Handoffs.
 
 use powercontext_db::{Connection, sql};
-use powercontext_model::{Code, Error, Result, redaction};
+use powercontext_model::{Code, Error, Result, ScopeId, redaction};
 use powercontext_proto::{
     ArtifactRef, CommitHandoffRequest, CommittedHandoff, ContinueHandoffRequest, FinalizeHandoffRequest, HANDOFF,
     HandoffContent, HandoffResolution, HandoffSelection, HandoffStamp, Mark, PreparedHandoff, ResolutionStatus,
@@ -20,11 +20,11 @@ use crate::{
     progress,
 };
 
-pub fn prepared(scope_id: String, base: i64, content: HandoffContent) -> PreparedHandoff {
+pub fn prepared(scope_id: ScopeId<'_>, base: i64, content: HandoffContent) -> PreparedHandoff {
     let base = ArtifactRef::handoff(base);
     PreparedHandoff {
         schema: PreparedHandoff::SCHEMA.into(),
-        scope_id,
+        scope_id: scope_id.into(),
         base,
         content: Some(content),
         generation: None,
@@ -66,8 +66,8 @@ fn refuse_generation(field: &str, generation: &Option<String>) -> Result<()> {
 }
 
 /// The base and the content of a Prepared Handoff that is for this Scope.
-fn open(field: &str, scope_id: &str, prepared: PreparedHandoff) -> Result<(i64, HandoffContent)> {
-    if prepared.scope_id != scope_id {
+fn open(field: &str, scope_id: ScopeId<'_>, prepared: PreparedHandoff) -> Result<(i64, HandoffContent)> {
+    if prepared.scope_id != scope_id.as_str() {
         return Err(Error::invalid(
             &format!("{field}.scope_id"),
             "must be the request's scope_id; publish to cross Scopes",
@@ -86,10 +86,10 @@ fn open(field: &str, scope_id: &str, prepared: PreparedHandoff) -> Result<(i64, 
 }
 
 pub async fn finalize(service: &Service, request: FinalizeHandoffRequest) -> Result<PreparedHandoff> {
-    let (scope_id, content) = (request.scope_id, request.draft.unwrap_or_default());
-    let (head, mut connection) = service.head(&scope_id).await?;
+    let (scope_id, content) = (ScopeId::new(&request.scope_id), request.draft.unwrap_or_default());
+    let (head, mut connection) = service.head(scope_id).await?;
     check_content("draft", &content)?;
-    evidence::require(&mut connection, &scope_id, "draft", evidence::of_content(&content)).await?;
+    evidence::require(&mut connection, scope_id, "draft", evidence::of_content(&content)).await?;
     Ok(prepared(scope_id, head.mark.revision, content))
 }
 
@@ -127,7 +127,7 @@ impl Write {
         };
         let query = sql!(
             "SELECT body FROM work_records WHERE scope_id = ? AND kind = ? AND subject = ? ORDER BY ordinal DESC LIMIT 1",
-            &self.head.mark.scope_id,
+            self.head.scope_id(),
             WorkKind::Receipt as i64,
             subject(handoff)
         );
@@ -136,7 +136,7 @@ impl Write {
 }
 
 pub async fn commit(service: &Service, request: CommitHandoffRequest) -> Result<CommittedHandoff> {
-    let scope_id = &request.scope_id;
+    let scope_id = ScopeId::new(&request.scope_id);
     let mut write = service.write(scope_id, Actor::named(request.author)).await?;
     let (base, content) = open("handoff", scope_id, request.handoff.unwrap_or_default())?;
     if let Some(revision) = already_there(&mut write, base, &content).await? {
@@ -164,7 +164,7 @@ async fn already_there(write: &mut Write, base: i64, content: &HandoffContent) -
     let head = write.head.mark.revision;
     let made_before = (base + 1 < head).then_some(base + 1);
     for reference in made_before.into_iter().chain([head]).filter_map(ArtifactRef::handoff) {
-        let stored = store::get(&mut write.transaction, &write.head.mark.scope_id, &reference).await?;
+        let stored = store::get(&mut write.transaction, write.head.scope_id(), &reference).await?;
         if stored
             .and_then(|stored| stored.handoff)
             .is_some_and(|handoff| redaction::is_same(&handoff, content))
@@ -196,7 +196,7 @@ fn committed(revision: i64, content: HandoffContent) -> CommittedHandoff {
 
 /// The Handoff that one of the loop's requests names, or else the head.
 pub fn named(
-    scope_id: &str,
+    scope_id: ScopeId<'_>,
     revision: Option<i64>,
     published: Option<String>,
     prepared: Option<PreparedHandoff>,
@@ -238,11 +238,11 @@ pub struct Selected {
 
 impl Selected {
     /// A published copy's citations resolve where it was written.
-    pub fn evidence_scope_id<'a>(&'a self, scope_id: &'a str) -> &'a str {
+    pub fn evidence_scope_id<'a>(&'a self, scope_id: ScopeId<'a>) -> ScopeId<'a> {
         self.stored
             .origin
             .as_ref()
-            .map_or(scope_id, |origin| &origin.evidence_scope_id)
+            .map_or(scope_id, |origin| ScopeId::new(&origin.evidence_scope_id))
     }
 }
 
@@ -252,7 +252,7 @@ pub async fn select(connection: &mut Connection, head: &Mark, request: ContinueH
     let reference = match (selection, request.prepared, request.revision) {
         (HandoffSelection::Latest, None, None) => ArtifactRef::handoff(head.revision),
         (HandoffSelection::Prepared, Some(prepared), None) => {
-            stored.handoff = Some(open("prepared", &head.scope_id, prepared)?.1);
+            stored.handoff = Some(open("prepared", ScopeId::new(&head.scope_id), prepared)?.1);
             None
         }
         (HandoffSelection::Exact, None, Some(exact)) if exact.family == HANDOFF => Some(exact),
@@ -271,7 +271,7 @@ pub async fn select(connection: &mut Connection, head: &Mark, request: ContinueH
         }
     };
     if let Some(reference) = &reference {
-        let found = store::get(connection, &head.scope_id, reference).await?;
+        let found = store::get(connection, ScopeId::new(&head.scope_id), reference).await?;
         stored = found.ok_or_else(|| Code::ArtifactNotFound.at("revision", "names no Handoff of this Scope"))?;
     }
     Ok(Selected {
@@ -284,7 +284,7 @@ pub async fn select(connection: &mut Connection, head: &Mark, request: ContinueH
 /// Continue.
 pub async fn resolve(service: &Service, request: ContinueHandoffRequest) -> Result<HandoffResolution> {
     let scope_id = request.scope_id.clone();
-    let (head, mut connection) = service.head(&scope_id).await?;
+    let (head, mut connection) = service.head(ScopeId::new(&scope_id)).await?;
     let selected = select(&mut connection, &head.mark, request).await?;
     let current_revision = match &selected.reference {
         // A published copy never gets a second revision.
@@ -299,8 +299,12 @@ pub async fn resolve(service: &Service, request: ContinueHandoffRequest) -> Resu
         ..Default::default()
     };
     if let Some(content) = &selected.stored.handoff {
-        resolution.evidence_checks =
-            evidence::check(&mut connection, selected.evidence_scope_id(&scope_id), content).await?;
+        resolution.evidence_checks = evidence::check(
+            &mut connection,
+            selected.evidence_scope_id(ScopeId::new(&scope_id)),
+            content,
+        )
+        .await?;
         resolution.set_status(ResolutionStatus::Resolved);
         resolution.set_selection(selected.selection);
     }

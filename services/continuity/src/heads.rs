@@ -1,7 +1,7 @@
 //! Each Scope's head row: proof that the Scope exists, its counters and standing, and the lock that orders its writes.
 
 use powercontext_db::{Connection, Row, Statement, keys, sql};
-use powercontext_model::{Error, Result, digest, ids, parcel, text::name_key};
+use powercontext_model::{Error, Result, ScopeId, digest, ids, parcel, text::name_key};
 use powercontext_proto::{Empty, GetScopeRequest, LastWriter, Mark, Progress, StoredHead, Tally};
 use powercontext_rpc::call;
 use prost::Message;
@@ -59,7 +59,7 @@ impl Head {
             source_count: row.int("source_count")?,
             change_count: row.int("change_count")?,
             moved_to: row.optional_text("moved_to")?,
-            ..Self::empty("")
+            ..Self::empty(ScopeId::new(""))
         };
         if let Some(state) = state {
             head.take_state(state);
@@ -67,7 +67,7 @@ impl Head {
         Ok(head)
     }
 
-    fn empty(scope_id: &str) -> Self {
+    fn empty(scope_id: ScopeId<'_>) -> Self {
         Self {
             mark: Mark {
                 scope_id: scope_id.into(),
@@ -88,6 +88,10 @@ impl Head {
         self.tally = state.tally.unwrap_or_default();
         self.last_writer = state.last_writer;
         self.needs_deriving = false;
+    }
+
+    pub fn scope_id(&self) -> ScopeId<'_> {
+        ScopeId::new(&self.mark.scope_id)
     }
 
     /// How many steps the Scope has seen.
@@ -191,7 +195,7 @@ impl Write {
 }
 
 impl Service {
-    async fn ask_catalog_for(&self, scope_id: &str) -> Result<()> {
+    async fn ask_catalog_for(&self, scope_id: ScopeId<'_>) -> Result<()> {
         call!(
             self.catalog,
             get_scope(GetScopeRequest {
@@ -204,7 +208,7 @@ impl Service {
 
     /// A Scope's head, and a connection to read more. Only a Scope that has no row needs scope-catalog, to tell
     /// whether it exists.
-    pub(crate) async fn head(&self, scope_id: &str) -> Result<(Head, Connection)> {
+    pub(crate) async fn head(&self, scope_id: ScopeId<'_>) -> Result<(Head, Connection)> {
         let mut connection = self.db.read().await?;
         if let Some(head) = connection
             .optional(sql!(select_heads!("WHERE scope_id = ?"), scope_id), Head::read)
@@ -218,11 +222,11 @@ impl Service {
     }
 
     /// A connection, if the Scope exists.
-    pub(crate) async fn read(&self, scope_id: &str) -> Result<Connection> {
+    pub(crate) async fn read(&self, scope_id: ScopeId<'_>) -> Result<Connection> {
         Ok(self.head(scope_id).await?.1)
     }
 
-    pub(crate) async fn write(&self, scope_id: &str, actor: Actor) -> Result<Write> {
+    pub(crate) async fn write(&self, scope_id: ScopeId<'_>, actor: Actor) -> Result<Write> {
         let write = self.lock(scope_id, actor).await?;
         match &write.head.moved_to {
             Some(url) => Err(parcel::moved(url)),
@@ -231,7 +235,7 @@ impl Service {
     }
 
     /// As [`Self::write`], for upkeep that a Scope needs even after it has moved to a server.
-    pub(crate) async fn lock(&self, scope_id: &str, actor: Actor) -> Result<Write> {
+    pub(crate) async fn lock(&self, scope_id: ScopeId<'_>, actor: Actor) -> Result<Write> {
         let lock = || sql!(select_heads!("WHERE scope_id = ? FOR UPDATE"), scope_id);
         let mut transaction = self.db.write().await?;
         let mut head = transaction.optional(lock(), Head::read).await?;

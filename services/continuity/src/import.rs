@@ -1,7 +1,7 @@
 //! Taking over another installation's Sources and revisions, under their ids and numbers.
 
 use powercontext_db::sql;
-use powercontext_model::{Code, Error, Result, json};
+use powercontext_model::{Code, Error, Result, ScopeId, json};
 use powercontext_proto::{
     ArtifactRef, Check, Citation, HANDOFF, HandoffContent, ImportRecordsRequest, ImportedRecords, ImportedRevision,
     ImportedSource, InvalidRecord, Origin, StoredRevision, StoredSource, WorkEvent, WorkKind,
@@ -23,7 +23,7 @@ use crate::{
 };
 
 pub async fn records(service: &Service, request: ImportRecordsRequest) -> Result<ImportedRecords> {
-    let mut write = service.write(&request.scope_id, Actor::default()).await?;
+    let mut write = service.write(ScopeId::new(&request.scope_id), Actor::default()).await?;
     let mut imported = ImportedRecords::default();
     for revision in request.revisions {
         imported.revisions += i64::from(add_revision(&mut write, revision).await?);
@@ -94,16 +94,16 @@ async fn add_revision(write: &mut Write, imported: ImportedRevision) -> Result<b
         ..origin
     });
 
-    let scope_id = write.head.mark.scope_id.clone();
+    let scope_id = write.head.scope_id();
     let head = store::head_number(
         &mut write.transaction,
-        &scope_id,
+        scope_id,
         &reference.family,
         &reference.artifact_id,
     )
     .await?;
     if reference.revision != head + 1 {
-        let there = store::get(&mut write.transaction, &scope_id, &reference).await?;
+        let there = store::get(&mut write.transaction, scope_id, &reference).await?;
         return match there.is_some_and(|there| (there.handoff, there.content) == (stored.handoff, stored.content)) {
             true => Ok(false),
             false => Err(conflict(
@@ -124,7 +124,7 @@ async fn add_revision(write: &mut Write, imported: ImportedRevision) -> Result<b
         let key = imported.idempotency_key.as_ref().unwrap_or(&reference.artifact_id);
         let taken = sql!(
             "SELECT 1 FROM publications WHERE scope_id = ? AND idempotency_key = ?",
-            &scope_id,
+            write.head.scope_id(),
             key
         );
         if write.transaction.optional(taken, |_| Ok(())).await?.is_some() {
@@ -191,7 +191,7 @@ async fn earlier_role(write: &mut Write, source_id: &str, position: i64, stored:
     if position > write.head.source_count {
         return Ok(None);
     }
-    let scope_id = &write.head.mark.scope_id;
+    let scope_id = write.head.scope_id();
     let query = sql!(
         "SELECT source_id, place, role, body FROM sources WHERE scope_id = ? AND place = ?",
         scope_id,
@@ -213,7 +213,7 @@ async fn validate(write: &mut Write, kind: WorkKind, stored: &StoredSource) -> R
             "is required: a Work operation always writes it",
         ));
     }
-    let (record, scope_id) = (Record::from_source(kind, stored)?, &write.head.mark.scope_id);
+    let (record, scope_id) = (Record::from_source(kind, stored)?, write.head.scope_id());
     let event = record
         .validate(&mut write.transaction, scope_id, record.field())
         .await?;

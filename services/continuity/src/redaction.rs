@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use powercontext_db::{Connection, Row, Statement, keys, sql};
-use powercontext_model::{Result, digest, redaction::Redaction};
+use powercontext_model::{Result, ScopeId, digest, redaction::Redaction};
 use powercontext_proto::{ArtifactRef, RedactRequest, Redacted, StoredRevision, WorkEvent, WorkKind};
 use prost::Message;
 
@@ -32,7 +32,7 @@ pub async fn redact(service: &Service, request: RedactRequest) -> Result<Redacte
         // Most Scopes do not hold the text, and so are never locked.
         let found = find(&mut service.db.read().await?, &redaction, &request.scope_ids).await?;
         for scope_id in found.scope_ids() {
-            let mut write = service.lock(&scope_id, Actor::default()).await?;
+            let mut write = service.lock(ScopeId::new(&scope_id), Actor::default()).await?;
             let changes = find(&mut write.transaction, &redaction, &[scope_id]).await?;
             records += save(write, changes).await?;
         }
@@ -211,7 +211,7 @@ async fn redact_copies(service: &Service, redaction: &Redaction, scope_ids: &[St
     }
     let mut records = 0;
     for (scope_id, changes) in by_scope {
-        records += save(service.lock(&scope_id, Actor::default()).await?, changes).await?;
+        records += save(service.lock(ScopeId::new(&scope_id), Actor::default()).await?, changes).await?;
     }
     Ok(records)
 }
@@ -252,14 +252,14 @@ async fn save(mut write: Write, changes: Changes) -> Result<i64> {
             reference.revision
         );
         transaction.execute(update).await?;
-        index::remove(transaction, scope_id, reference).await?;
+        index::remove(transaction, ScopeId::new(scope_id), reference).await?;
     }
     for (scope_id, versions) in &changes.candidates {
-        candidates::store::put(transaction, scope_id, versions).await?;
+        candidates::store::put(transaction, ScopeId::new(scope_id), versions).await?;
     }
     let count = sql!(
         "UPDATE scope_heads SET redaction_count = redaction_count + 1 WHERE scope_id = ?",
-        &write.head.mark.scope_id
+        write.head.scope_id()
     );
     transaction.execute(count).await?;
     // The head row quotes the last records.

@@ -5,7 +5,7 @@
 use std::{cmp::Reverse, collections::HashMap};
 
 use powercontext_db::{Connection, FullText, Row, full_text, keys, sql};
-use powercontext_model::{Result, ids, terms};
+use powercontext_model::{Result, ScopeId, ids, terms};
 use powercontext_proto::{ArtifactRef, StoredRevision};
 
 use super::content;
@@ -54,12 +54,12 @@ impl Note {
 }
 
 /// Each Scope has terms of its own, so a query costs nothing for the notes of other Scopes.
-fn scoped<'a>(scope_id: &'a str, terms: &'a [String]) -> impl Iterator<Item = String> {
+fn scoped<'a>(scope_id: ScopeId<'a>, terms: &'a [String]) -> impl Iterator<Item = String> {
     terms.iter().map(move |term| format!("{scope_id} {term}"))
 }
 
 /// A new entry: its id and its terms. A Scope's later notes get higher ids, which win ties.
-pub fn entry(scope_id: &str, family: &str, stored: &StoredRevision, changed: i64) -> Result<(i64, Vec<String>)> {
+pub fn entry(scope_id: ScopeId<'_>, family: &str, stored: &StoredRevision, changed: i64) -> Result<(i64, Vec<String>)> {
     const RANDOM_BITS: u32 = 42;
     let id = (changed.min(i64::MAX >> RANDOM_BITS) << RANDOM_BITS) | (ids::nonce() & ((1 << RANDOM_BITS) - 1));
     let terms = terms::of_text(&content::text(family, stored)?);
@@ -67,7 +67,7 @@ pub fn entry(scope_id: &str, family: &str, stored: &StoredRevision, changed: i64
 }
 
 /// Deletes the entry of an Artifact's head, if it has one. A head that stays searchable is indexed anew on first use.
-pub async fn remove(transaction: &mut Connection, scope_id: &str, reference: &ArtifactRef) -> Result<()> {
+pub async fn remove(transaction: &mut Connection, scope_id: ScopeId<'_>, reference: &ArtifactRef) -> Result<()> {
     let query = sql!(
         "SELECT entry_id FROM artifact_heads WHERE scope_id = ? AND family = ? AND artifact_id = ?",
         scope_id,
@@ -91,7 +91,10 @@ pub async fn remove(transaction: &mut Connection, scope_id: &str, reference: &Ar
 pub async fn search(service: &Service, scope_ids: &[String], query: &str, limit: i64) -> Result<Vec<(Note, i64)>> {
     catch_up(service, scope_ids).await?;
     let words = terms::of_query(query);
-    let terms: Vec<_> = scope_ids.iter().flat_map(|scope_id| scoped(scope_id, &words)).collect();
+    let terms: Vec<_> = scope_ids
+        .iter()
+        .flat_map(|scope_id| scoped(ScopeId::new(scope_id), &words))
+        .collect();
     let mut connection = service.db.read().await?;
     let ranked = TERMS.best(&mut connection, &terms, limit).await?;
     let scores: HashMap<_, _> = ranked.iter().map(|entry| (entry.id, entry.score)).collect();
@@ -123,13 +126,16 @@ async fn catch_up(service: &Service, scope_ids: &[String]) -> Result<()> {
         };
         drop(connection);
         // The Scope's lock keeps its notes still. Its head row does not change.
-        let mut transaction = service.lock(&scope_id, Actor::default()).await?.transaction;
-        index_batch(&mut transaction, &scope_id).await?;
+        let mut transaction = service
+            .lock(ScopeId::new(&scope_id), Actor::default())
+            .await?
+            .transaction;
+        index_batch(&mut transaction, ScopeId::new(&scope_id)).await?;
         transaction.commit().await?;
     }
 }
 
-async fn index_batch(transaction: &mut Connection, scope_id: &str) -> Result<()> {
+async fn index_batch(transaction: &mut Connection, scope_id: ScopeId<'_>) -> Result<()> {
     let query = sql!(
         select_notes!("WHERE h.entry_id = 0 AND h.searchable = 1 AND h.scope_id = ? LIMIT ?"),
         scope_id,

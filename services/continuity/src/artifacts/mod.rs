@@ -7,7 +7,7 @@ pub mod read;
 pub mod store;
 
 use powercontext_db::{Row, sql};
-use powercontext_model::{Code, Error, Result, ids, json};
+use powercontext_model::{Code, Error, Result, ScopeId, ids, json};
 use powercontext_proto::{
     Artifact, ArtifactRef, CreateArtifactRequest, ForgetRequest, Forgotten, HandoffStamp, Memory, MemoryRecord,
     RememberRequest, Remembered, ReplaceArtifactRequest, StoredRevision, StoredSource,
@@ -33,7 +33,7 @@ async fn write_revision(mut write: Write, reference: ArtifactRef, mut stored: St
     stored.created_at = Some(write.now);
     stored.stamp = Some(write.stamp(HandoffStamp::default()));
     write.add_revision(&reference, &stored, store::State::Active).await?;
-    read::whole(&write.commit().await?.mark.scope_id, reference, stored)
+    read::whole(write.commit().await?.scope_id(), reference, stored)
 }
 
 async fn write_first(write: Write, family: &str, stored: StoredRevision) -> Result<Artifact> {
@@ -50,7 +50,9 @@ pub async fn create(service: &Service, request: CreateArtifactRequest) -> Result
         content: content::checked(&request.family, &request.content)?,
         ..Default::default()
     };
-    let write = service.write(&request.scope_id, Actor::named(None)).await?;
+    let write = service
+        .write(ScopeId::new(&request.scope_id), Actor::named(None))
+        .await?;
     Ok(Artifact {
         content: None,
         ..write_first(write, &request.family, stored).await?
@@ -75,7 +77,9 @@ pub async fn remember(service: &Service, request: RememberRequest) -> Result<Rem
         reason: request.reason,
         ..Default::default()
     };
-    let write = service.write(&request.scope_id, Actor::named(request.author)).await?;
+    let write = service
+        .write(ScopeId::new(&request.scope_id), Actor::named(request.author))
+        .await?;
     let Artifact {
         family,
         artifact_id,
@@ -103,10 +107,11 @@ pub async fn remember(service: &Service, request: RememberRequest) -> Result<Rem
 /// Takes a note out of context and search. Its revisions stay, so whatever cites it still resolves.
 pub async fn forget(service: &Service, request: ForgetRequest) -> Result<Forgotten> {
     let ForgetRequest { scope_id, artifact_id } = request;
-    let mut write = service.write(&scope_id, Actor::named(None)).await?;
+    let scope_id = ScopeId::new(&scope_id);
+    let mut write = service.write(scope_id, Actor::named(None)).await?;
     let query = sql!(
         "SELECT family, revision, searchable FROM artifact_heads WHERE scope_id = ? AND family IN (?, ?) AND artifact_id = ?",
-        &scope_id,
+        scope_id,
         content::MEMORY,
         content::EXPERIENCE,
         &artifact_id
@@ -123,7 +128,7 @@ pub async fn forget(service: &Service, request: ForgetRequest) -> Result<Forgott
     let (reference, is_active) =
         head.ok_or_else(|| Code::ArtifactNotFound.at("artifact_id", "names no note in this Scope"))?;
     if is_active {
-        let stored = store::get(&mut write.transaction, &scope_id, &reference).await?;
+        let stored = store::get(&mut write.transaction, scope_id, &reference).await?;
         let stored = stored.ok_or_else(|| Error::internal("an Artifact's head has no revision"))?;
         write.move_head(&reference, &stored, store::State::Forgotten).await?;
         write.commit().await?;
@@ -143,6 +148,7 @@ pub async fn replace(service: &Service, request: ReplaceArtifactRequest) -> Resu
         reason,
         ..
     } = request;
+    let scope_id = ScopeId::new(&scope_id);
     let content = content::checked(&family, &request.content)?;
     let stored = StoredRevision {
         content,
@@ -150,11 +156,11 @@ pub async fn replace(service: &Service, request: ReplaceArtifactRequest) -> Resu
         reason,
         ..Default::default()
     };
-    let mut write = service.write(&scope_id, Actor::named(None)).await?;
+    let mut write = service.write(scope_id, Actor::named(None)).await?;
     let provided = request
         .if_match
         .ok_or_else(|| Code::PreconditionRequired.at("If-Match", "is required: send the head's ETag"))?;
-    let head = store::head_number(&mut write.transaction, &scope_id, &family, &artifact_id).await?;
+    let head = store::head_number(&mut write.transaction, scope_id, &family, &artifact_id).await?;
     if head == 0 {
         return Err(read::not_found());
     }
@@ -172,7 +178,7 @@ pub async fn replace(service: &Service, request: ReplaceArtifactRequest) -> Resu
     if let Some(revision) = restored_from_revision {
         let old = store::get(
             &mut write.transaction,
-            &scope_id,
+            scope_id,
             &ArtifactRef {
                 revision,
                 ..reference.clone()

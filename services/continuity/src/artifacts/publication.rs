@@ -1,7 +1,7 @@
 //! Delivering one exact revision to another Scope. Its origin goes with it, and nothing else does.
 
 use powercontext_db::{Row, sql};
-use powercontext_model::{Code, Error, Result, ids};
+use powercontext_model::{Code, Error, Result, ScopeId, ids};
 use powercontext_proto::{
     ArtifactAddress, ArtifactRef, HandoffStamp, Origin, Publication, PublishArtifactRequest, ResolveCatalogRequest,
     ScopeSelection, StoredRevision,
@@ -15,8 +15,9 @@ pub async fn publish(service: &Service, request: PublishArtifactRequest) -> Resu
     let (source, target_id) = (request.source.unwrap_or_default(), request.target_scope_id);
     let reference = source.artifact.clone().unwrap_or_default();
     content::check_family("source.artifact.family", &reference.family)?;
-    service.read(&target_id).await?;
-    let original = store::get(&mut service.read(&source.scope_id).await?, &source.scope_id, &reference).await?;
+    service.read(ScopeId::new(&target_id)).await?;
+    let source_id = ScopeId::new(&source.scope_id);
+    let original = store::get(&mut service.read(source_id).await?, source_id, &reference).await?;
     if source.scope_id == target_id {
         return Err(Error::invalid("target_scope_id", "must differ from source.scope_id"));
     }
@@ -27,7 +28,9 @@ pub async fn publish(service: &Service, request: PublishArtifactRequest) -> Resu
     }
     let content_digest = content::digest(&original)?;
 
-    let mut write = service.write(&target_id, Actor::named(request.author)).await?;
+    let mut write = service
+        .write(ScopeId::new(&target_id), Actor::named(request.author))
+        .await?;
     let query = sql!(
         "SELECT /*+ ORDERED USE_NL(t) */ p.artifact_id, t.body FROM publications p CROSS JOIN revisions t
          ON t.scope_id = p.scope_id AND t.family = p.family AND t.artifact_id = p.artifact_id AND t.revision = 1

@@ -1,7 +1,7 @@
 //! Reading and listing Artifacts.
 
 use powercontext_db::{Row, sql};
-use powercontext_model::{Code, Error, Result, page::Page};
+use powercontext_model::{Code, Error, Result, ScopeId, page::Page};
 use powercontext_proto::{
     Artifact, ArtifactPage, ArtifactRef, GetArtifactRequest, GetArtifactRevisionRequest, HANDOFF, HandoffContent,
     LineageSource, ListArtifactRevisionsRequest, ListArtifactsRequest, StoredRevision,
@@ -15,7 +15,7 @@ pub fn not_found() -> Error {
 }
 
 /// A revision without its content.
-fn brief(scope_id: &str, reference: ArtifactRef, mut stored: StoredRevision) -> Result<Artifact> {
+fn brief(scope_id: ScopeId<'_>, reference: ArtifactRef, mut stored: StoredRevision) -> Result<Artifact> {
     let content_digest = content::digest(&stored)?;
     // A copy's citations belong to its origin, and are not its own provenance.
     let own_handoff = match stored.origin {
@@ -49,7 +49,7 @@ fn brief(scope_id: &str, reference: ArtifactRef, mut stored: StoredRevision) -> 
     })
 }
 
-pub fn whole(scope_id: &str, reference: ArtifactRef, stored: StoredRevision) -> Result<Artifact> {
+pub fn whole(scope_id: ScopeId<'_>, reference: ArtifactRef, stored: StoredRevision) -> Result<Artifact> {
     Ok(Artifact {
         content: Some(content::as_json(&stored)?.to_string()),
         ..brief(scope_id, reference, stored)?
@@ -62,12 +62,13 @@ pub async fn head(service: &Service, request: GetArtifactRequest) -> Result<Arti
         family,
         artifact_id,
     } = request;
+    let scope_id = ScopeId::new(&scope_id);
     content::check_family("family", &family)?;
-    let (revision, stored) = store::head(&mut service.read(&scope_id).await?, &scope_id, &family, &artifact_id)
+    let (revision, stored) = store::head(&mut service.read(scope_id).await?, scope_id, &family, &artifact_id)
         .await?
         .ok_or_else(not_found)?;
     whole(
-        &scope_id,
+        scope_id,
         ArtifactRef {
             family,
             artifact_id,
@@ -84,16 +85,17 @@ pub async fn revision(service: &Service, request: GetArtifactRevisionRequest) ->
         artifact_id,
         revision,
     } = request;
+    let scope_id = ScopeId::new(&scope_id);
     content::check_family("family", &family)?;
     let reference = ArtifactRef {
         family,
         artifact_id,
         revision,
     };
-    let stored = store::get(&mut service.read(&scope_id).await?, &scope_id, &reference)
+    let stored = store::get(&mut service.read(scope_id).await?, scope_id, &reference)
         .await?
         .ok_or_else(not_found)?;
-    whole(&scope_id, reference, stored)
+    whole(scope_id, reference, stored)
 }
 
 pub async fn heads(service: &Service, request: ListArtifactsRequest) -> Result<ArtifactPage> {
@@ -103,12 +105,13 @@ pub async fn heads(service: &Service, request: ListArtifactsRequest) -> Result<A
         limit,
         cursor,
     } = request;
+    let scope_id = ScopeId::new(&scope_id);
     content::check_family("family", &family)?;
-    let mut connection = service.read(&scope_id).await?;
+    let mut connection = service.read(scope_id).await?;
     let page = Page::new(format!("artifacts {scope_id} {family}"), limit, cursor.as_deref())?;
     let item = |artifact_id, revision, stored| {
         brief(
-            &scope_id,
+            scope_id,
             ArtifactRef {
                 family: family.clone(),
                 artifact_id,
@@ -121,7 +124,7 @@ pub async fn heads(service: &Service, request: ListArtifactsRequest) -> Result<A
         "SELECT /*+ ORDERED USE_NL(t) */ h.artifact_id, h.revision, t.body FROM artifact_heads h CROSS JOIN revisions t
          ON t.scope_id = h.scope_id AND t.family = h.family AND t.artifact_id = h.artifact_id AND t.revision = h.revision
          WHERE h.scope_id = ? AND h.family = ? AND h.artifact_id > ? ORDER BY h.artifact_id LIMIT ?",
-        &scope_id,
+        scope_id,
         &family,
         page.after_text(),
         page.fetch()
@@ -132,7 +135,7 @@ pub async fn heads(service: &Service, request: ListArtifactsRequest) -> Result<A
         })
         .await?;
     if family == HANDOFF && page.after_text() < HANDOFF {
-        let own = store::head(&mut connection, &scope_id, HANDOFF, HANDOFF).await?;
+        let own = store::head(&mut connection, scope_id, HANDOFF, HANDOFF).await?;
         items.extend(
             own.map(|(revision, stored)| item(HANDOFF.into(), revision, stored))
                 .transpose()?,
@@ -151,22 +154,23 @@ pub async fn revisions(service: &Service, request: ListArtifactRevisionsRequest)
         limit,
         cursor,
     } = request;
+    let scope_id = ScopeId::new(&scope_id);
     content::check_family("family", &family)?;
-    let mut connection = service.read(&scope_id).await?;
+    let mut connection = service.read(scope_id).await?;
     let page = Page::new(
         format!("revisions {scope_id} {family} {artifact_id}"),
         limit,
         cursor.as_deref(),
     )?;
     let below = page.after_number()?.unwrap_or(i64::MAX);
-    let mut found = store::newest(&mut connection, &scope_id, &family, &artifact_id, below, page.fetch()).await?;
+    let mut found = store::newest(&mut connection, scope_id, &family, &artifact_id, below, page.fetch()).await?;
     if found.is_empty() {
         return Err(not_found());
     }
     let next_cursor = page.finish(&mut found, |(revision, _)| *revision);
     let item = |(revision, stored)| {
         brief(
-            &scope_id,
+            scope_id,
             ArtifactRef {
                 family: family.clone(),
                 artifact_id: artifact_id.clone(),

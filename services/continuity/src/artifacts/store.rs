@@ -1,7 +1,7 @@
 //! The rows of revisions and heads.
 
 use powercontext_db::{Connection, Row, sql};
-use powercontext_model::Result;
+use powercontext_model::{Result, ScopeId};
 use powercontext_proto::{ArtifactRef, HANDOFF, HandoffStamp, StoredRevision};
 use prost::Message;
 
@@ -26,7 +26,7 @@ impl State {
 
 pub async fn get(
     connection: &mut Connection,
-    scope_id: &str,
+    scope_id: ScopeId<'_>,
     reference: &ArtifactRef,
 ) -> Result<Option<StoredRevision>> {
     let ArtifactRef {
@@ -47,7 +47,7 @@ pub async fn get(
 /// Up to `count` revisions below `below`, newest first.
 pub async fn newest(
     connection: &mut Connection,
-    scope_id: &str,
+    scope_id: ScopeId<'_>,
     family: &str,
     artifact_id: &str,
     below: i64,
@@ -69,7 +69,7 @@ pub async fn newest(
 
 pub async fn head(
     connection: &mut Connection,
-    scope_id: &str,
+    scope_id: ScopeId<'_>,
     family: &str,
     artifact_id: &str,
 ) -> Result<Option<(i64, StoredRevision)>> {
@@ -86,7 +86,12 @@ pub async fn head(
 }
 
 /// 0 if there is no such Artifact.
-pub async fn head_number(connection: &mut Connection, scope_id: &str, family: &str, artifact_id: &str) -> Result<i64> {
+pub async fn head_number(
+    connection: &mut Connection,
+    scope_id: ScopeId<'_>,
+    family: &str,
+    artifact_id: &str,
+) -> Result<i64> {
     let query = sql!(
         "SELECT revision FROM revisions WHERE scope_id = ? AND family = ? AND artifact_id = ? ORDER BY revision DESC LIMIT 1",
         scope_id,
@@ -114,7 +119,7 @@ impl Write {
     pub async fn add_revision(&mut self, reference: &ArtifactRef, stored: &StoredRevision, state: State) -> Result<()> {
         let insert = sql!(
             "INSERT INTO revisions (scope_id, family, artifact_id, revision, recorded_at, body) VALUES (?, ?, ?, ?, ?, ?)",
-            &self.head.mark.scope_id,
+            self.head.scope_id(),
             &reference.family,
             &reference.artifact_id,
             reference.revision,
@@ -132,7 +137,7 @@ impl Write {
     /// Makes a stored revision its Artifact's head, and keeps the index of notes in step.
     pub async fn move_head(&mut self, reference: &ArtifactRef, stored: &StoredRevision, state: State) -> Result<()> {
         self.head.change_count += 1;
-        let (scope_id, changed) = (&self.head.mark.scope_id, self.head.change_count);
+        let (scope_id, changed) = (self.head.scope_id(), self.head.change_count);
         index::remove(&mut self.transaction, scope_id, reference).await?;
         let searchable = state == State::Active && is_searchable(&reference.family);
         let mut entry_id = 0;

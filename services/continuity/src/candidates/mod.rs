@@ -4,7 +4,7 @@
 
 pub mod store;
 
-use powercontext_model::{Code, Error, Result, ids, json};
+use powercontext_model::{Code, Error, Result, ScopeId, ids, json};
 use powercontext_proto::{
     ApproveCandidateRequest, ArtifactRef, Candidate, CandidateHistory, CandidatePage, CandidateStatus, Citation,
     ExperienceArtifact, GetCandidateRequest, GetExperienceRequest, HandoffStamp, ListCandidatesRequest, Named,
@@ -40,15 +40,16 @@ pub async fn propose(service: &Service, request: ProposeExperienceRequest) -> Re
         result_artifact: None,
         decision_reason: None,
     };
-    let mut write = service.write(&request.scope_id, Actor::default()).await?;
+    let mut write = service.write(ScopeId::new(&request.scope_id), Actor::default()).await?;
     check_evidence(&mut write, &current).await?;
     let earlier = Vec::new();
     commit(write, Versions { earlier, current }).await
 }
 
 pub async fn revise(service: &Service, request: ReviseCandidateRequest) -> Result<Candidate> {
-    let mut write = service.write(&request.scope_id, Actor::default()).await?;
-    let mut versions = store::get(&mut write.transaction, &request.scope_id, &request.candidate_id).await?;
+    let scope_id = ScopeId::new(&request.scope_id);
+    let mut write = service.write(scope_id, Actor::default()).await?;
+    let mut versions = store::get(&mut write.transaction, scope_id, &request.candidate_id).await?;
     require_pending(&versions.current, request.expected_version)?;
     if versions.current.version >= MOST_VERSIONS {
         let rule = format!("names a Candidate that has {MOST_VERSIONS} versions; propose a new one");
@@ -72,8 +73,9 @@ pub async fn revise(service: &Service, request: ReviseCandidateRequest) -> Resul
 
 /// Stores the proposal as an Experience whose provenance is the Candidate's evidence.
 pub async fn approve(service: &Service, request: ApproveCandidateRequest) -> Result<Candidate> {
-    let mut write = service.write(&request.scope_id, Actor::named(request.author)).await?;
-    let mut versions = store::get(&mut write.transaction, &request.scope_id, &request.candidate_id).await?;
+    let scope_id = ScopeId::new(&request.scope_id);
+    let mut write = service.write(scope_id, Actor::named(request.author)).await?;
+    let mut versions = store::get(&mut write.transaction, scope_id, &request.candidate_id).await?;
     let candidate = &mut versions.current;
     if candidate.status() == CandidateStatus::Approved && candidate.version == request.expected_version {
         return Ok(versions.current);
@@ -107,8 +109,9 @@ pub async fn approve(service: &Service, request: ApproveCandidateRequest) -> Res
 }
 
 pub async fn reject(service: &Service, request: RejectCandidateRequest) -> Result<Candidate> {
-    let mut write = service.write(&request.scope_id, Actor::default()).await?;
-    let mut versions = store::get(&mut write.transaction, &request.scope_id, &request.candidate_id).await?;
+    let scope_id = ScopeId::new(&request.scope_id);
+    let mut write = service.write(scope_id, Actor::default()).await?;
+    let mut versions = store::get(&mut write.transaction, scope_id, &request.candidate_id).await?;
     require_pending(&versions.current, request.expected_version)?;
     versions.current.set_status(CandidateStatus::Rejected);
     versions.current.decision_reason = Some(request.reason);
@@ -124,14 +127,15 @@ pub async fn history(service: &Service, request: GetCandidateRequest) -> Result<
 }
 
 pub async fn list(service: &Service, request: ListCandidatesRequest) -> Result<CandidatePage> {
-    let mut connection = service.read(&request.scope_id).await?;
+    let scope_id = ScopeId::new(&request.scope_id);
+    let mut connection = service.read(scope_id).await?;
     let is_other = |given: &Option<String>, ours| given.as_ref().is_some_and(|given| given != ours);
     if is_other(&request.family, Candidate::FAMILY) || is_other(&request.candidate_kind, Candidate::CANDIDATE_KIND) {
         return Ok(CandidatePage::default());
     }
     let status = request.status.map_or(CandidateStatus::Pending, |_| request.status());
     let limit = request.limit.unwrap_or(DEFAULT_LIMIT);
-    let mut candidates = store::after(&mut connection, &request.scope_id, status, request.cursor(), limit + 1).await?;
+    let mut candidates = store::after(&mut connection, scope_id, status, request.cursor(), limit + 1).await?;
     let mut next_cursor = None;
     if candidates.len() as i64 > limit {
         candidates.truncate(limit as usize);
@@ -144,10 +148,11 @@ pub async fn list(service: &Service, request: ListCandidatesRequest) -> Result<C
 }
 
 pub async fn experience(service: &Service, request: GetExperienceRequest) -> Result<ExperienceArtifact> {
+    let scope_id = ScopeId::new(&request.scope_id);
     let reference = request.artifact.filter(|artifact| artifact.family == EXPERIENCE);
     let reference = reference.ok_or_else(|| Error::invalid("artifact.family", "must be experience"))?;
-    let mut connection = service.read(&request.scope_id).await?;
-    let stored = artifacts::store::get(&mut connection, &request.scope_id, &reference).await?;
+    let mut connection = service.read(scope_id).await?;
+    let stored = artifacts::store::get(&mut connection, scope_id, &reference).await?;
     let stored = stored.ok_or_else(artifacts::read::not_found)?;
     Ok(ExperienceArtifact {
         artifact: Some(reference),
@@ -158,12 +163,13 @@ pub async fn experience(service: &Service, request: GetExperienceRequest) -> Res
 }
 
 async fn versions(service: &Service, request: &GetCandidateRequest) -> Result<Versions> {
-    let mut connection = service.read(&request.scope_id).await?;
-    store::get(&mut connection, &request.scope_id, &request.candidate_id).await
+    let scope_id = ScopeId::new(&request.scope_id);
+    let mut connection = service.read(scope_id).await?;
+    store::get(&mut connection, scope_id, &request.candidate_id).await
 }
 
 async fn commit(mut write: Write, versions: Versions) -> Result<Candidate> {
-    store::put(&mut write.transaction, &write.head.mark.scope_id, &versions).await?;
+    store::put(&mut write.transaction, write.head.scope_id(), &versions).await?;
     write.commit().await?;
     Ok(versions.current)
 }
@@ -208,7 +214,7 @@ async fn check_evidence(write: &mut Write, candidate: &Candidate) -> Result<()> 
     }
     let cited: Vec<_> = citations
         .iter()
-        .map(|citation| (&*write.head.mark.scope_id, citation))
+        .map(|citation| (write.head.scope_id(), citation))
         .collect();
     let flaws = evidence::flaws(&mut write.transaction, &cited).await?;
     let Some((index, flaw)) = flaws.first() else {
@@ -227,7 +233,7 @@ async fn check_evidence(write: &mut Write, candidate: &Candidate) -> Result<()> 
 
 /// The revision after `target`, if that is still its Experience's head.
 async fn successor(write: &mut Write, target: &ArtifactRef) -> Result<ArtifactRef> {
-    let scope_id = &write.head.mark.scope_id;
+    let scope_id = write.head.scope_id();
     let head = artifacts::store::head_number(&mut write.transaction, scope_id, EXPERIENCE, &target.artifact_id).await?;
     let at = |revision| ArtifactRef {
         revision,

@@ -1,7 +1,7 @@
 //! The rows of Candidates. One row holds all of a Candidate's versions.
 
 use powercontext_db::{Connection, Row, sql};
-use powercontext_model::{Code, Error, Result};
+use powercontext_model::{Code, Error, Result, ScopeId};
 use powercontext_proto::{Candidate, CandidateHistory, CandidateStatus};
 use prost::Message;
 
@@ -27,7 +27,7 @@ impl Versions {
     }
 }
 
-pub async fn get(connection: &mut Connection, scope_id: &str, candidate_id: &str) -> Result<Versions> {
+pub async fn get(connection: &mut Connection, scope_id: ScopeId<'_>, candidate_id: &str) -> Result<Versions> {
     let query = sql!(
         "SELECT body FROM candidates WHERE scope_id = ? AND candidate_id = ?",
         scope_id,
@@ -40,7 +40,7 @@ pub async fn get(connection: &mut Connection, scope_id: &str, candidate_id: &str
 /// Up to `count` Candidates with this status, by ascending id.
 pub async fn after(
     connection: &mut Connection,
-    scope_id: &str,
+    scope_id: ScopeId<'_>,
     status: CandidateStatus,
     after_id: &str,
     count: i64,
@@ -55,7 +55,7 @@ pub async fn after(
     connection.all(query, |row| Ok(Versions::read(row)?.current)).await
 }
 
-pub async fn put(transaction: &mut Connection, scope_id: &str, versions: &Versions) -> Result<()> {
+pub async fn put(transaction: &mut Connection, scope_id: ScopeId<'_>, versions: &Versions) -> Result<()> {
     let replace = sql!(
         "REPLACE INTO candidates (scope_id, candidate_id, status, body) VALUES (?, ?, ?, ?)",
         scope_id,

@@ -1,6 +1,6 @@
 //! Prepare Context: the memory and experience of a Scope and its direct references, ranked and cut to a budget.
 
-use powercontext_model::{Error, Result};
+use powercontext_model::{Error, Result, ScopeId};
 use powercontext_proto::{
     ContextStatus, GetScopeRequest, PrepareContextRequest, PreparedContext, SourceRef, Visibility,
 };
@@ -30,10 +30,11 @@ pub async fn prepare(service: &Service, request: PrepareContextRequest) -> Resul
             "is not supported: context holds memory and experience only",
         ));
     }
-    let scope_ids = readable_scopes(service, &request.scope_id, request.visibility.as_ref()).await?;
+    let scope_id = ScopeId::new(&request.scope_id);
+    let scope_ids = readable_scopes(service, scope_id, request.visibility.as_ref()).await?;
     let found = index::search(service, &scope_ids, &request.query, MOST_ITEMS).await?;
     let budget = request.max_bytes.unwrap_or(DEFAULT_BYTES) as usize;
-    let content = render(&request.scope_id, found.iter().map(|(note, _)| note), budget)?;
+    let content = render(scope_id, found.iter().map(|(note, _)| note), budget)?;
     let status = match content {
         Some(_) => ContextStatus::Ready,
         None => ContextStatus::Empty,
@@ -47,7 +48,11 @@ pub async fn prepare(service: &Service, request: PrepareContextRequest) -> Resul
 }
 
 /// The Scope, and then those of its Context References that the caller may see.
-async fn readable_scopes(service: &Service, scope_id: &str, visibility: Option<&Visibility>) -> Result<Vec<String>> {
+async fn readable_scopes(
+    service: &Service,
+    scope_id: ScopeId<'_>,
+    visibility: Option<&Visibility>,
+) -> Result<Vec<String>> {
     let request = GetScopeRequest {
         scope_id: scope_id.into(),
     };
@@ -60,13 +65,17 @@ async fn readable_scopes(service: &Service, scope_id: &str, visibility: Option<&
 }
 
 /// As many notes as fit in `budget` bytes, in their order. The last one may be cut.
-fn render<'a>(own_scope_id: &str, notes: impl Iterator<Item = &'a Note>, budget: usize) -> Result<Option<String>> {
+fn render<'a>(
+    own_scope_id: ScopeId<'_>,
+    notes: impl Iterator<Item = &'a Note>,
+    budget: usize,
+) -> Result<Option<String>> {
     let mut items = Vec::new();
     // Each item is counted with a comma, which the last one does not need.
     let mut bytes_left = (budget + 1).saturating_sub(OPENING.len() + CLOSING.len());
     for note in notes {
         let text = content::text(&note.reference.family, &note.stored)?;
-        let citation = if note.scope_id == own_scope_id {
+        let citation = if note.scope_id == own_scope_id.as_str() {
             json!({"artifact_ref": note.reference})
         } else {
             json!({"artifact": {"scope_id": note.scope_id, "artifact": note.reference}})

@@ -1,6 +1,6 @@
 //! Accepting, questioning or declining one exact Handoff.
 
-use powercontext_model::{Error, Result, digest};
+use powercontext_model::{Error, Result, ScopeId, digest};
 use powercontext_proto::{
     AcknowledgeHandoffRequest, AcknowledgeWorkRequest, HandoffSelection, ReceiptStatus, WorkEvent, WorkKind, WorkStep,
 };
@@ -17,10 +17,11 @@ use crate::{
 };
 
 pub async fn acknowledge(service: &Service, request: AcknowledgeWorkRequest) -> Result<WorkStep> {
+    let scope_id = ScopeId::new(&request.scope_id);
     let actor = Actor::new(request.author, request.session);
     let receiver = request.receiver.or(actor.name().map(str::to_owned));
     let receiver = receiver.ok_or_else(|| Error::invalid("receiver", "is required unless there is an author"))?;
-    let named = handoff::named(&request.scope_id, request.revision, request.published, request.prepared)?;
+    let named = handoff::named(scope_id, request.revision, request.published, request.prepared)?;
     if named.selection() == HandoffSelection::Latest {
         return Err(Error::invalid(
             "revision",
@@ -45,14 +46,14 @@ pub async fn acknowledge(service: &Service, request: AcknowledgeWorkRequest) -> 
         .map_or(receipt.prepared_digest().into(), subject);
     let record = Record::Receipt(receipt);
 
-    let mut write = service.write(&request.scope_id, actor).await?;
+    let mut write = service.write(scope_id, actor).await?;
     let event = WorkEvent {
         author: write.actor.author.clone(),
         alignment: request.alignment,
         content_digest: Some(digest::of_message(&record)?),
-        ..record.validate(&mut write.transaction, &request.scope_id, "").await?
+        ..record.validate(&mut write.transaction, scope_id, "").await?
     };
-    let answers = store::answers(&mut write.transaction, &request.scope_id, &subject).await?;
+    let answers = store::answers(&mut write.transaction, scope_id, &subject).await?;
     if let Some(first) = repeated(&write, &event, &answers) {
         return Ok(step::record_reply(&write.head, Effect::Repeated, first.clone()));
     }

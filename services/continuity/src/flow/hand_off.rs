@@ -1,6 +1,6 @@
 //! Handing off in one call: the boundary, the checkout's commit and the revision are one transaction.
 
-use powercontext_model::{Result, digest, json};
+use powercontext_model::{Result, ScopeId, digest, json};
 use powercontext_proto::{
     ArtifactRef, Check, Citation, CurrentWork, Disposition, HandOffRequest, HandoffContent, HandoffStamp, WorkStep,
 };
@@ -21,6 +21,7 @@ use crate::{
 const MOST_CITATIONS: usize = 32;
 
 pub async fn hand_off(service: &Service, mut request: HandOffRequest) -> Result<WorkStep> {
+    let scope_id = ScopeId::new(&request.scope_id);
     if let Some(checkout) = &mut request.checkout {
         checkout::check(checkout)?;
     }
@@ -38,7 +39,7 @@ pub async fn hand_off(service: &Service, mut request: HandOffRequest) -> Result<
         digest::hex_key(&[json::write(&(&work, &request.omissions, &request.to, &commit_source))?.as_bytes()]);
 
     let mut write = service
-        .write(&request.scope_id, Actor::new(request.author, request.session))
+        .write(scope_id, Actor::new(request.author, request.session))
         .await?;
     if !request.prepare_only
         && let Some(first) = earlier_try(&mut write, &request_digest, request.after).await?
@@ -55,17 +56,11 @@ pub async fn hand_off(service: &Service, mut request: HandOffRequest) -> Result<
         ..work::content_of(&work, &boundary_id)
     };
     let record = Record::Boundary(work);
-    let mut event = record.validate(&mut write.transaction, &request.scope_id, "").await?;
+    let mut event = record.validate(&mut write.transaction, scope_id, "").await?;
     if !request.prepare_only {
         event.handoff_ref = ArtifactRef::handoff(base + 1);
     }
-    evidence::require(
-        &mut write.transaction,
-        &request.scope_id,
-        "",
-        cited_by_omissions(&content),
-    )
-    .await?;
+    evidence::require(&mut write.transaction, scope_id, "", cited_by_omissions(&content)).await?;
     write.keep(&boundary_id, &record, event).await?;
     if let Some((source_id, text)) = &commit_source {
         write.append_text(source_id, text).await?;
@@ -73,7 +68,7 @@ pub async fn hand_off(service: &Service, mut request: HandOffRequest) -> Result<
     }
 
     if request.prepare_only {
-        let prepared = Some(handoff::prepared(request.scope_id, base, content));
+        let prepared = Some(handoff::prepared(scope_id, base, content));
         return Ok(WorkStep {
             prepared,
             ..step::reply(&write.commit().await?, Effect::Repeated)
@@ -100,7 +95,7 @@ async fn earlier_try(write: &mut Write, request_digest: &str, after: Option<i64>
     else {
         return Ok(None);
     };
-    let stored = store::get(&mut write.transaction, &write.head.mark.scope_id, &made).await?;
+    let stored = store::get(&mut write.transaction, write.head.scope_id(), &made).await?;
     let stamp = stored.and_then(|stored| stored.stamp);
     let own = stamp.filter(|stamp| write.actor.sent(stamp) && stamp.request_digest() == request_digest);
     Ok(own.map(|stamp| step::revision_reply(&write.head, Effect::Repeated, made.revision, stamp)))

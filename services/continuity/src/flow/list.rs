@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use powercontext_db::{keys, rows, sql};
-use powercontext_model::{Code, Error, Result, digest, json, page::Page};
+use powercontext_model::{Code, Error, Result, ScopeId, digest, json, page::Page};
 use powercontext_proto::{
     CatalogEntry, DescribeScopesRequest, ListCatalogChangesRequest, ListWorkRequest, ScopeSelection, SelectionMode,
     Standing, StandingCount, Visibility, WorkEvent, WorkItem, WorkList,
@@ -207,10 +207,13 @@ impl<'a> Filter<'a> {
                 subtrees: Vec::new(),
             }),
             (SelectionMode::Subtree, ids, Some(root)) if ids.is_empty() => {
-                service.read(&root).await.map_err(|error| match error.code {
-                    Code::ScopeNotFound => Error::no_scope("selection.root_scope_id"),
-                    _ => error,
-                })?;
+                service
+                    .read(ScopeId::new(&root))
+                    .await
+                    .map_err(|error| match error.code {
+                        Code::ScopeNotFound => Error::no_scope("selection.root_scope_id"),
+                        _ => error,
+                    })?;
                 Some(Visibility {
                     scope_ids: Vec::new(),
                     subtrees: vec![root],

@@ -1,6 +1,6 @@
 //! The records that begin and end a round of work: the contract and the Outcome.
 
-use powercontext_model::{Code, Error, Result, digest};
+use powercontext_model::{Code, Error, Result, ScopeId, digest};
 use powercontext_proto::{
     ArtifactRef, Check, Progress, ReceiptStatus, ReportOutcomeRequest, SetContractRequest, SourceRef, TaskOutcome,
     WorkEvent, WorkKind, WorkStep,
@@ -20,10 +20,11 @@ use crate::{
 };
 
 pub async fn set_contract(service: &Service, request: SetContractRequest) -> Result<WorkStep> {
+    let scope_id = ScopeId::new(&request.scope_id);
     let record = Record::Contract(request.contract.unwrap_or_default());
     let content_digest = digest::of_message(&record)?;
     let mut write = service
-        .write(&request.scope_id, Actor::new(request.author, request.session))
+        .write(scope_id, Actor::new(request.author, request.session))
         .await?;
     if let Some(last) = write.head.progress.contract.as_deref()
         && last.sent_digest() == content_digest
@@ -31,14 +32,12 @@ pub async fn set_contract(service: &Service, request: SetContractRequest) -> Res
         return Ok(step::record_reply(&write.head, Effect::Repeated, last.clone()));
     }
     step::require_seen(&write, request.seen_position)?;
-    let event = record
-        .validate(&mut write.transaction, &request.scope_id, "contract")
-        .await?;
+    let event = record.validate(&mut write.transaction, scope_id, "contract").await?;
     step::commit_record(write, "contract:", &record, event).await
 }
 
 pub async fn report_outcome(service: &Service, request: ReportOutcomeRequest) -> Result<WorkStep> {
-    let scope_id = &request.scope_id;
+    let scope_id = ScopeId::new(&request.scope_id);
     let mut write = service
         .write(scope_id, Actor::new(request.author.clone(), request.session.clone()))
         .await?;
@@ -169,7 +168,7 @@ fn still_stands(receipt: &WorkEvent, receipts: &[WorkEvent]) -> bool {
 }
 
 async fn objective_of(write: &mut Write, acceptance: Option<&WorkEvent>) -> Result<String> {
-    let (connection, scope_id) = (&mut write.transaction, &write.head.mark.scope_id);
+    let (connection, scope_id) = (&mut write.transaction, write.head.scope_id());
     let objective = match acceptance.and_then(|acceptance| acceptance.handoff_ref.as_ref()) {
         Some(handoff) => {
             let stored = artifacts::store::get(connection, scope_id, handoff).await?;

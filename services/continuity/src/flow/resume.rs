@@ -1,6 +1,6 @@
 //! Everything that a receiver needs, in one call. It writes nothing.
 
-use powercontext_model::Result;
+use powercontext_model::{Result, ScopeId};
 use powercontext_proto::{
     ArtifactRef, HandoffContent, HandoffSelection, ResumeWorkRequest, WorkEvent, WorkKind, WorkState,
 };
@@ -13,7 +13,7 @@ use crate::{
 };
 
 pub async fn resume(service: &Service, request: ResumeWorkRequest) -> Result<WorkState> {
-    let scope_id = &request.scope_id;
+    let scope_id = ScopeId::new(&request.scope_id);
     let named = handoff::named(scope_id, request.revision, request.published, request.prepared)?;
     let (head, mut connection) = service.head(scope_id).await?;
     let marks = std::slice::from_ref(&head.mark);
@@ -25,10 +25,10 @@ pub async fn resume(service: &Service, request: ResumeWorkRequest) -> Result<Wor
 
     let mut shown = handoff::select(&mut connection, &head.mark, named).await?;
     let stamp = stamp_of(&mut shown.stored);
-    let evidence_scope_id = shown.evidence_scope_id(scope_id).to_owned();
+    let evidence_scope_id = String::from(shown.evidence_scope_id(scope_id));
     let content = shown.stored.handoff;
     let evidence_checks = match &content {
-        Some(content) => evidence::check(&mut connection, &evidence_scope_id, content).await?,
+        Some(content) => evidence::check(&mut connection, ScopeId::new(&evidence_scope_id), content).await?,
         None => Vec::new(),
     };
 
@@ -54,7 +54,7 @@ pub async fn resume(service: &Service, request: ResumeWorkRequest) -> Result<Wor
     };
     Ok(WorkState {
         trust: WorkState::TRUST.into(),
-        scope_id: scope_id.clone(),
+        scope_id: scope_id.into(),
         position: head.position(),
         current_revision: story.head.and_then(|head| head.handoff_ref).map(|head| head.revision),
         records_since: records_since(&records, shown.reference.as_ref(), content.as_ref()),

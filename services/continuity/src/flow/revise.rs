@@ -1,6 +1,6 @@
 //! The two steps that make a revision out of what the Scope already holds: answering a question, and closing.
 
-use powercontext_model::{Code, Error, Result, digest, ids};
+use powercontext_model::{Code, Error, Result, ScopeId, digest, ids};
 use powercontext_proto::{
     AnswerQuestionRequest, ArtifactRef, Citation, Claim, CloseWorkRequest, CurrentWork, Disposition, GetScopeRequest,
     HandoffContent, HandoffStamp, Standing, Statement, WorkEvent, WorkStep,
@@ -47,7 +47,7 @@ async fn commit(mut write: Write, mut content: HandoffContent, stamp: HandoffSta
         omissions,
     });
     let event = record
-        .validate(&mut write.transaction, &write.head.mark.scope_id, "")
+        .validate(&mut write.transaction, write.head.scope_id(), "")
         .await?;
     write
         .keep(
@@ -73,7 +73,10 @@ fn uncited(text: String) -> Statement {
 pub async fn answer(service: &Service, request: AnswerQuestionRequest) -> Result<WorkStep> {
     let request_digest = digest::hex_key(&[b"answer", request.text.as_bytes()]);
     let mut write = service
-        .write(&request.scope_id, Actor::new(request.author, request.session))
+        .write(
+            ScopeId::new(&request.scope_id),
+            Actor::new(request.author, request.session),
+        )
         .await?;
     let question = open_question(&write.head.progress).cloned();
     if question.is_none() && step::made_head(&write, &request_digest) {
@@ -105,12 +108,13 @@ pub async fn answer(service: &Service, request: AnswerQuestionRequest) -> Result
 }
 
 pub async fn close(service: &Service, mut request: CloseWorkRequest) -> Result<WorkStep> {
+    let scope_id = ScopeId::new(&request.scope_id);
     if let Some(checkout) = &mut request.checkout {
         checkout::check(checkout)?;
     }
-    let title = title_if_not_started(service, &request.scope_id).await?;
+    let title = title_if_not_started(service, scope_id).await?;
     let mut write = service
-        .write(&request.scope_id, Actor::new(request.author, request.session))
+        .write(scope_id, Actor::new(request.author, request.session))
         .await?;
     if standing(&write.head.progress) == Standing::Done {
         return Ok(step::head_reply(&write.head, Effect::Repeated));
@@ -130,7 +134,7 @@ pub async fn close(service: &Service, mut request: CloseWorkRequest) -> Result<W
         Some(head) if !progress.contract_is_open => head.content,
         _ => None,
     };
-    let recorded = record::objective(&mut write.transaction, &request.scope_id, &progress).await?;
+    let recorded = record::objective(&mut write.transaction, scope_id, &progress).await?;
     let objective = head.as_ref().map(|head| head.objective.clone()).or(recorded).or(title);
     let objective = objective.ok_or_else(|| Error::internal("work that has begun has no objective"))?;
     let ending = request
@@ -160,7 +164,7 @@ pub async fn close(service: &Service, mut request: CloseWorkRequest) -> Result<W
 }
 
 /// Work with no Handoff, contract or Outcome has no objective but its Scope's title.
-async fn title_if_not_started(service: &Service, scope_id: &str) -> Result<Option<String>> {
+async fn title_if_not_started(service: &Service, scope_id: ScopeId<'_>) -> Result<Option<String>> {
     let (head, mut connection) = service.head(scope_id).await?;
     let story = Reader::new(&mut connection).story(&head.mark).await?;
     drop(connection);

@@ -185,7 +185,7 @@ pub async fn require_head_known(write: &mut Write, after: Option<i64>, replaces:
         None => format!("Revision {revision} came from {}.", quoted(name_of(&stamp.author))),
     };
     let held_from = holder.map_or(0, |holder| holder.position);
-    let answers = store::answers(transaction, &head.mark.scope_id, &subject(&reference)).await?;
+    let answers = store::answers(transaction, head.scope_id(), &subject(&reference)).await?;
     let is_own_answer = |event: &WorkEvent| event.kind() == WorkKind::Receipt && actor.made(event);
     if answers
         .iter()

@@ -3,7 +3,7 @@
 pub mod store;
 
 use powercontext_db::sql;
-use powercontext_model::{Code, Error, Result, digest, ids, json, page::Page};
+use powercontext_model::{Code, Error, Result, ScopeId, digest, ids, json, page::Page};
 use powercontext_proto::{
     CaptureSourceRequest, CapturedSource, CreateSourceRequest, GetSourceRequest, ListSourcesRequest, Named, Source,
     SourcePage, SourceRef, StoredSource, WorkKind,
@@ -38,7 +38,9 @@ pub async fn capture(service: &Service, request: CaptureSourceRequest) -> Result
         metadata: request.metadata,
         ..Default::default()
     };
-    let mut write = service.write(&request.scope_id, Actor::named(None)).await?;
+    let mut write = service
+        .write(ScopeId::new(&request.scope_id), Actor::named(None))
+        .await?;
     let position = match write.append(&request.source_id, PLAIN, stored).await? {
         Some(first) => first.position,
         None => {
@@ -64,6 +66,7 @@ fn checked_content(content: &str) -> Result<String> {
 }
 
 pub async fn create(service: &Service, request: CreateSourceRequest) -> Result<Source> {
+    let scope_id = ScopeId::new(&request.scope_id);
     let (source_id, stored) = (
         ids::hex("src_"),
         StoredSource {
@@ -71,11 +74,11 @@ pub async fn create(service: &Service, request: CreateSourceRequest) -> Result<S
             ..Default::default()
         },
     );
-    let mut write = service.write(&request.scope_id, Actor::named(None)).await?;
+    let mut write = service.write(scope_id, Actor::named(None)).await?;
     write.append(&source_id, PLAIN, stored.clone()).await?;
     let position = write.commit().await?.source_count;
     source(
-        &request.scope_id,
+        scope_id,
         Entry {
             source_id,
             position,
@@ -86,20 +89,16 @@ pub async fn create(service: &Service, request: CreateSourceRequest) -> Result<S
 }
 
 pub async fn get(service: &Service, request: GetSourceRequest) -> Result<Source> {
-    let entry = store::get(
-        &mut service.read(&request.scope_id).await?,
-        &request.scope_id,
-        &request.source_id,
-    )
-    .await?;
+    let scope_id = ScopeId::new(&request.scope_id);
+    let entry = store::get(&mut service.read(scope_id).await?, scope_id, &request.source_id).await?;
     source(
-        &request.scope_id,
+        scope_id,
         entry.ok_or_else(|| Code::SourceNotFound.at("source_id", "names no Source of this Scope"))?,
     )
 }
 
 pub async fn list(service: &Service, request: ListSourcesRequest) -> Result<SourcePage> {
-    let scope_id = &request.scope_id;
+    let scope_id = ScopeId::new(&request.scope_id);
     let mut connection = service.read(scope_id).await?;
     let mut page = Page::new(format!("sources {scope_id}"), request.limit, request.cursor.as_deref())?;
     let query = sql!(
@@ -131,7 +130,7 @@ pub async fn list(service: &Service, request: ListSourcesRequest) -> Result<Sour
     })
 }
 
-fn source(scope_id: &str, entry: Entry) -> Result<Source> {
+fn source(scope_id: ScopeId<'_>, entry: Entry) -> Result<Source> {
     Ok(Source {
         scope_id: scope_id.into(),
         source_type: Source::SOURCE_TYPE.into(),

@@ -1,7 +1,7 @@
 //! The journal's rows.
 
 use powercontext_db::{Connection, Row, sql};
-use powercontext_model::{Code, Result, json, redaction};
+use powercontext_model::{Code, Result, ScopeId, json, redaction};
 use powercontext_proto::StoredSource;
 use prost::Message;
 use serde_json::Value;
@@ -46,7 +46,7 @@ impl Entry {
     }
 }
 
-pub async fn get(connection: &mut Connection, scope_id: &str, source_id: &str) -> Result<Option<Entry>> {
+pub async fn get(connection: &mut Connection, scope_id: ScopeId<'_>, source_id: &str) -> Result<Option<Entry>> {
     let query = sql!(
         "SELECT source_id, place, role, body FROM sources WHERE scope_id = ? AND source_id = ?",
         scope_id,
@@ -86,7 +86,7 @@ impl Write {
         if stored.encoded_len() > BODY_LIMIT {
             return Err(Code::RequestTooLarge.at("body", "must make a record of at most 8 MiB"));
         }
-        let (scope_id, position) = (&self.head.mark.scope_id, self.head.source_count + 1);
+        let (scope_id, position) = (self.head.scope_id(), self.head.source_count + 1);
         let insert = sql!(
             "INSERT IGNORE INTO sources (scope_id, source_id, place, role, body) VALUES (?, ?, ?, ?, ?)",
             scope_id,

@@ -2,7 +2,7 @@
 
 use powercontext_db::{Connection, Row, sql};
 use powercontext_model::{
-    Error, Result,
+    Error, Result, ScopeId,
     parcel::{BATCH, Key, Packer, Run},
 };
 use powercontext_proto::{
@@ -16,7 +16,7 @@ use crate::{
 };
 
 pub async fn records(service: &Service, request: ExportParcelRequest) -> Result<Parcel> {
-    let project = super::project(service, &request.scope_id).await?;
+    let project = super::project(service, ScopeId::new(&request.scope_id)).await?;
     service.upgrade_heads().await?;
     let mut packer = Packer::new(&project, SECTIONS, request.cursor.as_deref())?;
     let mut connection = service.db.for_reports().read().await?;

@@ -2,7 +2,7 @@
 
 use powercontext_db::sql;
 use powercontext_model::{
-    Result, json,
+    Result, ScopeId, json,
     parcel::{self, Run, check_showable, malformed},
     secret,
 };
@@ -31,7 +31,7 @@ use crate::{
 const MOST: i64 = 1 << 48;
 
 pub async fn records(service: &Service, request: ImportParcelRequest) -> Result<Empty> {
-    let project = super::project(service, &request.scope_id).await?;
+    let project = super::project(service, ScopeId::new(&request.scope_id)).await?;
     let runs = parcel::unpack(&project, &request.content)?;
     for runs in runs.chunk_by(|a, b| a.scope_id == b.scope_id) {
         add_to_scope(service, &project, runs).await?;
@@ -56,7 +56,7 @@ async fn add_to_scope(service: &Service, project: &ProjectMove, runs: &[Run]) ->
         return Ok(());
     }
     let scope_id = &runs[0].scope_id;
-    let mut write = service.write(scope_id, Actor::default()).await?;
+    let mut write = service.write(ScopeId::new(scope_id), Actor::default()).await?;
     for mut revision in revisions {
         revision.detach(project);
         add_revision(&mut write, revision).await?;
@@ -93,7 +93,7 @@ async fn put_candidate(write: &mut Write, mut history: CandidateHistory) -> Resu
         earlier: history.versions,
         current,
     };
-    candidates::store::put(&mut write.transaction, &write.head.mark.scope_id, &versions).await
+    candidates::store::put(&mut write.transaction, write.head.scope_id(), &versions).await
 }
 
 fn check_revision(moved: &MovedRevision) -> Result<()> {
@@ -113,11 +113,11 @@ fn check_revision(moved: &MovedRevision) -> Result<()> {
 async fn add_revision(write: &mut Write, moved: MovedRevision) -> Result<()> {
     check_revision(&moved)?;
     let MovedRevision { reference, stored, .. } = &moved;
-    let scope_id = write.head.mark.scope_id.clone();
+    let scope_id = write.head.scope_id();
     let transaction = &mut write.transaction;
-    let head = store::head_number(transaction, &scope_id, &reference.family, &reference.artifact_id).await?;
+    let head = store::head_number(transaction, scope_id, &reference.family, &reference.artifact_id).await?;
     let is_new = reference.revision == head + 1;
-    if !is_new && store::get(transaction, &scope_id, reference).await?.as_ref() != Some(stored) {
+    if !is_new && store::get(transaction, scope_id, reference).await?.as_ref() != Some(stored) {
         let what = format!("revision {} of {}", reference.revision, reference.artifact_id);
         return Err(conflict(write, what));
     }
@@ -152,7 +152,7 @@ async fn add_source(write: &mut Write, moved: MovedSource) -> Result<()> {
     } = moved;
     let misplaced = |write: &Write| conflict(write, format!("the Source at position {position}"));
     if position <= write.head.source_count {
-        let there = journal::store::get(&mut write.transaction, &write.head.mark.scope_id, &source_id).await?;
+        let there = journal::store::get(&mut write.transaction, write.head.scope_id(), &source_id).await?;
         return match there {
             Some(there) if there.position == position && there.stored == stored => Ok(()),
             _ => Err(misplaced(write)),

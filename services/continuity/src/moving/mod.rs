@@ -5,20 +5,20 @@ pub mod import;
 mod items;
 
 use powercontext_db::{keys, rows, sql};
-use powercontext_model::Result;
+use powercontext_model::{Result, ScopeId};
 use powercontext_proto::{CloseProjectRequest, Empty, GetScopeRequest, ProjectMove};
 use powercontext_rpc::call;
 
 use crate::Service;
 
-async fn project(service: &Service, scope_id: &str) -> Result<ProjectMove> {
-    let scope_id = scope_id.to_owned();
+async fn project(service: &Service, scope_id: ScopeId<'_>) -> Result<ProjectMove> {
+    let scope_id = scope_id.into();
     call!(service.catalog, get_project_move(GetScopeRequest { scope_id })).await
 }
 
 /// Closes each of a project's Scopes to writes, or opens it again.
 pub async fn close(service: &Service, request: CloseProjectRequest) -> Result<Empty> {
-    let scope_ids = project(service, &request.scope_id).await?.scope_ids;
+    let scope_ids = project(service, ScopeId::new(&request.scope_id)).await?.scope_ids;
     let mut transaction = service.db.write().await?;
     let new = rows(scope_ids.iter().map(|id| [id.into()]));
     transaction

@@ -1,7 +1,7 @@
 //! The context that a plugin asks for as a session begins: the one Handoff that it names, delivered once.
 
 use powercontext_db::{Connection, sql};
-use powercontext_model::{Error, Result, digest, ids, json};
+use powercontext_model::{Error, Result, ScopeId, digest, ids, json};
 use powercontext_proto::{
     BootstrapContext, BootstrapItem, BootstrapReceipt, BootstrapRequest, BootstrapStatus, DeliveryState,
     HandoffContent, Named, RecordBootstrapRequest, SkipReason,
@@ -22,7 +22,8 @@ const OPENING: &str = "# PowerContext bootstrap context\n\n\
 const CLOSING: &str = "\nEND_POWERCONTEXT_BOOTSTRAP_CONTEXT_V1";
 
 pub async fn prepare(service: &Service, request: BootstrapRequest) -> Result<BootstrapContext> {
-    let mut connection = service.read(&request.scope_id).await?;
+    let scope_id = ScopeId::new(&request.scope_id);
+    let mut connection = service.read(scope_id).await?;
     let receipt_id = match &request.event_id {
         Some(event_id) => {
             RECEIPT_PREFIX.to_owned() + &digest::hex_key(&[request.integration.as_bytes(), event_id.as_bytes()])
@@ -54,14 +55,14 @@ pub async fn prepare(service: &Service, request: BootstrapRequest) -> Result<Boo
             DeliveryState::Skipped,
         ));
     };
-    if let Some(state) = recorded_state(&mut connection, &request.scope_id, &receipt_id).await? {
+    if let Some(state) = recorded_state(&mut connection, scope_id, &receipt_id).await? {
         return Ok(reply(
             BootstrapStatus::Skipped,
             Some(SkipReason::AlreadyDelivered),
             state,
         ));
     }
-    let stored = store::get(&mut connection, &request.scope_id, &reference)
+    let stored = store::get(&mut connection, scope_id, &reference)
         .await?
         .ok_or_else(read::not_found)?;
     let handoff = stored
@@ -102,6 +103,7 @@ fn one_line(handoff: &HandoffContent) -> Result<String> {
 
 /// Only the first hook to claim a receipt may inject its context.
 pub async fn record(service: &Service, request: RecordBootstrapRequest) -> Result<BootstrapReceipt> {
+    let scope_id = ScopeId::new(&request.scope_id);
     let outcome = request.outcome();
     if !matches!(outcome, DeliveryState::Injected | DeliveryState::Failed) {
         return Err(Error::invalid("outcome", "must be injected or failed"));
@@ -109,9 +111,9 @@ pub async fn record(service: &Service, request: RecordBootstrapRequest) -> Resul
     if !request.receipt_id.starts_with(RECEIPT_PREFIX) {
         return Err(Error::invalid("receipt_id", "must come from a bootstrap context"));
     }
-    let mut transaction = service.write(&request.scope_id, Actor::default()).await?.transaction;
+    let mut transaction = service.write(scope_id, Actor::default()).await?.transaction;
     match (
-        recorded_state(&mut transaction, &request.scope_id, &request.receipt_id).await?,
+        recorded_state(&mut transaction, scope_id, &request.receipt_id).await?,
         outcome,
     ) {
         (Some(DeliveryState::Failed), DeliveryState::Failed) => {}
@@ -124,7 +126,7 @@ pub async fn record(service: &Service, request: RecordBootstrapRequest) -> Resul
         (None, _) => {
             let insert = sql!(
                 "INSERT INTO bootstrap_deliveries (scope_id, receipt_id, state) VALUES (?, ?, ?)",
-                &request.scope_id,
+                scope_id,
                 &request.receipt_id,
                 request.outcome
             );
@@ -140,7 +142,7 @@ pub async fn record(service: &Service, request: RecordBootstrapRequest) -> Resul
 
 async fn recorded_state(
     connection: &mut Connection,
-    scope_id: &str,
+    scope_id: ScopeId<'_>,
     receipt_id: &str,
 ) -> Result<Option<DeliveryState>> {
     let query = sql!(

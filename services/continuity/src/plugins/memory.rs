@@ -1,7 +1,7 @@
 //! Searching and listing one Scope's memory.
 
 use powercontext_db::{Row, sql};
-use powercontext_model::{Result, json, page::Page};
+use powercontext_model::{Result, ScopeId, json, page::Page};
 use powercontext_proto::{
     ArtifactRef, FlushMemoryRequest, FlushedMemory, ListMemoryRequest, MemoryHit, MemoryHits, MemoryPage,
     SearchMemoryRequest,
@@ -21,7 +21,7 @@ const DEFAULT_HITS: i64 = 10;
 const RANKED: i64 = 200;
 
 pub async fn search(service: &Service, request: SearchMemoryRequest) -> Result<MemoryHits> {
-    service.read(&request.scope_id).await?;
+    service.read(ScopeId::new(&request.scope_id)).await?;
     let ranked = index::search(service, &[request.scope_id], &request.query, RANKED).await?;
     let memories = ranked.into_iter().filter(|(note, _)| note.reference.family == MEMORY);
     let mut hits = Vec::new();
@@ -43,6 +43,7 @@ pub async fn search(service: &Service, request: SearchMemoryRequest) -> Result<M
 }
 
 pub async fn list(service: &Service, request: ListMemoryRequest) -> Result<MemoryPage> {
+    let scope_id = ScopeId::new(&request.scope_id);
     let listing = format!("memory {} {}", request.scope_id, request.include_inactive);
     let page = Page::new(listing, request.limit, request.cursor.as_deref())?;
     let query = sql!(
@@ -51,7 +52,7 @@ pub async fn list(service: &Service, request: ListMemoryRequest) -> Result<Memor
          ON t.scope_id = h.scope_id AND t.family = h.family AND t.artifact_id = h.artifact_id AND t.revision = h.revision
          WHERE h.scope_id = ? AND h.family = ? AND h.artifact_id > ? AND h.searchable + ? > 0
          ORDER BY h.artifact_id LIMIT ?",
-        &request.scope_id,
+        scope_id,
         MEMORY,
         page.after_text(),
         request.include_inactive,
@@ -73,7 +74,7 @@ pub async fn list(service: &Service, request: ListMemoryRequest) -> Result<Memor
             content::memory_record(reference, &row.message("body")?, state.name())?,
         ))
     };
-    let mut rows = service.read(&request.scope_id).await?.all(query, read).await?;
+    let mut rows = service.read(scope_id).await?.all(query, read).await?;
     let next_cursor = page.finish(&mut rows, |(artifact_id, _)| artifact_id.clone());
     Ok(MemoryPage {
         entries: rows.into_iter().map(|(_, record)| record).collect(),
@@ -83,7 +84,7 @@ pub async fn list(service: &Service, request: ListMemoryRequest) -> Result<Memor
 
 /// No Source waits to become a note here: notes are only ever written on purpose.
 pub async fn flush(service: &Service, request: FlushMemoryRequest) -> Result<FlushedMemory> {
-    let end = service.head(&request.scope_id).await?.0.source_count;
+    let end = service.head(ScopeId::new(&request.scope_id)).await?.0.source_count;
     Ok(FlushedMemory {
         status: FlushedMemory::STATUS.into(),
         previous_cursor: end,

@@ -8,7 +8,7 @@ pub mod period;
 use std::collections::HashMap;
 
 use powercontext_db::{Connection, Row, keys, sql};
-use powercontext_model::{Code, Result};
+use powercontext_model::{Code, Result, ScopeId};
 use powercontext_proto::{
     Evidence, HandoffRevision, HandoffStamp, Histories, History, Mark, Marks, PublishedHandoff, ReadHistoriesRequest,
     ScanMarksRequest, ScopeEvidence, ScopeIds, Snapshot, Snapshots,
@@ -142,7 +142,7 @@ pub async fn histories(service: &Service, request: ReadHistoriesRequest) -> Resu
     if let ([mark], [history]) = (&request.marks[..], &mut histories[..]) {
         let contract = reader.story(mark).await?.progress().contract;
         if let Some(Record::Contract(contract)) =
-            Record::of_event(&mut connection, &mark.scope_id, contract.as_deref()).await?
+            Record::of_event(&mut connection, ScopeId::new(&mark.scope_id), contract.as_deref()).await?
         {
             history.contract = Some(contract);
         }
@@ -157,7 +157,7 @@ pub async fn missing_evidence(service: &Service, request: Evidence) -> Result<Ev
             scope
                 .citations
                 .iter()
-                .map(|citation| (scope.scope_id.as_str(), citation)),
+                .map(|citation| (ScopeId::new(&scope.scope_id), citation)),
         );
     }
     let flaws = evidence::flaws(&mut service.db.for_reports().read().await?, &citations).await?;

@@ -7,7 +7,7 @@ mod snippet;
 
 use std::collections::{HashMap, HashSet};
 
-use powercontext_model::{Result, terms};
+use powercontext_model::{Result, ScopeId, terms};
 use powercontext_proto::{
     Among, ReadSearchHitsRequest, RecordKey, RecordKeys, RecordRun, RecordRuns, ResolveCatalogRequest, ScopeSelection,
     SearchHit, SearchHits,
@@ -33,7 +33,7 @@ pub async fn read_runs(service: &Service, request: RecordKeys) -> Result<RecordR
         let available = (extent.length(first.series()) + 1 - first.number).max(0);
         let count = available.min(records_left.max(SHORTEST_RUN as i64));
         let keys: Vec<_> = (first.number..first.number + count)
-            .map(|number| Key::new(&first.scope_id, first.series(), number))
+            .map(|number| Key::new(ScopeId::new(&first.scope_id), first.series(), number))
             .collect();
         wanted.push((keys, available, extent));
         records_left -= count;
@@ -70,7 +70,7 @@ pub async fn read_hits(service: &Service, request: ReadSearchHitsRequest) -> Res
     let selected: Vec<_> = (0..)
         .zip(&request.keys)
         .filter(|(_, key)| titles.contains_key(&key.scope_id))
-        .map(|(index, key)| (index, Key::new(&key.scope_id, key.series(), key.number)))
+        .map(|(index, key)| (index, Key::new(ScopeId::new(&key.scope_id), key.series(), key.number)))
         .collect();
     let (query, limit) = (terms::of_query(&request.query), request.limit as usize);
     let mut connection = service.db.for_reports().read().await?;

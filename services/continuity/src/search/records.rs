@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use powercontext_db::{Argument, Connection, Row, keys, sql, table};
-use powercontext_model::{Result, digest};
+use powercontext_model::{Result, ScopeId, digest};
 use powercontext_proto::{
     ArtifactRef, Citation, HANDOFF, RecordKey, RecordKind, RecordText, SearchHit, Series, StoredRevision, Text, Texts,
     WorkEvent, WorkKind,
@@ -19,7 +19,7 @@ pub struct Key {
 }
 
 impl Key {
-    pub fn new(scope_id: &str, series: Series, number: i64) -> Self {
+    pub fn new(scope_id: ScopeId<'_>, series: Series, number: i64) -> Self {
         Self {
             scope_id: scope_id.into(),
             series,
@@ -28,7 +28,7 @@ impl Key {
     }
 
     fn read(row: &Row, series: Series) -> Result<Self> {
-        Ok(Self::new(&row.text("scope_id")?, series, row.int("n")?))
+        Ok(Self::new(ScopeId::new(&row.text("scope_id")?), series, row.int("n")?))
     }
 }
 

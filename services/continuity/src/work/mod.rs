@@ -6,7 +6,7 @@ pub mod store;
 
 use std::collections::HashSet;
 
-use powercontext_model::{Error, Result, digest};
+use powercontext_model::{Error, Result, ScopeId, digest};
 use powercontext_proto::{
     AcknowledgeHandoffRequest, Acknowledgement, Citation, Claim, ContinueHandoffRequest, CreateWorkContractRequest,
     CurrentWork, EvidenceStatus, HandoffContent, HandoffCurrentWorkRequest, HandoffResolution, HandoffSelection,
@@ -29,7 +29,7 @@ fn stored_work(source_id: &str, position: i64, record: &Record) -> Result<Stored
 /// Checks a record, and stores it unless this is a retry. `field` is where it stands in the request.
 async fn store(mut write: Write, source_id: &str, field: &str, record: &Record) -> Result<StoredWork> {
     let event = record
-        .validate(&mut write.transaction, &write.head.mark.scope_id, field)
+        .validate(&mut write.transaction, write.head.scope_id(), field)
         .await?;
     let position = match write.keep(source_id, record, event).await? {
         Kept::Retry(first) => first.position,
@@ -39,7 +39,9 @@ async fn store(mut write: Write, source_id: &str, field: &str, record: &Record) 
 }
 
 pub async fn create_contract(service: &Service, request: CreateWorkContractRequest) -> Result<StoredWork> {
-    let write = service.write(&request.scope_id, Actor::named(request.author)).await?;
+    let write = service
+        .write(ScopeId::new(&request.scope_id), Actor::named(request.author))
+        .await?;
     store(
         write,
         &request.source_id,
@@ -50,7 +52,9 @@ pub async fn create_contract(service: &Service, request: CreateWorkContractReque
 }
 
 pub async fn record_outcome(service: &Service, request: RecordTaskOutcomeRequest) -> Result<StoredWork> {
-    let write = service.write(&request.scope_id, Actor::named(request.author)).await?;
+    let write = service
+        .write(ScopeId::new(&request.scope_id), Actor::named(request.author))
+        .await?;
     store(
         write,
         &request.source_id,
@@ -67,11 +71,12 @@ pub async fn prepare_current(service: &Service, request: HandoffCurrentWorkReque
         expected_revision,
         ..
     } = request;
+    let scope_id = ScopeId::new(&scope_id);
     let work = request.handoff.unwrap_or_default();
     let content = content_of(&work, &source_id);
     let record = Record::Boundary(work);
-    let mut write = service.write(&scope_id, Actor::named(request.author)).await?;
-    let event = record.validate(&mut write.transaction, &scope_id, "handoff").await?;
+    let mut write = service.write(scope_id, Actor::named(request.author)).await?;
+    let event = record.validate(&mut write.transaction, scope_id, "handoff").await?;
     let head = write.head.mark.revision;
     let (position, base) = match write.keep(&source_id, &record, event).await? {
         Kept::Retry(first) => (first.position, first.stored.base_revision),
@@ -153,7 +158,9 @@ pub async fn receipt(service: &Service, request: &AcknowledgeHandoffRequest) -> 
 
 pub async fn acknowledge(service: &Service, request: AcknowledgeHandoffRequest) -> Result<Acknowledgement> {
     let (receipt, resolution) = receipt(service, &request).await?;
-    let mut write = service.write(&request.scope_id, Actor::named(request.author)).await?;
+    let mut write = service
+        .write(ScopeId::new(&request.scope_id), Actor::named(request.author))
+        .await?;
     tally::claims(&mut write.head.tally, &resolution.evidence_checks);
     let receipt = store(write, &request.source_id, "", &Record::Receipt(receipt)).await?;
     Ok(Acknowledgement {

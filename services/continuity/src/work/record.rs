@@ -1,7 +1,7 @@
 //! What makes a Work record valid. New records and imported ones pass the same rules.
 
 use powercontext_db::Connection;
-use powercontext_model::{Code, Error, Result, json, text};
+use powercontext_model::{Code, Error, Result, ScopeId, json, text};
 use powercontext_proto::{
     Checked, Citation, Claim, ClaimBasis, CurrentWork, EvidenceStatus, HandoffSelection, LiveState, Named, Progress,
     Receipt, ReceiptStatus, Source, SourceRef, StoredSource, Sufficiency, TaskOutcome, Texts, Violation, WorkContract,
@@ -70,7 +70,7 @@ impl Record {
     /// The whole record behind a line of the timeline.
     pub async fn of_event(
         connection: &mut Connection,
-        scope_id: &str,
+        scope_id: ScopeId<'_>,
         event: Option<&WorkEvent>,
     ) -> Result<Option<Self>> {
         let Some((event, source)) = event.and_then(|event| Some((event, event.source.as_ref()?))) else {
@@ -105,7 +105,12 @@ impl Record {
 
     /// Checks the record against its Scope, and returns its line of the timeline, as yet without a position or a stamp.
     /// Errors name fields within `parent`.
-    pub async fn validate(&self, connection: &mut Connection, scope_id: &str, parent: &str) -> Result<WorkEvent> {
+    pub async fn validate(
+        &self,
+        connection: &mut Connection,
+        scope_id: ScopeId<'_>,
+        parent: &str,
+    ) -> Result<WorkEvent> {
         let mut event = WorkEvent {
             kind: self.kind().into(),
             ..Default::default()
@@ -167,7 +172,7 @@ fn cited<'a>(parent: &str, field: &'static str, claims: &'a [Claim]) -> Result<V
 
 async fn check_outcome_evidence(
     connection: &mut Connection,
-    scope_id: &str,
+    scope_id: ScopeId<'_>,
     parent: &str,
     outcome: &TaskOutcome,
 ) -> Result<()> {
@@ -228,7 +233,11 @@ fn check_receipt(receipt: &Receipt) -> Result<()> {
     Ok(())
 }
 
-async fn accepted_receipt(connection: &mut Connection, scope_id: &str, reference: &SourceRef) -> Result<Receipt> {
+async fn accepted_receipt(
+    connection: &mut Connection,
+    scope_id: ScopeId<'_>,
+    reference: &SourceRef,
+) -> Result<Receipt> {
     const FIELD: &str = "outcome.handoff_receipt_ref";
     let entry = match journal::store::get(connection, scope_id, &reference.source_id).await? {
         Some(entry) if reference.name == Source::SOURCE_TYPE => entry,
@@ -253,7 +262,11 @@ async fn accepted_receipt(connection: &mut Connection, scope_id: &str, reference
 }
 
 /// The objective of the last contract, or else of the last Outcome.
-pub async fn objective(connection: &mut Connection, scope_id: &str, progress: &Progress) -> Result<Option<String>> {
+pub async fn objective(
+    connection: &mut Connection,
+    scope_id: ScopeId<'_>,
+    progress: &Progress,
+) -> Result<Option<String>> {
     let event = progress.contract.as_deref().or(progress.last_outcome.as_deref());
     Ok(match Record::of_event(connection, scope_id, event).await? {
         Some(Record::Contract(WorkContract { objective, .. }) | Record::Outcome(TaskOutcome { objective, .. })) => {

@@ -1,7 +1,7 @@
 //! The rows of Work records. They let a Handoff's answers be found without reading the journal.
 
 use powercontext_db::{Connection, sql};
-use powercontext_model::{Result, digest};
+use powercontext_model::{Result, ScopeId, digest};
 use powercontext_proto::{EvidenceStatus, SourceRef, StoredSource, WorkEvent, WorkKind};
 use prost::Message;
 
@@ -68,7 +68,7 @@ impl Write {
         let insert = sql!(
             "INSERT INTO work_records (scope_id, ordinal, kind, subject, status, available, committed, recorded_at, body)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            &head.mark.scope_id,
+            head.scope_id(),
             head.mark.work_record_count,
             event.kind,
             event.handoff_ref.as_ref().map_or(prepared_digest.into(), subject),
@@ -85,7 +85,7 @@ impl Write {
 
 /// The Receipts on one Handoff and the Outcomes that cite them, in journal order. `subject` is an exact Handoff's, or a
 /// Prepared Handoff's digest.
-pub async fn answers(connection: &mut Connection, scope_id: &str, subject: &str) -> Result<Vec<WorkEvent>> {
+pub async fn answers(connection: &mut Connection, scope_id: ScopeId<'_>, subject: &str) -> Result<Vec<WorkEvent>> {
     let query = sql!(
         "SELECT body FROM work_records WHERE scope_id = ? AND kind IN (?, ?) AND subject = ?",
         scope_id,
@@ -99,7 +99,7 @@ pub async fn answers(connection: &mut Connection, scope_id: &str, subject: &str)
 }
 
 /// The Scope's last Receipts, newest first.
-pub async fn recent_receipts(connection: &mut Connection, scope_id: &str) -> Result<Vec<WorkEvent>> {
+pub async fn recent_receipts(connection: &mut Connection, scope_id: ScopeId<'_>) -> Result<Vec<WorkEvent>> {
     let query = sql!(
         "SELECT body FROM work_records WHERE scope_id = ? AND kind = ? ORDER BY ordinal DESC LIMIT ?",
         scope_id,
