@@ -34,8 +34,6 @@ WHOLE_BY_DESIGN = {
     "SELECT event_number, nonce FROM audit_events ORDER BY event_number DESC LIMIT 1",
     "SELECT nonce FROM scope_revisions ORDER BY revision DESC LIMIT 1",
     "SELECT revision, nonce FROM scope_revisions ORDER BY revision DESC LIMIT 1",
-    "SELECT revision FROM scope_revisions WHERE effective_at + 0 > 0 AND effective_at + 0 < ? "
-    "ORDER BY revision DESC LIMIT 1",
     # These read a row for each checkout: to find a new clone's project, and to name the repositories.
     "SELECT body FROM workspaces",
     "SELECT /*+ ORDERED USE_NL(t) */ DISTINCT t.owner_id FROM (SELECT DISTINCT scope_id FROM adapters) r "

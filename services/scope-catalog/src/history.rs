@@ -23,8 +23,7 @@ pub async fn part(
     let Some(among) = among else {
         return Ok(None);
     };
-    let size = sql!("SELECT revision FROM catalog WHERE id = 1");
-    if among.counts_the_rest && connection.optional(size, |row| row.int("revision")).await? <= Some(SMALL_CATALOG) {
+    if among.counts_the_rest && store::last_revision(connection).await? <= SMALL_CATALOG {
         return Ok(None);
     }
     Ok(Some(named(selection, among.scope_ids)))

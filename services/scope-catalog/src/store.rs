@@ -12,6 +12,9 @@ use crate::{
     tree::{Node, Tree},
 };
 
+/// How many revisions a search by time reads back from the newest, before it turns to the index.
+const LONGEST_WALK: i64 = 5000;
+
 /// The catalog as this process last read it.
 #[derive(Clone, Default)]
 pub struct Cached {
@@ -65,12 +68,29 @@ pub async fn with_ancestors(connection: &mut Connection, mut wanted: Vec<String>
 
 /// The last revision that is stamped before a time; 0 for none. The catalog at that time is everything up to it.
 pub async fn last_before(connection: &mut Connection, time: i64) -> Result<i64> {
+    let revision = |row: &Row| row.int("revision");
     // `+ 0` rules out the index on times, so that this walks back from the newest revision and stops at the first match.
-    let query = sql!(
-        "SELECT revision FROM scope_revisions WHERE revision > 0 AND effective_at + 0 > 0 AND effective_at + 0 < ?
+    let among_newest = sql!(
+        "SELECT revision FROM scope_revisions WHERE revision > ? AND effective_at + 0 > 0 AND effective_at + 0 < ?
          ORDER BY revision DESC LIMIT 1",
+        last_revision(connection).await? - LONGEST_WALK,
         time
     );
+    if let Some(found) = connection.optional(among_newest, revision).await? {
+        return Ok(found);
+    }
+    // What lies between may be a large import, which has no times. The index on times passes over that.
+    let among_stamped = sql!(
+        "SELECT /*+ INDEX(r scope_revisions_by_time) */ r.revision FROM scope_revisions r
+         WHERE r.effective_at > 0 AND r.effective_at < ? ORDER BY r.revision + 0 DESC LIMIT 1",
+        time
+    );
+    Ok(connection.optional(among_stamped, revision).await?.unwrap_or(0))
+}
+
+/// 0 in an empty catalog.
+pub async fn last_revision(connection: &mut Connection) -> Result<i64> {
+    let query = sql!("SELECT revision FROM catalog WHERE id = 1");
     Ok(connection
         .optional(query, |row| row.int("revision"))
         .await?

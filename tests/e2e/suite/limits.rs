@@ -104,6 +104,22 @@ fn a_report_selects_up_to_5000_scopes() {
 }
 
 #[test]
+fn a_period_before_a_large_import_keeps_its_scopes() {
+    let own = Deployment::private(UNHURRIED);
+    let root = own.api.scope("Early");
+    let start = now();
+    let within = root.child("Within");
+    let period = between(&start, &now());
+    root.child("Afterwards");
+    let scopes: Vec<_> = (0..5001)
+        .map(|n| json!({"scope": {"scope_id": format!("scp_{n:026}"), "title": "Old", "summary": "Old", "version": 1}}))
+        .collect();
+    own.api.post("/v1/import/catalog", json!({"scopes": scopes})).ok();
+    root.report_with(period)
+        .has(json!({"scope_ids": [root.id, within.id], "changes": {"added": [within.id]}}));
+}
+
+#[test]
 fn a_page_holds_50_items_unless_asked_for_1_to_100() {
     let scope = scope("Pages");
     for i in 0..51 {
