@@ -1,7 +1,7 @@
 // The inbox, the overview, the current report and the picker.
 
 import { measureRefresh } from "./support/browser.js";
-import { button, expect, field, link, pick, region, test, tick, titles } from "./support/fixtures.js";
+import { button, expect, field, link, pick, region, test, tick, titles, untilLoaded } from "./support/fixtures.js";
 import { project } from "./support/project.js";
 
 const options = (page) => page.getByRole("listbox").getByRole("option").filter({ hasNot: page.locator(".hit") });
@@ -163,12 +163,10 @@ test("a refresh that finds nothing new redraws nothing, and no page reads the wh
   for (const query of ["view=inbox", "view=overview", "view=report", "view=periodic", `view=scope&scope=${refunds}`]) {
     await page.goto(`/?${query}`);
     await expect(page.getByRole("heading", { level: 1 })).toBeVisible();
-    // A first try may still see the last parts of the page arrive.
-    await expect(async () => {
-      const refresh = await measureRefresh(page, () => tick(page));
-      expect(refresh.dom_mutations, query).toBe(0);
-      if (!query.includes("scope")) expect(refresh.largest_reply_bytes, query).toBeLessThan(300);
-    }).toPass({ timeout: 45_000 });
+    await untilLoaded(page);
+    const refresh = await measureRefresh(page, () => tick(page));
+    expect(refresh.dom_mutations, query).toBe(0);
+    if (!query.includes("scope")) expect(refresh.largest_reply_bytes, query).toBeLessThan(300);
   }
   expect(paths).not.toContain("/v1/scopes");
 });

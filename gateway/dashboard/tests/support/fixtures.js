@@ -17,8 +17,19 @@ async function observe(page, faults) {
   await page.addInitScript(() => {
     window.intervals = [];
     window.setInterval = (run, delay) => window.intervals.push({ run, delay });
+    const { fetch, setTimeout } = window;
+    window.unanswered = 0;
+    window.fetch = async (...request) => {
+      window.unanswered += 1;
+      try {
+        const response = await fetch(...request);
+        await response.clone().arrayBuffer();
+        return response;
+      } finally {
+        window.unanswered -= 1;
+      }
+    };
     // An offer to undo lasts 20 seconds, which a busy machine could take to reach it.
-    const { setTimeout } = window;
     window.setTimeout = (run, delay, ...rest) => (delay === 20_000 ? 0 : setTimeout(run, delay, ...rest));
   });
 }
@@ -69,6 +80,13 @@ export const test = base.extend({
 export async function signIn(page, token) {
   await page.getByLabel("Token").fill(token);
   await button(page, "Sign in").click();
+}
+
+/** Waits until nothing more arrives. What one reply draws may ask for more, so no request may be open for some frames. */
+export function untilLoaded(page) {
+  return page.evaluate(async () => {
+    for (let quiet = 0; quiet < 5; quiet = window.unanswered ? 0 : quiet + 1) await new Promise(requestAnimationFrame);
+  });
 }
 
 /** Lets five seconds pass for the page's timers. */
