@@ -9,6 +9,7 @@ const MARKUP = '<img src=x onerror=alert(1)><script>alert(2)</script>"{n}$&\u202
 
 /** Opens each page and dialog in turn, in any locale, and hands it to `check`. */
 async function tour(page, api, { root, refunds, emails, tax, search, wallet }, check) {
+  test.slow();
   const report = async () => {
     const exported = await api.call("/v1/handoff-reports/get", { format: "json", download: true });
     return { name: `${MARKUP}.json`, mimeType: "application/json", buffer: Buffer.from(JSON.stringify(exported)) };

@@ -7,7 +7,11 @@ function find(...names) {
   return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync) ?? names[0];
 }
 
-export const launchOptions = { executablePath: process.env.CHROMIUM || find("chromium", "chromium-browser"), args: ["--disable-gpu", "--disable-quic"] };
+/** The headless shell is the same engine without a window for each context, and runs the tests in under half the time. */
+export const launchOptions = {
+  executablePath: process.env.CHROMIUM || find("chromium-headless-shell", "chromium", "chromium-browser"),
+  args: ["--disable-gpu", "--disable-quic"],
+};
 
 /** The system's own Firefox, over WebDriver BiDi. Playwright is held at 1.63: 1.65 and 1.66 send a command that Firefox 153 lacks. */
 export const firefox = {
