@@ -13,6 +13,7 @@ test("the first page shows what waits on the user, and what they have sent", asy
     /Question.*Search.*Checkout.*Which database is meant\?.*Waits on reviewer/,
     /Blocked.*Tax rules.*The rate table is missing.*from sender/,
   ]);
+  await expect(region(page, "Waiting on you")).not.toContainText("from reviewer");
   await expect(titles(page, "Sent by you, and still open")).toHaveText(["Search"]);
 
   await button(page, "reviewer").click();

@@ -119,6 +119,7 @@ test("two exports are compared field by field", async ({ page, api }) => {
   await page.goto("/?view=report");
   const earlier = await exported(page, "Download JSON");
   await api.handoff(tax, { objective: "Charge the right sales tax", disposition: "complete" });
+  await api.scope("Vouchers");
   await button(page, "Refresh").click();
   await expect(page.locator(".tile").first()).toHaveText("Blocked0");
   const later = await exported(page, "Download JSON");
@@ -129,7 +130,9 @@ test("two exports are compared field by field", async ({ page, api }) => {
   await page.getByLabel("Earlier export").setInputFiles(earlier);
   await page.getByLabel("Later export").setInputFiles(later);
   const changes = region(page, "Before and after");
-  await expect(changes.getByRole("listitem")).toHaveText([/^Tax rules.*Blocked→Complete/]);
+  await expect(changes.getByRole("listitem")).toHaveCount(2);
+  await expect(changes.getByRole("listitem").filter({ hasText: "Tax rules" })).toHaveText(/Blocked→Complete/);
+  await expect(changes.getByRole("listitem").filter({ hasText: "Vouchers" })).toHaveText("VouchersAdded");
   await expect(changes.locator("mark")).toHaveText(["VAT", "sales tax"]);
   await expect(page.locator(".tile").first()).toHaveText("Blocked1→0");
 });

@@ -94,14 +94,16 @@ function scopeChange(change, entry) {
     ref ? revisionName(ref.revision) : t(basis?.endsWith("_unknown") ? "work_status.unknown" : "work_status.no_handoff"),
     basis && !basis.endsWith("_unknown") && h("span.muted", " ", t("ui.aside", { text: t(`boundary_basis.${basis}`) })));
   const { baseline_handoff_ref: before, end_handoff_ref: after, comparable } = change;
+  // A Scope that only one of two exports holds has no other side, of which anything could be said.
+  const oneSided = !comparable && ["added", "removed"].includes(change.membership);
   const records = entry?.work_records ?? change.work_records ?? [];
   return h("li.change", { key: change.scope_id },
     h("p.row",
       scopeLink(change.scope_id, (change.end_scope ?? change.baseline_scope)?.title),
       change.membership !== "unchanged" && h("span.badge", t(`membership.${change.membership}`)),
       entry && (entry.standing ? status("standing", entry.standing) : status("work_status", entry.status))),
-    (before || after || !comparable) && h("p.note", transition(side(before, entry?.baseline_basis), side(after, entry?.end_basis))),
-    !comparable && h("p.muted", t("ui.changes.incomparable")),
+    !oneSided && (before || after || !comparable) && h("p.note", transition(side(before, entry?.baseline_basis), side(after, entry?.end_basis))),
+    !oneSided && !comparable && h("p.muted", t("ui.changes.incomparable")),
     change.fields.length > 0 && fieldChanges(change.fields),
     records.length > 0 && h("ol.records", records.map((record) => h("li", recordSummary(record)))),
     change.new_activity_count > 0 && h("p.note", t("ui.changes.events", { n: change.new_activity_count })));

@@ -32,6 +32,8 @@ export function waitingOn({ standing, waiting_on: name }) {
 
 /** @param {Api.WorkItem} item @param {string[]} drafts */
 function workRow(item, drafts) {
+  // A question or a result goes back to the sender, and is not from them.
+  const sender = item.author?.name !== item.waiting_on && item.author;
   return h("li.lead.work", { key: item.scope_id },
     h("p.standing", status("standing", item.standing), item.outcome && status("outcome_status", item.outcome)),
     h("div.what",
@@ -42,7 +44,7 @@ function workRow(item, drafts) {
         item.archived && h("span.badge", t("membership.archived")),
         drafts.includes(item.scope_id) && h("span.badge.amber", icon("pencil"), t("ui.draft"))),
       item.reason && h("p.clamp.muted", item.reason)),
-    h("p.who", waitingOn(item), item.author && h("span.note", t("ui.work.from"), " ", authorName(item.author))),
+    h("p.who", waitingOn(item), sender && h("span.note", t("ui.work.from"), " ", authorName(sender))),
     h("p.note.since", when(item.since)));
 }
 
