@@ -4,7 +4,7 @@ Both stores have the same open work. So whatever takes longer on the larger one 
 """
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -71,9 +71,12 @@ def _checkout(folder: Path, server: Server, writer: Writer, root: str, is_local:
 
 
 @contextmanager
-def _company(plan: Plan, name: str, flags: Sequence[str], size: Size) -> Iterator[Company]:
+def _company(plan: Plan, name: str, engine: Engine | None, size: Size) -> Iterator[Company]:
     folder, began = plan.folder / name, perf_counter()
+    flags = database_flags(engine.socket) if engine else []
     root = history.load(folder, flags, plan.writer("history"), size)
+    if engine:
+        history.merge_as_at_night(engine)
     with Server(folder, *history.FLAGS, *flags) as server, server.client(timeout=600) as api:
         writer = plan.writer("open work")
         api.post("/v1/access/users/add", {"name": ME})
@@ -217,11 +220,11 @@ def _trials(company: Company, stack: ExitStack) -> dict[str, Trial]:
     return trials
 
 
-def _measure(plan: Plan, database: str, flags: Callable[[], list[str]]) -> None:
+def _measure(plan: Plan, database: str, engine: Engine | None) -> None:
     size = THREE_YEARS.times(0.0024 if plan.quick else plan.scale)
     with ExitStack() as stack:
-        small = stack.enter_context(_company(plan, "a tenth", flags(), size.times(0.1)))
-        large = stack.enter_context(_company(plan, "all", flags(), size))
+        small = stack.enter_context(_company(plan, "a tenth", engine, size.times(0.1)))
+        large = stack.enter_context(_company(plan, "all", engine, size))
         heading(f"A company's history, on {database}", "All of it", "A tenth")
         trials = _trials(large, stack), _trials(small, stack)
         for work in trials[0]:
@@ -236,9 +239,9 @@ def _measure(plan: Plan, database: str, flags: Callable[[], list[str]]) -> None:
 
 
 def on_sqlite(plan: Plan) -> None:
-    _measure(plan, "SQLite, where the CLI and its MCP server open the files themselves", list)
+    _measure(plan, "SQLite, where the CLI and its MCP server open the files themselves", None)
 
 
 def on_oceanbase(plan: Plan) -> None:
     with Engine() as engine:
-        _measure(plan, "OceanBase's engine, through one server process", partial(database_flags, engine.socket))
+        _measure(plan, "OceanBase's engine, through one server process", engine)

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from bench.project import Project
 from bench.text import Writer
-from support import Client, Json, Server, create_scope, unique, wait_until
+from support import Client, Engine, Json, Server, create_scope, unique, wait_until
+from support.databases import administrator
 from support.work import HAND_OFF
 
 QUARTERS = 12
@@ -76,6 +77,19 @@ def catch_up(api: Client) -> None:
     api.post(f"{REPORTS}/activities/sync", {})
     search = {"query": "anything"}
     wait_until(lambda: not api.request("POST", "/v1/search", search).json.get("behind"), "the search index", 600)
+
+
+def merge_as_at_night(engine: Engine) -> None:
+    """OceanBase reads past an index's old entries until its daily merge, which would have run a thousand times."""
+
+    def last_merge() -> int:
+        cursor.execute("SELECT last_scn FROM oceanbase.DBA_OB_MAJOR_COMPACTION")
+        return int(cursor.fetchall()[0][0])
+
+    with administrator(engine.socket) as cursor:
+        before = last_merge()
+        cursor.execute("ALTER SYSTEM MAJOR FREEZE")
+        wait_until(lambda: last_merge() > before, "the merge", 1800, every=1)
 
 
 def _post_each(server: Server, path: str, bodies: list[Json]) -> None:
