@@ -18,9 +18,11 @@ async def test_the_stdio_tool_gives_the_brief_and_json_that_parses(project: Fold
     async with over_stdio(project) as agent:
         brief = await agent.text("report", period="week", detail="brief")
         report = json.loads(await agent.text("report", format="json"))
+        brief_as_json = json.loads(await agent.text("report", period="week", detail="brief", format="json"))
     assert "untrusted_history" in brief
     assert "## Blocked\n- Parser: waiting on" in brief
     assert report["scopes"][0]["standing"] == "blocked"
+    assert brief_as_json["selection_digest"] == project.json("report", "weekly", "--brief")["selection_digest"]
 
 
 async def test_the_http_tool_gives_the_brief_as_text(project: Folder, tmp_path_factory: pytest.TempPathFactory) -> None:

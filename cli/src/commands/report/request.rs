@@ -154,14 +154,17 @@ impl Frame {
         period: PeriodRequest,
         options: Options,
     ) -> Result<ReportRequest> {
+        let baseline_selection = self.baseline.as_deref().map(saved::envelope).transpose()?;
+        let request = options.request(session).await?;
         Ok(ReportRequest {
             period: Some(PeriodRequest {
                 timezone: self.timezone,
                 ..period
             }),
-            baseline_selection: self.baseline.as_deref().map(saved::envelope).transpose()?,
-            compare_to_previous_period: !options.brief,
-            ..options.request(session).await?
+            baseline_selection,
+            // A brief does not show the previous period.
+            compare_to_previous_period: request.detail() != Detail::Brief,
+            ..request
         })
     }
 }
