@@ -1,6 +1,8 @@
 """The gateway and five services as processes of their own, on OceanBase's engine."""
 
 import statistics
+import subprocess
+import sys
 from collections import Counter
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import ExitStack
@@ -17,16 +19,22 @@ from support.work import REPORT
 FLOODERS = 4
 ROUNDS = 3
 COMMITS = 700
+# The original does not start on the next release, which refuses its tables' compression. So both run on this one.
+SEEKDB = "1.4.0.post1"
 
 
 def run(plan: Plan) -> None:
+    seekdb = plan.folder / "seekdb"
+    install = ["install", "--quiet", "--disable-pip-version-check", "--no-deps", f"--target={seekdb}"]
+    subprocess.run([sys.executable, "-m", "pip", *install, f"pylibseekdb=={SEEKDB}"], check=True)
     with ExitStack() as stack:
-        engine = stack.enter_context(Engine())
+        engine = stack.enter_context(Engine(seekdb))
         servers: list[Process | Split] = [stack.enter_context(Split(plan.folder, oceanbase_urls(engine.socket)))]
         if not plan.ours_only:
-            servers.append(stack.enter_context(Original(plan.folder / "original", oceanbase=True)))
+            servers.append(stack.enter_context(Original(plan.folder / "original", seekdb=seekdb)))
         heading("Beside the original, both on OceanBase's engine", "The original", "This product, six processes")
         compare(plan, servers)
+    note(f"The engine is seekdb {SEEKDB}, the last on which the original starts.")
 
 
 def _flooder(url: str, root: str, running: Path) -> Counter[int]:

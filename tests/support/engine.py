@@ -33,9 +33,13 @@ def database_flags(socket: Path) -> list[str]:
 
 
 class Engine:
-    """An engine of one's own, for a test that kills it and for the benchmark. Its data goes when the context ends."""
+    """An engine of one's own, for a test that kills it and for the benchmark. Its data goes when the context ends.
 
-    def __init__(self) -> None:
+    `seekdb` is a folder with another release of the engine's package.
+    """
+
+    def __init__(self, seekdb: Path | None = None) -> None:
+        self._env = {**os.environ, "PYTHONPATH": str(seekdb)} if seekdb else None
         # Not under pytest's folders, since a socket's path has 107 bytes.
         self.folder = Path(tempfile.mkdtemp(prefix="engine-"))
         self.socket = self.folder / "run" / "sql.sock"
@@ -51,7 +55,7 @@ class Engine:
 
     def start(self) -> None:
         command = [sys.executable, str(_LAUNCHER), str(self.folder)]
-        launcher = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        launcher = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=self._env)
         assert launcher.stdout
         if not launcher.stdout.readline():
             raise RuntimeError(f"OceanBase's engine did not start; see {self.folder}/log")
