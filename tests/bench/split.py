@@ -34,7 +34,7 @@ def run(plan: Plan) -> None:
             servers.append(stack.enter_context(Original(plan.folder / "original", seekdb=seekdb)))
         heading("Beside the original, both on OceanBase's engine", "The original", "This product, six processes")
         compare(plan, servers)
-    note(f"The engine is seekdb {SEEKDB}, the last on which the original starts.")
+    note(f"The engine is seekdb {SEEKDB}, as the original does not start on 1.4.1.")
 
 
 def _flooder(url: str, root: str, running: Path) -> Counter[int]:
